@@ -1,0 +1,5 @@
+from kettle import Kettle
+
+
+def check_boil():
+    assert Kettle().boil() == 100

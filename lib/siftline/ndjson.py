@@ -1,0 +1,139 @@
+"""Records to and from a pipe: one JSON object a line, UTF-8."""
+
+import codecs
+import os
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Generator, Iterable, Iterator
+from io import BufferedIOBase
+from typing import Any
+
+import orjson
+
+from siftline.errors import SiftlineError
+from siftline.records import Files, Item, Record, batch_files, batches, stage
+
+MAX_RECORD_BYTES = 256 << 20
+_READ_BYTES = 1 << 16
+_FILE_START, _FILE_END = '{"type":"file","path":"', '"}\n'
+_NEEDS = {"file": "path", "dir": "path", "span": "text"}
+_KINDS: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("path", "text", "symbol", "url", "severity", "code", "message", "stage"), (str,)),
+    **dict.fromkeys(("line", "end_line"), (int,)),
+    **dict.fromkeys(("ranges", "before", "after", "reasons"), (list,)),
+    "score": (int, float),
+}
+_KNOWN_TYPES = {*_NEEDS, "diagnostic", "summary"}
+
+
+def dumps(record: Record, option: int = orjson.OPT_APPEND_NEWLINE) -> bytes:
+    try:
+        return orjson.dumps(record, option=option)
+    except orjson.JSONEncodeError as error:
+        if "surrogates" not in str(error):
+            raise SiftlineError("invalid_record", f"cannot write a record as JSON: {error}") from None
+    clean = without_surrogates(record)
+    if clean.get("path") != record.get("path"):
+        clean["path_bytes"] = b2a_base64(os.fsencode(record["path"]), newline=False).decode()
+    return orjson.dumps(clean, option=option)
+
+
+def without_surrogates(value: Any) -> Any:
+    """A copy that JSON can hold, with U+FFFD for the bytes of file names that are not UTF-8."""
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, dict):
+        return {without_surrogates(key): without_surrogates(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_surrogates(item) for item in value]
+    return value
+
+
+def encode(source: Iterable[Item]) -> Iterator[bytes]:
+    """The lines for a stream, a batch at a time."""
+    for item in batches(source):
+        if isinstance(item, dict):
+            yield dumps(item)
+        elif isinstance(item, Files) and _needs_no_escape(item.prefix + "".join(item.names)):
+            start = _FILE_START + item.prefix
+            yield (start + (_FILE_END + start).join(item.names) + _FILE_END).encode()
+        else:
+            yield b"".join(map(dumps, item.records()))
+
+
+def _needs_no_escape(text: str) -> bool:
+    return text.isprintable() and '"' not in text and "\\" not in text
+
+
+@stage
+def read(stream: BufferedIOBase, name: str = "stdin") -> Generator[Item, None, None]:
+    """The records of a stream, checked, and as soon as they arrive."""
+    number = 1
+    for block in _whole_lines(stream, name):
+        if number == 1:
+            block = block.removeprefix(codecs.BOM_UTF8)
+        count = block.count(b"\n")
+        if paths := _plain_paths(block, count):
+            yield from batch_files(paths)
+        else:
+            for at, line in enumerate(block.split(b"\n"), number):
+                if line and not line.isspace():
+                    yield _parse(line, name, at)
+        number += count
+
+
+def _whole_lines(stream: BufferedIOBase, name: str) -> Iterator[bytes]:
+    pending = bytearray()
+    while data := stream.read1(_READ_BYTES):
+        if end := data.rfind(b"\n") + 1:
+            yield b"".join((pending, data[:end]))
+            pending.clear()
+        pending += data[end:]
+        if len(pending) > MAX_RECORD_BYTES:
+            message = f"{name} has a line of over {MAX_RECORD_BYTES >> 20} MiB, the limit for a record"
+            raise SiftlineError("record_too_large", message)
+    if pending:
+        yield bytes(pending)
+
+
+def _plain_paths(block: bytes, count: int) -> list[str] | None:
+    """The paths of a block that holds only what `walk` writes: a fifth of the cost of parsing each line."""
+    if not block.startswith(_FILE_START.encode()) or not block.endswith(_FILE_END.encode()):
+        return None
+    paths = os.fsdecode(block)[len(_FILE_START) : -len(_FILE_END)].split(_FILE_END + _FILE_START)
+    return paths if len(paths) == count and _needs_no_escape("".join(paths)) else None
+
+
+def _parse(line: bytes, name: str, number: int) -> Record:
+    try:
+        record: Record = orjson.loads(line)
+        _check(record)
+    except ValueError as error:
+        cause = f"not JSON ({error.msg})" if isinstance(error, orjson.JSONDecodeError) else error
+        advice = "stages read records, such as those of `walk`; `walk --from -` reads a list of paths"
+        raise SiftlineError(
+            "invalid_record", f"{name} line {number} is not a record: {cause}; {advice}"
+        ) from None
+    return record
+
+
+def _check(record: Any) -> None:
+    kind = record.get("type") if type(record) is dict else None
+    if type(kind) is not str:
+        raise ValueError('it is not an object with a "type"')
+    if kind not in _KNOWN_TYPES:
+        return
+    for key, value in record.items():
+        if key in _KINDS and type(value) not in _KINDS[key]:
+            raise ValueError(f'its "{key}" is not of type {_KINDS[key][-1].__name__}')
+    if kind in _NEEDS and _NEEDS[kind] not in record:
+        raise ValueError(f'a {kind} needs "{_NEEDS[kind]}"')
+    for pair in record.get("ranges", ()):
+        if type(pair) is not list or len(pair) != 2 or not type(pair[0]) is type(pair[1]) is int:
+            raise ValueError('its "ranges" are not pairs of offsets')
+    for key in ("before", "after", "reasons"):
+        if key in record and any(type(item) is not str for item in record[key]):
+            raise ValueError(f'its "{key}" is not a list of strings')
+    if "path_bytes" in record:
+        record["path"] = os.fsdecode(a2b_base64(str(record.pop("path_bytes")), strict_mode=True))
+    if "\0" in record.get("path", ""):
+        raise ValueError('its "path" has a NUL character')

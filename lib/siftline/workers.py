@@ -1,0 +1,205 @@
+"""Runs a stage's work on every core, and keeps its results in order.
+
+Workers are forks, so the work may be any closure; tasks and results are pickled. Nothing is forked until
+the work has run long enough to pay for it, nor in a process that has threads.
+"""
+
+import _thread
+import os
+import select
+import signal
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import Any, Generic, NoReturn, TypeVar
+
+from siftline.errors import SiftlineError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+MAX_WORKERS = 8
+_SOLO_SECONDS = 0.004
+_TASKS_EACH = 4
+_MAX_TASKS_AHEAD = 256
+_MAX_BYTES_AHEAD = 8 << 20
+_PIPE_BYTES = 1 << 20
+_HEADER = 8
+_END_OF_TASK = bytes(_HEADER)
+
+
+def worker_count() -> int:
+    """`$SIFTLINE_WORKERS`, else the cores that this process may use."""
+    if setting := os.environ.get("SIFTLINE_WORKERS"):
+        if not setting.isdecimal() or not 1 <= int(setting) <= 256:
+            raise SiftlineError("invalid_setting", "SIFTLINE_WORKERS must be a number from 1 to 256")
+        return int(setting)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, MAX_WORKERS)
+
+
+def in_parallel(
+    work: Callable[[Task], Iterable[Result]], tasks: Iterable[Task]
+) -> Generator[Result, None, None]:
+    """The results of `work(task)` for each task in turn, in bounded memory.
+
+    Each result is one message, so it should be worth sending: a list, not a single record.
+    """
+    tasks = iter(tasks)
+    count = worker_count()
+    spent = 0.0
+    for task in tasks:
+        if spent > _SOLO_SECONDS and count > 1 and not _thread._count():
+            with _Pool(work, count) as pool:
+                yield from pool.run(chain([task], tasks))
+            return
+        start = time.perf_counter()
+        yield from work(task)
+        spent += time.perf_counter() - start
+
+
+def _frame(value: object) -> bytes:
+    import pickle
+
+    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return len(data).to_bytes(_HEADER) + data
+
+
+def _pipe() -> tuple[int, int]:
+    import fcntl
+
+    ends = os.pipe()
+    with suppress(AttributeError, OSError):  # Linux only, and only within the account's quota.
+        fcntl.fcntl(ends[0], fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return ends
+
+
+def _serve(work: Callable[[Task], Iterable[Result]], tasks_fd: int, results_fd: int) -> NoReturn:
+    """A worker's life. It ends when its pipes close, so it cannot outlive the parent."""
+    import pickle
+
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        with open(tasks_fd, "rb") as tasks, open(results_fd, "wb") as results:
+            while size := int.from_bytes(tasks.read(_HEADER)):
+                try:
+                    for result in work(pickle.loads(tasks.read(size))):
+                        results.write(_frame(result))
+                except Exception as error:
+                    results.write(_frame(error))
+                results.write(_END_OF_TASK)
+                results.flush()
+    finally:
+        os._exit(0)
+
+
+class _Worker:
+    """The parent's side of one worker. Neither reading nor writing ever blocks."""
+
+    def __init__(self, work: Callable[[Task], Iterable[Result]], others: list["_Worker"]) -> None:
+        tasks, self.tasks_fd = _pipe()
+        self.results_fd, results = _pipe()
+        self.pid = os.fork()
+        if not self.pid:
+            for worker in (self, *others):
+                os.close(worker.tasks_fd)
+                os.close(worker.results_fd)
+            _serve(work, tasks, results)
+        os.close(tasks)
+        os.close(results)
+        os.set_blocking(self.tasks_fd, False)
+        self.unsent = bytearray()
+        self.partial = bytearray()
+        self.messages: deque[bytearray] = deque()
+        self.held = 0
+        self.unfinished = 0
+
+    def send(self) -> None:
+        with suppress(BlockingIOError, BrokenPipeError):  # `receive` reports a worker's death.
+            del self.unsent[: os.write(self.tasks_fd, self.unsent)]
+
+    def receive(self) -> None:
+        data = os.read(self.results_fd, _PIPE_BYTES)
+        if not data:
+            raise SiftlineError("worker_died", "a worker process was killed, so the answer is incomplete")
+        partial = self.partial
+        partial += data
+        self.held += len(data)
+        while len(partial) >= _HEADER and len(partial) >= (
+            end := _HEADER + int.from_bytes(partial[:_HEADER])
+        ):
+            self.messages.append(partial[_HEADER:end])
+            self.unfinished -= end == _HEADER
+            del partial[:end]
+
+    def stop(self) -> None:
+        os.kill(self.pid, signal.SIGKILL)
+        os.close(self.tasks_fd)
+        os.close(self.results_fd)
+
+
+class _Pool(Generic[Task, Result]):
+    def __init__(self, work: Callable[[Task], Iterable[Result]], count: int) -> None:
+        import pickle
+
+        self.loads = pickle.loads
+        self.workers: list[_Worker] = []
+        for _ in range(count):
+            self.workers.append(_Worker(work, self.workers))
+        self.turns: deque[_Worker] = deque()
+
+    def __enter__(self) -> "_Pool[Task, Result]":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self.workers:
+            worker.stop()
+        for worker in self.workers:
+            with suppress(ChildProcessError):
+                os.waitpid(worker.pid, 0)
+
+    def run(self, tasks: Iterator[Task]) -> Iterator[Result]:
+        while self._deal(tasks):
+            self._exchange()
+            while self.turns and (head := self.turns[0]).messages:
+                message = head.messages.popleft()
+                head.held -= _HEADER + len(message)
+                if not message:
+                    self.turns.popleft()
+                    continue
+                result: Any = self.loads(message)
+                if isinstance(result, Exception):
+                    raise result
+                yield result
+
+    def _deal(self, tasks: Iterator[Task]) -> bool:
+        """Keep every worker supplied. False when no task is left to wait for."""
+        while len(self.turns) < _MAX_TASKS_AHEAD:
+            worker = min(self.workers, key=lambda worker: worker.unfinished)
+            if worker.unfinished >= _TASKS_EACH:
+                break
+            try:
+                worker.unsent += _frame(next(tasks))
+            except StopIteration:
+                break
+            worker.unfinished += 1
+            worker.send()
+            self.turns.append(worker)
+        return bool(self.turns)
+
+    def _exchange(self) -> None:
+        """Wait for any pipe. A worker that is far ahead of its turn is left to block."""
+        poll = select.poll()
+        actions = {}
+        for worker in self.workers:
+            if worker.unsent:
+                poll.register(worker.tasks_fd, select.POLLOUT)
+                actions[worker.tasks_fd] = worker.send
+            if worker is self.turns[0] or worker.held < _MAX_BYTES_AHEAD:
+                poll.register(worker.results_fd, select.POLLIN)
+                actions[worker.results_fd] = worker.receive
+        for fd, _ in poll.poll():
+            actions[fd]()
