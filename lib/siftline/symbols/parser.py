@@ -1,0 +1,28 @@
+"""Text to a syntax tree, within limits that keep the parsers safe and quick."""
+
+import re
+from typing import TYPE_CHECKING
+
+from siftline.symbols.languages import language_of
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+MAX_CHARACTERS = 4 << 20
+"""A tree takes some fifty times the memory of its text."""
+
+_CPP_ONLY = r"\n[ \t]*(?:namespace\b[\w: ]*\s*\{|template ?<|class \w[\w ]*\s*[:;{]|(?:public|private):)"
+
+
+def dialect_of(path: str, text: str) -> str | None:
+    """A file's language. C and C++ headers share a suffix, so there the text decides."""
+    if path.endswith(".h") and re.search(_CPP_ONLY, "\n" + text):
+        return "cpp"
+    return language_of(path)
+
+
+def parse(text: str, language: str) -> "SgNode | None":
+    """The root of the tree, or None for text past the limits."""
+    from ast_grep_py import SgRoot
+
+    return SgRoot(text, language).root() if len(text) <= MAX_CHARACTERS else None

@@ -1,0 +1,110 @@
+"""Cuts a file into the pieces that a reader would take in at once."""
+
+from collections.abc import Iterator, Sequence
+
+from siftline.symbols import FUNCTIONS, TYPES, Symbol, symbols
+from siftline.text import split_lines
+
+Unit = tuple[int, int, str | None]
+"""The first line, the last line, and the qualified name of the symbol, if any."""
+
+WINDOW = 40
+"""The most lines in a unit that is not a whole symbol."""
+LONG_FUNCTION = 150
+"""A function of more lines is cut along the functions inside it."""
+
+
+def symbol_units(path: str, text: str) -> list[Unit]:
+    """Units in order, which hold each line that is not blank exactly once.
+
+    A function is one unit. So is a type without methods; one with methods is cut into them and what lies
+    between. The rest, and any file without symbols, is cut into windows.
+    """
+    return _cut(_standing_alone(symbols(path, text)), split_lines(text))
+
+
+def enclosing(path: str, text: str, lines: Sequence[int]) -> list[Unit]:
+    """For each of `lines`, the innermost whole symbol around it, or else its window."""
+    found = _standing_alone(symbols(path, text))
+    units = _cut(found, split_lines(text))
+    units += [
+        (s.first_line, s.end_line, s.qualified) for s in found if s.kind not in ("heading", "namespace")
+    ]
+    # Inner symbols come after outer ones, and overwrite them.
+    around: dict[int, Unit] = {}
+    for unit in units:
+        around.update(dict.fromkeys(range(unit[0], unit[1] + 1), unit))
+    return [around.get(line) or (line, line, None) for line in lines]
+
+
+def _standing_alone(found: list[Symbol] | None) -> list[Symbol]:
+    """A constant or a prototype of a line or two reads better among its neighbours."""
+    return [
+        symbol
+        for symbol in found or ()
+        if symbol.kind in FUNCTIONS
+        or symbol.kind in TYPES
+        or symbol.kind in ("heading", "impl")
+        or (symbol.kind != "namespace" and symbol.end_line - symbol.line >= 2)
+    ]
+
+
+def _cut(found: list[Symbol], lines: list[str]) -> list[Unit]:
+    units: list[Unit] = []
+    done = 0
+
+    def advance(last: int, name: str | None, whole: bool) -> None:
+        nonlocal done
+        last = min(last, len(lines))
+        if last > done:
+            spans = [(done + 1, last)] if whole else _windows(lines, done + 1, last)
+            units.extend((first, end, name) for first, end in spans)
+            done = last
+
+    around: list[Symbol] = []
+    for at, symbol in enumerate(found):
+        if symbol.end_line <= done:
+            continue
+        while around and around[-1].end_line < symbol.line:
+            closed = around.pop()
+            advance(closed.end_line, closed.qualified, whole=False)
+        advance(symbol.first_line - 1, around[-1].qualified if around else None, whole=False)
+        if _is_cut_up(found, at):
+            around.append(symbol)
+        else:
+            advance(symbol.end_line, symbol.qualified, whole=True)
+    for symbol in reversed(around):
+        advance(symbol.end_line, symbol.qualified, whole=False)
+    advance(len(lines), None, whole=False)
+    # The brace that closes a class should not stand for the class.
+    return [
+        (a, b, None if a == b and lines[a - 1].strip(" \t});") in ("", "end") else n) for a, b, n in units
+    ]
+
+
+def _is_cut_up(found: list[Symbol], at: int) -> bool:
+    symbol = found[at]
+    if symbol.kind in FUNCTIONS and symbol.end_line - symbol.line < LONG_FUNCTION:
+        return False
+    for after in range(at + 1, len(found)):
+        inner = found[after]
+        if inner.depth <= symbol.depth or inner.line > symbol.end_line:
+            break
+        if inner.kind == "heading" or (inner.kind in FUNCTIONS and inner.line > symbol.line):
+            return True
+    return False
+
+
+def _windows(lines: list[str], first: int, last: int) -> Iterator[tuple[int, int]]:
+    """Windows with no blank line at either end, which end at a blank line where one is near."""
+    while first <= last:
+        if not lines[first - 1].strip():
+            first += 1
+            continue
+        end = min(first + WINDOW - 1, last)
+        if end < last:
+            end = next((at for at in range(end, end - WINDOW // 2, -1) if not lines[at].strip()), end)
+        while not lines[end - 1].strip():
+            end -= 1
+        yield first, end
+        first = end + 1
