@@ -1,0 +1,108 @@
+"""Cuts files into units to be judged or read. In: `file`, `span`. Out: `span`.
+
+A `file` becomes all its units. A `span` becomes the unit around it, and hits that share a unit become one
+span. Other records pass through.
+"""
+
+import os
+import sys
+from collections.abc import Generator, Iterable, Iterator
+from itertools import chain, groupby, islice
+from typing import BinaryIO
+
+from siftline.chunk.options import Chunking
+from siftline.chunk.source import open_regular, read_source
+from siftline.chunk.units import cut
+from siftline.chunk.widen import widen
+from siftline.records import STDIN, Item, Record, stage, summary, unbatch
+from siftline.text import Skipped, unreadable_file
+
+__all__ = ["Chunking", "chunk", "chunk_file"]
+
+_BY_LINE = Chunking()
+_HITS_AT_ONCE = 50_000
+_UNITS_REMEMBERED = 100_000
+
+
+@stage
+def chunk(
+    source: Iterable[Item], options: Chunking = _BY_LINE, *, root: str = ""
+) -> Generator[Item, None, None]:
+    """Paths in records are opened relative to `root`."""
+    options.check()
+
+    def work(task: list[Record]) -> Iterator[Record]:
+        first = task[0]
+        if first["type"] != "file" and not _hit_path(first):
+            yield from task
+            return
+        path = first["path"]
+        try:
+            with _open(path, root) as file:
+                if first["type"] == "span":
+                    yield from widen(read_source(path, file, options.encoding), task, options)
+                elif len(first) > 2:
+                    for record in chunk_file(path, file, options):
+                        yield {**first, **record} if record["type"] == "span" else record
+                else:
+                    yield from chunk_file(path, file, options)
+        except (Skipped, OSError) as error:
+            yield (error if isinstance(error, Skipped) else unreadable_file(error)).diagnostic(path)
+            yield from (record for record in task if record["type"] == "span")
+
+    files = hits = spans = 0
+
+    def tasks() -> Iterator[list[Record]]:
+        nonlocal files, hits
+        for path, records in groupby(unbatch(source), _hit_path):
+            for task in _lists(records, _HITS_AT_ONCE if path else 1):
+                files += task[0]["type"] == "file"
+                hits += bool(path)
+                yield task
+
+    if options.unit == "symbol":
+        from siftline.workers import in_parallel
+
+        # Only parsing pays for workers: the other units cost as much to send as to cut.
+        groups: Iterable[Iterable[Record]] = in_parallel(lambda task: _lists(work(task), 200), tasks())
+    else:
+        groups = map(work, tasks())
+    # Ranked hits come back to a unit that has gone out already.
+    seen: set[tuple[str, int, int]] = set()
+    for record in chain.from_iterable(groups):
+        if record["type"] == "span":
+            if hits and _hit_path(record):
+                if (key := (record["path"], record["line"], hash(record["text"]))) in seen:
+                    continue
+                if len(seen) == _UNITS_REMEMBERED:
+                    seen.clear()
+                seen.add(key)
+            spans += 1
+        yield record
+    yield summary("chunk", files=files, spans=spans)
+
+
+def chunk_file(path: str, file: BinaryIO, options: Chunking) -> Iterator[Record]:
+    """The units of one open file, and diagnostics for what could not be cut."""
+    try:
+        yield from cut(read_source(path, file, options.encoding), options)
+    except Skipped as skipped:
+        yield skipped.diagnostic(path)
+
+
+def _hit_path(record: Record) -> str | None:
+    """The file of a span that can be widened."""
+    if record["type"] == "span" and "line" in record and record.get("path") != STDIN:
+        return record.get("path")
+    return None
+
+
+def _lists(records: Iterator[Record], size: int) -> Iterator[list[Record]]:
+    while some := list(islice(records, size)):
+        yield some
+
+
+def _open(path: str, root: str) -> BinaryIO:
+    if path == STDIN:
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    return open_regular(os.path.join(root, path))

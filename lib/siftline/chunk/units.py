@@ -1,0 +1,159 @@
+"""Cuts the lines of one file into spans."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby, islice, tee
+from typing import NamedTuple
+
+from siftline.chunk.options import Chunking
+from siftline.chunk.source import Source
+from siftline.records import Record, diagnostic
+from siftline.text import Skipped
+
+MAX_PARSED_CHARS = 8 << 20
+"""A larger file is cut into windows, not symbols."""
+
+
+class _Piece(NamedTuple):
+    line: int
+    end_line: int
+    text: str
+    symbol: str | None = None
+
+
+def cut(source: Source, options: Chunking, around: Sequence[int] | None = None) -> Iterator[Record]:
+    """A file's spans, and a diagnostic for each unit that is too long.
+
+    With `around`, symbols are the innermost ones that hold those lines.
+    """
+    path, lines, sha256 = source
+    if options.input == "jsonl":
+        from siftline.chunk.jsonl import rows
+
+        spans = rows(path, lines, options.text_field)
+    elif options.context:
+        lines, neighbours = tee(lines)
+        spans = _with_context(_spans(path, lines, options, around), neighbours, options)
+    else:
+        spans = _spans(path, lines, options, around)
+    for span in spans:
+        if len(span["text"]) > options.max_chars:
+            yield _too_long(span, options)
+            continue
+        if sha256:
+            span["sha256"] = sha256
+        yield span
+
+
+def _too_long(span: Record, options: Chunking) -> Record:
+    advice = "" if options.input == "jsonl" else ", or use --unit paragraph or --unit window"
+    message = (
+        f"line {span['line']} has {len(span['text']):,} characters, over the limit of {options.max_chars:,};"
+        f" raise --chunk-chars{advice}"
+    )
+    return diagnostic("warning", "unit_too_long", message, span["path"], line=span["line"])
+
+
+def _spans(
+    path: str, lines: Iterator[str], options: Chunking, around: Sequence[int] | None
+) -> Iterator[Record]:
+    if options.unit == "line":
+        for number, text in enumerate(lines, 1):
+            yield {"type": "span", "path": path, "line": number, "end_line": number, "text": text}
+        return
+    if options.unit == "paragraph":
+        pieces = _paragraphs(lines, options.max_chars)
+    elif options.unit == "window":
+        pieces = _windows(lines, options)
+    elif options.unit == "document":
+        pieces = _document(lines, options.max_chars)
+    else:
+        pieces = _symbols(path, lines, options, around)
+    for line, end_line, text, symbol in pieces:
+        span: Record = {"type": "span", "path": path, "line": line, "end_line": end_line, "text": text}
+        if symbol:
+            span["symbol"] = symbol
+        yield span
+
+
+def _fitted(rows: Iterable[tuple[int, str]], limit: int, symbol: str | None = None) -> Iterator[_Piece]:
+    """Numbered lines as few pieces of at most `limit` characters, cut between lines where possible."""
+    held: list[str] = []
+    first = size = 0
+    for number, text in rows:
+        if held and size + len(text) > limit:
+            yield _Piece(first, number - 1, "\n".join(held), symbol)
+            held, size = [], 0
+        if len(text) > limit:
+            for at in range(0, len(text), limit):
+                yield _Piece(number, number, text[at : at + limit], symbol)
+            continue
+        if not held:
+            first = number
+        held.append(text)
+        size += len(text) + 1
+    if held:
+        yield _Piece(first, first + len(held) - 1, "\n".join(held), symbol)
+
+
+def _paragraphs(lines: Iterator[str], limit: int) -> Iterator[_Piece]:
+    for blank, rows in groupby(enumerate(lines, 1), lambda row: not row[1].strip()):
+        if not blank:
+            yield from _fitted(rows, limit)
+
+
+def _windows(lines: Iterator[str], options: Chunking) -> Iterator[_Piece]:
+    step = options.lines - options.overlap
+    first = 1
+    held: list[str] = []
+    while fresh := list(islice(lines, options.lines - len(held))):
+        held += fresh
+        yield from _fitted(enumerate(held, first), options.max_chars)
+        del held[:step]
+        first += step
+
+
+def _document(lines: Iterator[str], limit: int) -> Iterator[_Piece]:
+    pieces = list(islice(_fitted(enumerate(lines, 1), limit), 2))
+    if len(pieces) > 1:
+        advice = "raise --chunk-chars, or use --unit paragraph or --unit window"
+        raise Skipped("unit_too_long", f"the document is over the limit of {limit:,} characters; {advice}")
+    yield from pieces
+
+
+def _symbols(
+    path: str, lines: Iterator[str], options: Chunking, around: Sequence[int] | None
+) -> Iterator[_Piece]:
+    from siftline.symbols.units import enclosing, symbol_units
+
+    held: list[str] = []
+    size = 0
+    for line in lines:
+        held.append(line)
+        size += len(line) + 1
+        if size > MAX_PARSED_CHARS:
+            yield from _windows(chain(held, lines), options)
+            return
+    text = "\n".join(held) + "\n" if held else ""
+    if around is None:
+        units = symbol_units(path, text)
+    else:
+        found = enclosing(path, text, [number for number in around if 1 <= number <= len(held)])
+        units = sorted(set(found), key=lambda unit: unit[:2])
+    for first, last, symbol in units:
+        yield from _fitted(enumerate(held[first - 1 : last], first), options.max_chars, symbol)
+
+
+def _with_context(spans: Iterator[Record], lines: Iterator[str], options: Chunking) -> Iterator[Record]:
+    count = options.context
+    held: list[str] = []
+    first = 1
+    for span in spans:
+        start, end = span["line"] - first, span["end_line"] - first + 1
+        held += islice(lines, max(0, end + count - len(held)))
+        span["before"] = held[max(0, start - count) : start]
+        span["after"] = held[end : end + count]
+        # The next span may start earlier than this one, where windows overlap or symbols nest.
+        if options.unit != "symbol" and (spent := start - count - options.overlap) > 0:
+            del held[:spent]
+            first += spent
+        yield span
