@@ -1,0 +1,91 @@
+"""Chooses the models for a text, by task, by language and by whether the text is code or prose."""
+
+import os
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from siftline.judge.local.wording import is_question
+
+
+class Models(NamedTuple):
+    embedding: str
+    relevance: str
+    entailment: str
+
+
+ENGLISH = Models(
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "cross-encoder/nli-deberta-v3-xsmall",
+)
+MULTILINGUAL = Models(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
+)
+
+
+class Route(NamedTuple):
+    """A model that compares vectors, one that reads both texts together, or both."""
+
+    embedding: str | None = None
+    relevance: str | None = None
+    entailment: str | None = None
+    named: str | None = None
+    """The user's model, whose kind is known once it is loaded."""
+
+
+_TEXT_SUFFIXES = {
+    *("", ".adoc", ".csv", ".eml", ".json", ".jsonl", ".log", ".markdown", ".md", ".mdx", ".ndjson"),
+    *(".org", ".out", ".rst", ".srt", ".tex", ".text", ".tsv", ".txt", ".vtt"),
+}
+_CODE_SIGNS = re.compile(
+    r"[A-Za-z_]\w\((?!s\))|[A-Za-z]_[A-Za-z]|\w::\w|\b(?:self|this)\.\w"
+    r"|[\w\])] (?:[-+*/|:!=<>]?=|=>|->|&&|\|\|) |[{}][,;]?$|\);$|^\s*(?://|/\*|#include|#define|@\w+$)"
+    r"|^\s*(?:def|class|import|return|raise|throw|await|const|func|fn|elif|except|break|continue)\b",
+    re.MULTILINE,
+)
+_WORDS_A_SIGN = 16
+_LETTER = re.compile(r"[^\W\d_]")
+_FOREIGN_LETTER = re.compile(r"[^\W\d_A-Za-z]")
+
+
+@lru_cache(maxsize=64)
+def genre_of(path: str | None, profile: str) -> str:
+    """ "code", "prose", or "any" when only the text itself can tell."""
+    if profile in ("docs", "memory"):
+        return "prose"
+    suffix = os.path.splitext(path or "")[1].lower()
+    by_name = profile == "auto" and suffix not in _TEXT_SUFFIXES and not suffix[1:].isdigit()
+    return "code" if profile == "code" or by_name else "any"
+
+
+def looks_like_code(text: str) -> bool:
+    head = text[:2000]
+    return len(_CODE_SIGNS.findall(head)) * _WORDS_A_SIGN >= len(head.split())
+
+
+def is_foreign(text: str, share: float = 0.3) -> bool:
+    """Whether that share of the letters is outside the English alphabet."""
+    return not text.isascii() and len(_FOREIGN_LETTER.findall(text)) > share * len(_LETTER.findall(text))
+
+
+@lru_cache(maxsize=64)
+def models_for(condition: str) -> Models:
+    return MULTILINGUAL if is_foreign(condition, share=0.03) else ENGLISH
+
+
+def route(condition: str, task: str, text: str, genre: str, named: str | None = None) -> Route | None:
+    """None for a text with nothing to read, such as a blank line or a closing bracket."""
+    if not any(map(str.isalnum, text)):
+        return None
+    if named:
+        return Route(named=named)
+    models = MULTILINGUAL if is_foreign(text) else models_for(condition)
+    if task == "filter":
+        return Route(models.embedding, entailment=models.entailment)
+    if genre == "code" or (genre == "any" and looks_like_code(text)):
+        return Route(models.embedding)
+    # Relevance models know which passage answers a question, but miss paraphrases of a mere topic.
+    return Route(None if is_question(condition) else models.embedding, models.relevance)

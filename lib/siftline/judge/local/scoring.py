@@ -1,0 +1,119 @@
+"""Turns the outputs of models into the log-odds that a text meets a condition.
+
+The weights were fitted so that a score of 0.6 selects; `man/siftline-accuracy.7.md` says on what.
+A text in several pieces scores as its best piece.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from siftline.judge.local import models
+from siftline.judge.local.encoder import Matrix, load
+from siftline.judge.local.routing import ENGLISH, MULTILINGUAL, Route
+from siftline.judge.local.store import Store, keys_for
+from siftline.judge.local.wording import claim_of, subject_of
+
+SELECTS = 0.405
+"""The log-odds of 0.6."""
+
+
+class _Cosines(NamedTuple):
+    """The least cosine that selects."""
+
+    line: float
+    block: float
+    prose: float
+
+
+class _Entailment(NamedTuple):
+    """Weights of the log-odds of entailment and of contradiction, the cosine, and a topical claim."""
+
+    entails: float
+    contradicts: float
+    cosine: float
+    topical: float
+    bias: float
+
+
+_COSINES = {MULTILINGUAL.embedding: _Cosines(0.50, 0.35, 0.50)}
+_OTHER_COSINES = _Cosines(0.45, 0.40, 0.45)
+_COSINE_SLOPE = 10
+_LEAST_RELEVANCE = {MULTILINGUAL.relevance: -1.6}
+_RELEVANCE_SLOPE = 0.35
+_ENTAILMENT = {
+    ENGLISH.entailment: _Entailment(0.41, -0.15, 11.4, 2.0, -3.8),
+    MULTILINGUAL.entailment: _Entailment(0.33, 0, 7.6, 0, -3.4),
+}
+_OTHER_ENTAILMENT = _Entailment(0.4, 0, 0, 0, 0.4)
+_SAME_SUBJECT = 0.4
+"""Above this cosine, a statement and its denial are equally close, so more says nothing."""
+_UNRELATED, _UNRELATED_TO_TOPIC = 0.15, 0.05
+"""Below these cosines the entailment model, which is four times as slow, is not asked."""
+
+
+def log_odds(route: Route, condition: str, texts: Sequence[str], store: Store) -> list[float]:
+    if route.named:
+        route = Route(**{load(route.named).kind: route.named})
+    if route.entailment:
+        return _entailed(route.entailment, route.embedding, condition, texts, store)
+    opinions = []
+    if route.embedding:
+        least = _COSINES.get(route.embedding, _OTHER_COSINES)
+        needed = [least.prose if route.relevance else least.block if "\n" in t else least.line for t in texts]
+        near = cosines(route.embedding, subject_of(condition), texts, store)
+        opinions.append(_COSINE_SLOPE * (near - needed))
+    if route.relevance:
+        logits = np.array([rows.max() for rows in load(route.relevance).relevance(condition, texts)])
+        opinions.append(_RELEVANCE_SLOPE * (logits - _LEAST_RELEVANCE.get(route.relevance, 0)))
+    return [SELECTS + float(odds) for odds in np.max(opinions, axis=0)]
+
+
+def vectors(model: str, texts: Sequence[str], store: Store) -> list[Matrix]:
+    """For each text, a row for each piece. They are rounded as stored, whether or not they were."""
+    keys = keys_for(models.identity(model), texts)
+    found = store.get(keys)
+    if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in found}:
+        results = load(model).vectors(list(missing.values()))
+        fresh = {
+            key: np.append(rows.shape[1], rows).astype(np.float16).tobytes()
+            for key, rows in zip(missing, results, strict=True)
+        }
+        store.put(fresh)
+        found |= fresh
+    stored = (np.frombuffer(found[key], np.float16).astype(np.float32) for key in keys)
+    return [numbers[1:].reshape(-1, int(numbers[0])) for numbers in stored]
+
+
+def cosines(model: str, query: str, texts: Sequence[str], store: Store) -> Matrix:
+    wanted, *others = vectors(model, [query, *texts], store)
+    return np.array([(rows @ wanted.T).max() for rows in others])
+
+
+def _entailed(
+    model: str, embedding: str | None, condition: str, texts: Sequence[str], store: Store
+) -> list[float]:
+    claim = claim_of(condition)
+    weights = _ENTAILMENT[model] if embedding else _OTHER_ENTAILMENT
+    near = np.full(len(texts), _SAME_SUBJECT)
+    if embedding:
+        near = np.minimum(near, cosines(embedding, claim.topic, texts, store))
+    floor = _UNRELATED_TO_TOPIC if claim.topical else _UNRELATED
+    odds = _COSINE_SLOPE * (near - floor) - 3
+    if related := [at for at in range(len(texts)) if near[at] >= floor]:
+        encoder = load(model)
+        results = encoder.entailment([texts[at] for at in related], claim.statement)
+        for at, logits in zip(related, results, strict=True):
+            pieces = weights.entails * _odds_of(logits, encoder.labels.index("entailment"))
+            if weights.contradicts:
+                pieces += weights.contradicts * _odds_of(logits, encoder.labels.index("contradiction"))
+            odds[at] = (
+                pieces.max() + weights.cosine * near[at] + weights.topical * claim.topical + weights.bias
+            )
+    return [SELECTS + float(value) for value in (-odds if claim.denied else odds)]
+
+
+def _odds_of(logits: Matrix, label: int) -> Matrix:
+    others: Matrix = np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
+    return logits[:, label] - others

@@ -1,0 +1,93 @@
+"""Rewords a filter's condition as the plain statement that an entailment model was trained on.
+
+Such a model reads "the record describes a crash" as a claim about a record, answers no question, and takes
+"is not about X" for a denial that the text must make. So the frame is dropped and a denial is set aside.
+"""
+
+import re
+from typing import NamedTuple
+
+_UNIT = (
+    r"(?:record|line|text|message|entry|log(?: line| entry)?|passage|paragraph|sentence|document|note|row"
+    r"|item|ticket|e-?mail|comment|review|post|intent|request|question|content|input)s?"
+)
+_SUBJECT = rf"(?:(?:(?:the|this|an?|any|each) )?{_UNIT}(?: that| which)?|this|it|anything|something)"
+_ADVERB = r"(?:(?:explicitly|clearly|directly|specifically|mainly|actually) )?"
+_DENIAL = r"(?P<denial>not |never )?"
+_ASKS = r"(?:(?:to )?(?:ask|talk|[ei]nquir)(?:e?s|e|ing)? (?:something )?)?"
+_ABOUT = (
+    rf"{_ASKS}(?:about|(?P<un>un)?related to|relates? to|regarding|concern(?:s|ing)?|mention(?:s|ing)?"
+    r"|refer(?:s|ring)? to|discuss(?:es|ing)?)"
+)
+_TELLS = r"(?:describ(?:es?|ing)|report(?:s|ing)?|records?|shows?|indicates?|says?|states?|contains?)"
+_FRAME = re.compile(
+    rf"(?:(?:is|are|does|do) )?(?:{_SUBJECT} )?(?:(?:is|are|does|do) )?{_ADVERB}{_DENIAL}{_ADVERB}"
+    rf"(?:(?P<about>{_ABOUT})|{_TELLS}(?P<clause> that)?) (?P<rest>.+)",
+    re.IGNORECASE,
+)
+_AIM = re.compile(rf"(?:is )?{_SUBJECT} (?:is )?(?:asking )?to (?P<rest>.+)", re.IGNORECASE)
+_QUESTION = re.compile(
+    r"(?P<verb>is|are|was|were|has|have|did|does|do|can|will) "
+    r"(?P<subject>(?:the|an?|any|this|their) \S+|\S+) (?P<rest>.+)",
+    re.IGNORECASE,
+)
+_CHINESE = re.compile(
+    r"(?:[这该本此][条一段个]?)?(?:记录|消息|文本|日志|内容|行)中?(?P<denial>没有|不|未)?(?:明确地?|清楚地?)?"
+    r"(?:描述|提到|提及|说明|表明|显示|涉及|包含)了?(?P<rest>.+)"
+)
+_JAPANESE = re.compile(
+    r"(?:この)?(?:記録|レコード|メッセージ|テキスト|ログ|行|文)に?は、?(?P<rest>.+?)(?:を|について|が)(?:明確に|明示的に)?"
+    r"(?:述べ|記述し|説明し|示し|言及し|書かれ)て(?:いる|(?P<denial>いない))"
+)
+_ASKING = re.compile(
+    r"[?？]|^\s*(?:who|whom|whose|what|when|where|which|why|how)\b|什么|哪|谁|多少|如何|怎|何|誰|どこ|いつ|どの|どれ|か。?\s*$",
+    re.IGNORECASE,
+)
+_SEARCH_FRAME = re.compile(
+    r"^(?:(?:find|show)(?: me)? )?(?:(?:the |any )?(?:code|lines?|functions?|places?) (?:that|which|where) "
+    r"|(?:which|what) (?:code|lines?|functions?) |where (?:do we|does it|does the code) |describes? )"
+    r"|^(?:哪些|哪段|哪里的?|什么)(?:代码|函数|地方|行)?在?|^(?:描述|定义|实现|记录|查找)了?|的(?:代码|内容|地方|函数)$"
+    r"|(?:している|する)?(?:コード|箇所|部分)(?:は(?:どこ|どれ)(?:ですか)?)?[?？]?$|[?？]$",
+    re.IGNORECASE,
+)
+
+
+class Claim(NamedTuple):
+    statement: str
+    """What the text must entail."""
+    topic: str
+    """What the text must be close to in meaning."""
+    topical: bool = False
+    """Touching on the topic is enough."""
+    denied: bool = False
+    """The condition holds where the statement does not."""
+
+
+def claim_of(condition: str) -> Claim:
+    text = " ".join(condition.replace("’", "'").replace("n't ", " not ").split()).rstrip(".?!。？！")
+    if found := _CHINESE.fullmatch(text) or _JAPANESE.fullmatch(text):
+        return Claim(found["rest"] + "。", found["rest"], denied=bool(found["denial"]))
+    if found := _FRAME.fullmatch(text):
+        rest, denied = found["rest"], bool(found["denial"]) != bool(found["un"])
+        if found["about"]:
+            return Claim(f"This is about {rest}.", rest, True, denied)
+        return Claim(_sentence(rest if found["clause"] else f"there is {rest}"), rest, False, denied)
+    if found := _AIM.fullmatch(text):
+        return Claim(f"Someone wants to {found['rest']}.", found["rest"], True)
+    if found := _QUESTION.fullmatch(text):
+        text = _sentence(f"{found['subject']} {found['verb'].lower()} {found['rest']}")
+        return Claim(text, text)
+    return Claim(condition.strip(), condition.strip())
+
+
+def _sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."
+
+
+def is_question(query: str) -> bool:
+    return bool(_ASKING.search(query))
+
+
+def subject_of(query: str) -> str:
+    """A search query without the words that only say that it is a search."""
+    return _SEARCH_FRAME.sub("", query.strip()).strip() or query
