@@ -1,5 +1,7 @@
 """`chunk`: cuts files into spans, or widens hits to their units."""
 
+import os
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -7,6 +9,7 @@ import typer
 from siftline.chunk import Chunking
 from siftline.chunk import chunk as chunk_stage
 from siftline.chunk.options import MAX_CHARS, window_overlap
+from siftline.records import STDIN, Item, batches
 from siftline_cmds import meaning_options as shared
 from siftline_cmds.command import new_app, read_records, start_stage, write_records
 
@@ -34,10 +37,20 @@ def chunk(
     overlap = window_overlap(lines, overlap)
     options = Chunking(unit, input, lines, overlap, context_lines, text_field, chunk_chars, encoding)
     options.check()
-    if files:
-        from siftline.walk import walk
+    write_records(chunk_stage(_named(files) if files else read_records(), options))
 
-    write_records(chunk_stage(walk(files) if files else read_records(), options))
+
+def _named(paths: list[str]) -> Iterator[Item]:
+    """Operands in the order given. A plain file name saves importing the walker."""
+    for path in dict.fromkeys(paths):
+        if path == STDIN:
+            yield {"type": "stdin"}
+        elif os.path.isfile(path) and "./" not in path:
+            yield {"type": "file", "path": path}
+        else:
+            from siftline.walk import walk
+
+            yield from batches(walk([path]))
 
 
 def main() -> None:

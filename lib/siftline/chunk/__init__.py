@@ -19,6 +19,7 @@ from siftline.text import Skipped, unreadable_file
 
 __all__ = ["Chunking", "chunk", "chunk_file"]
 
+_WHOLE = ("file", "stdin")
 _BY_LINE = Chunking()
 _HITS_AT_ONCE = 50_000
 _UNITS_REMEMBERED = 100_000
@@ -33,12 +34,12 @@ def chunk(
 
     def work(task: list[Record]) -> Iterator[Record]:
         first = task[0]
-        if first["type"] != "file" and not _hit_path(first):
+        if first["type"] not in _WHOLE and not _hit_path(first):
             yield from task
             return
-        path = first["path"]
+        path = first.get("path", STDIN)
         try:
-            with _open(path, root) as file:
+            with _open(first, root) as file:
                 if first["type"] == "span":
                     yield from widen(read_source(path, file, options.encoding), task, options)
                 elif len(first) > 2:
@@ -56,7 +57,7 @@ def chunk(
         nonlocal files, hits
         for path, records in groupby(unbatch(source), _hit_path):
             for task in _lists(records, _HITS_AT_ONCE if path else 1):
-                files += task[0]["type"] == "file"
+                files += task[0]["type"] in _WHOLE
                 hits += bool(path)
                 yield task
 
@@ -102,7 +103,7 @@ def _lists(records: Iterator[Record], size: int) -> Iterator[list[Record]]:
         yield some
 
 
-def _open(path: str, root: str) -> BinaryIO:
-    if path == STDIN:
+def _open(record: Record, root: str) -> BinaryIO:
+    if record["type"] == "stdin":
         return open(sys.stdin.fileno(), "rb", closefd=False)
-    return open_regular(os.path.join(root, path))
+    return open_regular(os.path.join(root, record["path"]))

@@ -1,0 +1,89 @@
+"""`judge`: selects spans by meaning."""
+
+from collections import Counter
+from typing import Annotated, cast
+
+import typer
+from typer import Option
+
+from siftline.errors import SiftlineError
+from siftline.judge import Question, Selection, admitted
+from siftline.judge import judge as judge_stage
+from siftline.judge import plan as plan_for
+from siftline.judge.backends import BackendName, Settings, make_backend
+from siftline.judge.conditions import read_conditions, read_instructions
+from siftline.judge.progress import progress_bar
+from siftline.judge.question import THRESHOLD
+from siftline.records import STDIN, Record
+from siftline_cmds import meaning_options as shared
+from siftline_cmds.command import new_app, read_records, start_stage, write_records
+
+app = new_app()
+
+
+@app.command()
+def judge(
+    query: Annotated[str | None, typer.Argument(help="A question or condition, in words.")] = None,
+    conditions: shared.Conditions = None,
+    files: shared.ConditionFiles = None,
+    task: shared.Task = "search",
+    profile: shared.Profile = "auto",
+    threshold: shared.Threshold = THRESHOLD,
+    invert: shared.Invert = False,
+    keep_all: Annotated[bool, Option("--all", help="Keep every span, scored.")] = False,
+    max_count: shared.MaxCount = None,
+    limit: Annotated[int | None, Option(min=0, metavar="N", help="Select the first N in all.")] = None,
+    check: Annotated[
+        list[str] | None, Option(metavar="NAME=CONDITION", help="Also score this, into `checks`.")
+    ] = None,
+    guard: Annotated[bool, Option("--guard", help="Hold credentials back from the local judge too.")] = False,
+    plan: shared.Plan = False,
+    backend: Annotated[BackendName, Option(help="Judge on this machine, or send the text to Jev.")] = "local",
+    model: shared.Model = None,
+    no_cache: shared.NoCache = False,
+    max_candidates: shared.MaxCandidates = None,
+    instructions: shared.Instructions = None,
+    instructions_file: shared.InstructionsFile = None,
+    base_url: shared.BaseUrl = None,
+    layout: shared.Layout = None,
+    batch_size: shared.BatchSize = None,
+    concurrency: shared.Concurrency = None,
+    timeout: shared.Timeout = None,
+    retries: shared.Retries = None,
+    max_requests: shared.MaxRequests = None,
+    max_input_bytes: shared.MaxInputBytes = None,
+    max_request_bytes: shared.MaxRequestBytes = None,
+) -> None:
+    """Keep the spans on stdin that answer QUERY, each with a score."""
+    texts = [*([] if query is None else [query]), *(conditions or ())]
+    if not texts and not files:
+        raise SiftlineError("usage", "no query; try `chunk notes.md | judge 'what was decided?' | render`")
+    if STDIN in (files or ()):
+        raise SiftlineError("usage", "stdin holds the spans, so -f needs a file")
+    rules = read_instructions(instructions, instructions_file)
+    question = Question(read_conditions(texts, files or ()), task, profile, _checks(check or []), rules)
+    selection = Selection(threshold, invert, keep_all, max_count, limit)
+    transport = (base_url, layout, batch_size, concurrency, timeout, retries)
+    caps = (max_requests, max_input_bytes, max_request_bytes)
+    scorer = make_backend(
+        backend, Settings(model, not no_cache, max_candidates, *transport, *caps), planning=plan
+    )
+    if plan:
+        records = list(admitted(read_records(), scorer, Counter(), guard=guard))
+        planned = plan_for([r for r in records if r["type"] == "span"], question, scorer, selection)
+        others = [r for r in records if r["type"] == "diagnostic"]
+        write_records([*others, cast(Record, {"type": "plan", **planned._asdict()})])
+        return
+    with progress_bar() as advance:
+        write_records(judge_stage(read_records(), question, scorer, selection, guard=guard, progress=advance))
+
+
+def _checks(arguments: list[str]) -> list[tuple[str, str]]:
+    checks = [(name, text) for name, _, text in (argument.partition("=") for argument in arguments)]
+    if not all(name and text for name, text in checks) or len(dict(checks)) < len(checks):
+        raise SiftlineError("usage", "each --check must be NAME=CONDITION, with a name of its own")
+    return checks
+
+
+def main() -> None:
+    start_stage(app)

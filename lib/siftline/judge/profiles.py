@@ -1,0 +1,17 @@
+"""What kind of text a span is taken for."""
+
+from siftline.judge.local.routing import genre_of
+from siftline.judge.question import Question
+from siftline.records import Record
+
+_DOCS = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".org", ".txt")
+
+
+def profile_of(span: Record, question: Question) -> str:
+    """`auto` takes a hint from the file's extension."""
+    if question.profile != "auto":
+        return question.profile
+    path = span.get("path", "")
+    if path.lower().endswith(_DOCS):
+        return "docs"
+    return "code" if genre_of(path, "auto") == "code" else "generic"
