@@ -10,17 +10,16 @@ from typing import NamedTuple
 
 _LONGEST_FORM = 12
 _WELL_KNOWN = 0.75
+_RUN = re.compile(r"[0-9A-Za-z_À-ɏ.-]+|[^\W0-9A-Za-z_À-ɏ]+")
 _HIRAGANA = re.compile("[\u3041-\u309f]")
 
 
 class Gloss(NamedTuple):
     english: str
-    known: float
-    """The share of the query's terms that are in `english`."""
-
-    @property
-    def is_enough(self) -> bool:
-        return self.known >= _WELL_KNOWN
+    unknown: list[str]
+    """The parts of the query that are not in `english`."""
+    is_enough: bool
+    """Whether `english` can stand for the query."""
 
 
 @cache
@@ -34,31 +33,32 @@ def _glossary() -> dict[str, str]:
 def gloss(query: str) -> Gloss:
     """What is in English already stays as it is."""
     if query.isascii():
-        return Gloss(query, 1)
+        return Gloss(query, [], True)
     terms: list[str] = []
-    unknown = 0
-    for run in re.findall(r"[!-~]+|[^\W!-~]+", query):
-        found, missed = ([run], 0) if run.isascii() else _segment(run)
+    unknown: list[str] = []
+    for run in _RUN.findall(query):
+        found, missed = ([run], []) if run[0] <= "ɏ" else _segment(run)
         terms += found
         unknown += missed
     # A term is about two characters long.
-    return Gloss(" ".join(terms), len(terms) / (len(terms) + unknown / 2) if terms else 0)
+    lost = sum(map(len, unknown)) / 2
+    return Gloss(" ".join(terms), unknown, bool(terms) and len(terms) >= _WELL_KNOWN * (len(terms) + lost))
 
 
-def _segment(run: str) -> tuple[list[str], int]:
-    """The reading with the fewest unknown characters, then the fewest terms; and how many are unknown."""
+def _segment(run: str) -> tuple[list[str], list[str]]:
+    """The terms and the unknown parts, in the reading with the fewest unknown characters, then terms."""
     glossary = _glossary()
-    # For each start: unknown characters and terms from there on, the first term's English, and its end.
-    best = {len(run): (0, 0, "", 0)}
+    # For each start: the unknown characters and the steps from there on, and where the first step ends.
+    best = {len(run): (0, 0, 0)}
     for at in reversed(range(len(run))):
-        unknown, count, _, _ = best[at + 1]
-        readings = [(unknown + (not _HIRAGANA.match(run, at)), count + 1, "", at + 1)]
+        unknown, steps, _ = best[at + 1]
+        readings = [(unknown + (not _HIRAGANA.match(run, at)), steps + 1, at + 1)]
         for end in range(at + 1, min(at + _LONGEST_FORM, len(run)) + 1):
             if run[at:end] in glossary:
-                readings.append((best[end][0], best[end][1] + 1, glossary[run[at:end]], end))
-        best[at] = min(readings, key=lambda reading: (*reading[:2], -reading[3]))
-    terms, at = [], 0
+                readings.append((best[end][0], best[end][1] + 1, end))
+        best[at] = min(readings, key=lambda reading: (*reading[:2], -reading[2]))
+    parts, at = [], 0
     while at < len(run):
-        _, _, english, at = best[at]
-        terms.append(english)
-    return [term for term in terms if term], best[0][0]
+        parts.append(run[at : (at := best[at][2])])
+    rest = "".join(" " if part in glossary or _HIRAGANA.match(part) else part for part in parts)
+    return [glossary[part] for part in parts if glossary.get(part)], rest.split()

@@ -5,7 +5,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from siftline.judge.local.wording import is_question
+from siftline.judge.local.wording import is_question, subject_of
+from siftline.words.glossary import gloss
 
 
 class Models(NamedTuple):
@@ -49,6 +50,12 @@ _CODE_SIGNS = re.compile(
 _WORDS_A_SIGN = 16
 _LETTER = re.compile(r"[^\W\d_]")
 _FOREIGN_LETTER = re.compile(r"[^\W\d_A-Za-z]")
+# German, French, Spanish, Portuguese, Italian and Dutch can go for a whole question without an accent.
+_FUNCTION_WORDS = """
+cual como dans das dem den der des die donde dove du een ein eine el est het ist la las le les los nach
+onde pour que qui se sont una und une von waar werden wie wird wo worden wordt
+"""
+_FOREIGN_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 
 @lru_cache(maxsize=64)
@@ -73,7 +80,8 @@ def is_foreign(text: str, share: float = 0.3) -> bool:
 
 @lru_cache(maxsize=64)
 def models_for(condition: str) -> Models:
-    return MULTILINGUAL if is_foreign(condition, share=0.03) else ENGLISH
+    foreign_words = _FOREIGN_WORDS.intersection(condition.lower().split())
+    return MULTILINGUAL if is_foreign(condition, share=0.03) or len(foreign_words) > 1 else ENGLISH
 
 
 def route(condition: str, task: str, text: str, genre: str, named: str | None = None) -> Route | None:
@@ -82,10 +90,12 @@ def route(condition: str, task: str, text: str, genre: str, named: str | None = 
         return None
     if named:
         return Route(named=named)
-    models = MULTILINGUAL if is_foreign(text) else models_for(condition)
+    foreign = is_foreign(text)
+    models = MULTILINGUAL if foreign else models_for(condition)
     if task == "filter":
         return Route(models.embedding, entailment=models.entailment)
     if genre == "code" or (genre == "any" and looks_like_code(text)):
-        return Route(models.embedding)
+        glossed = gloss(subject_of(condition))
+        return Route((models_for(glossed.english) if glossed.is_enough and not foreign else models).embedding)
     # Relevance models know which passage answers a question, but miss paraphrases of a mere topic.
     return Route(None if is_question(condition) else models.embedding, models.relevance)

@@ -4,6 +4,7 @@ The weights were fitted so that a score of 0.6 selects; `man/siftline-accuracy.7
 A text in several pieces scores as its best piece.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from siftline.judge.local.encoder import Matrix, load
 from siftline.judge.local.routing import ENGLISH, MULTILINGUAL, Route
 from siftline.judge.local.store import Store, keys_for
 from siftline.judge.local.wording import claim_of, subject_of
+from siftline.words import key_words, split_words, stems
+from siftline.words.glossary import gloss
 
 SELECTS = 0.405
 """The log-odds of 0.6."""
@@ -37,9 +40,12 @@ class _Entailment(NamedTuple):
     bias: float
 
 
-_COSINES = {MULTILINGUAL.embedding: _Cosines(0.50, 0.35, 0.50)}
-_OTHER_COSINES = _Cosines(0.45, 0.40, 0.45)
+_COSINES = {MULTILINGUAL.embedding: _Cosines(0.52, 0.35, 0.52)}
+_OTHER_COSINES = _Cosines(0.44, 0.40, 0.48)
 _COSINE_SLOPE = 10
+_SHARED_WORDS = 0.15
+_MERE_NAME = 0.15
+_NAMES_ONLY = re.compile(r"(?:import|from \S+ import|#include|using|use) |[\w\"']+,$")
 _LEAST_RELEVANCE = {MULTILINGUAL.relevance: -1.6}
 _RELEVANCE_SLOPE = 0.35
 _ENTAILMENT = {
@@ -60,14 +66,36 @@ def log_odds(route: Route, condition: str, texts: Sequence[str], store: Store) -
         return _entailed(route.entailment, route.embedding, condition, texts, store)
     opinions = []
     if route.embedding:
-        least = _COSINES.get(route.embedding, _OTHER_COSINES)
-        needed = [least.prose if route.relevance else least.block if "\n" in t else least.line for t in texts]
-        near = cosines(route.embedding, subject_of(condition), texts, store)
-        opinions.append(_COSINE_SLOPE * (near - needed))
+        opinions.append(
+            _COSINE_SLOPE * _margins(route.embedding, bool(route.relevance), condition, texts, store)
+        )
     if route.relevance:
         logits = np.array([rows.max() for rows in load(route.relevance).relevance(condition, texts)])
         opinions.append(_RELEVANCE_SLOPE * (logits - _LEAST_RELEVANCE.get(route.relevance, 0)))
     return [SELECTS + float(odds) for odds in np.max(opinions, axis=0)]
+
+
+def _margins(model: str, prose: bool, condition: str, texts: Sequence[str], store: Store) -> Matrix:
+    """By how much each text is closer to the query than it must be."""
+    least = _COSINES.get(model, _OTHER_COSINES)
+    query = subject_of(condition)
+    english = gloss(query).english
+    if model == ENGLISH.embedding and english:
+        query = english
+    wanted = set(key_words(english))
+    read, needed = [], []
+    for text in texts:
+        if "\n" in text and not prose:
+            read.append(text)
+            needed.append(least.block)
+            continue
+        # A line has so few words that each shared one counts. Without its punctuation it runs faster.
+        words = split_words(text)
+        shared = len(wanted.intersection(stems(words))) / (len(wanted) or 1)
+        read.append(text if prose or not text.isascii() else " ".join(words))
+        bar = least.prose if prose else least.line + _MERE_NAME * bool(_NAMES_ONLY.match(text))
+        needed.append(bar - _SHARED_WORDS * shared)
+    return cosines(model, query, read, store) - np.array(needed, np.float32)
 
 
 def vectors(model: str, texts: Sequence[str], store: Store) -> list[Matrix]:
