@@ -23,6 +23,8 @@ VALUES = frozenset({"variable", "constant", "field"})
 """The other kinds are `macro`, `declaration` (a function with no body), `impl`, `namespace` and `heading`."""
 
 MAX_SIGNATURE = 200
+MAX_LINE = 100_000
+"""A file with a longer line is minified, and finding a position in it takes time for each symbol."""
 MAX_DEPTH = 32
 """Symbols nested deeper count as part of the one around them."""
 
@@ -44,17 +46,24 @@ class Symbol(NamedTuple):
 def symbols(path: str, text: str) -> list[Symbol] | None:
     """A file's symbols in order, each before those inside it. None if it has no parser or is broken."""
     language = dialect_of(path, text)
-    if language is None:
+    if language is None or (len(text) > MAX_LINE and max(map(len, text.split("\n"))) > MAX_LINE):
         return None
     mask = LANGUAGES[language].mask
-    masked = re.sub(mask, lambda found: " " * len(found[0]), text) if mask else text
-    # Some grammars need the last line to be ended.
-    root = parse(masked + "\n", language)
+    masked = re.sub(mask, _blanked, text) if mask else text
+    root = parse(masked, language)
     if root is None:
         return None
     source = _Source(text, language, root)
     found = list(source.headings() if language == "markdown" else source.definitions())
     return found if found or not (root.kind() == "ERROR" or root.find(kind="ERROR")) else None
+
+
+def _blanked(found: re.Match[str]) -> str:
+    """Spaces in place of the text, so that every position stays as it was."""
+    text, offset = found[0], found.start()
+    for start, end in [span for span in found.regs[1:] if span[0] >= 0] or [found.span()]:
+        text = text[: start - offset] + re.sub(".", " ", found.string[start:end]) + text[end - offset :]
+    return text
 
 
 @cache
@@ -187,7 +196,7 @@ class _Source:
         else:
             rest = text[name.end.index : min(extent.end.index, name.end.index + 4 * MAX_SIGNATURE)]
             # With no body to go by, a function runs to its brace and anything else to the end of its line.
-            stop = r"\{|\)\s*=|$" if kind in FUNCTIONS or kind == "declaration" else r"\n|$"
+            stop = r"\{|\)\s*=|\send$|$" if kind in FUNCTIONS or kind == "declaration" else r"\n|$"
             found = re.search(stop, rest)
             end = name.end.index + (found.start() + found[0].startswith(")") if found else 0)
         end = min(end, start + 20 * MAX_SIGNATURE)

@@ -33,7 +33,10 @@ class Language(NamedTuple):
     decorators: str = ""
     """Kinds that, like comments, belong to the symbol below them."""
     mask: str = ""
-    """A regex for macros that derail the grammar. They are blanked out before parsing."""
+    """A regex for what derails the grammar, such as macros. It is blanked out before looking for symbols:
+    the groups of a match if it has any, else all of it."""
+    nesting: str = ""
+    """A regex for what may open a level that the grammar's scanner has only so much room for."""
 
 
 KIND_OF_VALUE = {
@@ -70,6 +73,9 @@ _PYTHON = {
     "type_alias_statement": Form("type", "left generic_type identifier"),
     "assignment": Form("variable", "left", _has("left", "identifier")),
 }
+
+# The scanner looks past all the comments that follow each one, which takes quadratic time.
+_MANY_COMMENTS = r"\n[ \t]*+#.*+(?:\n[ \t]*+#.*+){500,}"
 
 _CALLABLE = "arrow_function function_expression generator_function class"
 _TOP_LEVEL = _inside("lexical_declaration variable_declaration", **_inside("program export_statement"))
@@ -163,10 +169,11 @@ _DECLARATOR = (
     "qualified_identifier identifier field_identifier type_identifier operator_name"
 )
 _FUNCTION_DECLARATOR = {"has": {"field": "declarator", "kind": "function_declarator", "stopBy": "end"}}
+_BY_MACRO = {"has": {"field": "type", "regex": "^[A-Z][A-Z0-9_]+$"}}
 _NOT_IN_BLOCK = {"not": _inside("compound_statement for_statement case_statement labeled_statement")}
 _C = {
     **_named(preproc_def="macro", preproc_function_def="macro", enumerator="constant"),
-    "function_definition": Form("function", _DECLARATOR, _FUNCTION_DECLARATOR),
+    "function_definition": Form("function", _DECLARATOR, {"any": [_FUNCTION_DECLARATOR, _BY_MACRO]}),
     "declaration": Form("variable", _DECLARATOR, _NOT_IN_BLOCK),
     "type_definition": Form("type", _DECLARATOR),
     "struct_specifier": Form("struct", when=_has("body", "field_declaration_list")),
@@ -179,14 +186,31 @@ _CPP = {
     "class_specifier": Form("class", when=_has("body", "field_declaration_list")),
     "field_declaration": Form("declaration", _DECLARATOR, _FUNCTION_DECLARATOR),
 }
-_C_MASK = "|".join(
+# Each starts with a literal, which lets the regex engine skip ahead.
+_PREPROCESSING = (
+    # `int __init f(void)`, `char __user *p`
+    r"__(?<=[ \t*]__)(?<!define[ \t]__)(?![su]\d|[lb]e\d|int|u?int\d|\w*_t\b)[a-z_]++"
+    r"(?=[ \t\n]+[*a-zA-Z_])",
+    # `__releases(lock)` between the parameters and the body
+    r"__(?<=[ \t]__)(?<!define[ \t]__)(?:acquires|releases|must_hold|printf|aligned|section)\([^()\n]*\)",
+    # A comment in the middle of a macro would end it.
+    r"/\*(?:[^*\n]|\*(?!/)|(?<=\\)\n){0,2000}+\*/(?=[ \t]*+\S)",
+    # A second branch that ends in mid-statement repeats what the first began.
+    r"\n[ \t]*+#[ \t]*+el(?:se|if).*+(?:\n(?![ \t]*+#).*+){1,12}+(?:(?<=[){,])|(?<=[){,]\r))(?=\s++#[ \t]*+e)",
+    # A conditional may stand anywhere, but the grammar knows it only between statements.
+    r"\n[ \t]*+#[ \t]*+(?:if|el|endif)(?:.*\\\r?\n)*+(?:[^/\n]|/(?!\*))*+",
+)
+# `SYSCALL_DEFINE1(close, int, fd) {` is left as `SYSCALL_DEFINE1 close {`.
+_C_MASK = "|".join((*_PREPROCESSING, r"\n[A-Z][A-Z0-9_]++(\()\w++([^(){};]{0,500}+\))(?=\s*+\{)"))
+_CPP_MASK = "|".join(
     (
-        # `int __init f(void)`, `char __user *p`
-        r"__(?<=[ \t*]__)(?![su]\d|[lb]e\d|int|u?int\d|\w*_t\b)[a-z_]+(?=[ \t\n]+[*a-zA-Z_])",
-        # `__releases(lock)` between the parameters and the body
-        r"__(?:acquires|releases|must_hold|printf|aligned|section)\([^()\n]*\)",
+        *_PREPROCESSING,
         # `class API_EXPORT Name {`
-        r"(?:(?<=class )|(?<=struct ))[A-Z][A-Z0-9_]+(?= \w+(?: final)?\s*(?::[^:]|\{))",
+        r" (?:(?<=class )|(?<=struct ))[A-Z][A-Z0-9_]++(?= \w++(?:::\w++)*+(?: final)?\s*+(?::[^:]|\{))",
+        # `ALWAYS_INLINE void f()`, and `BEGIN_NAMESPACE` on a line of its own
+        r"\n[ \t]*+[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
+        r"(?=\s++(?:void|bool|int|inline|static|constexpr|explicit|virtual|"
+        r"template|namespace|class|struct|enum|typedef|using|extern)\b)",
     )
 )
 
@@ -247,9 +271,11 @@ _MARKDOWN = {
     "atx_heading": Form("heading", "inline"),
     "setext_heading": Form("heading", "paragraph inline"),
 }
+# The scanner aborts the process at 255 nested lists and quotes.
+_DEEP_BLOCKS = r"(?:^|(?<=[\r\n]))\ufeff?(?:[ \t>]|[-*+](?=\s)|\d{1,9}[.)]){120,}"
 
 LANGUAGES = {
-    "python": Language("py pyi pyw", _PYTHON, decorators="decorator"),
+    "python": Language("py pyi pyw", _PYTHON, decorators="decorator", mask=_MANY_COMMENTS),
     "javascript": Language("js jsx mjs cjs", _JAVASCRIPT, decorators="decorator"),
     "typescript": Language("ts mts cts", _TYPESCRIPT, decorators="decorator"),
     "tsx": Language("tsx", _TYPESCRIPT, decorators="decorator"),
@@ -265,13 +291,15 @@ LANGUAGES = {
     "java": Language("java", _JAVA, "line_comment block_comment", "annotation marker_annotation"),
     "c": Language("c h", _C, mask=_C_MASK),
     "cpp": Language(
-        "cc cpp cxx c++ hh hpp hxx h++ ipp cu", _CPP, "comment", "template_parameter_list", _C_MASK
+        "cc cpp cxx c++ hh hpp hxx h++ ipp cu", _CPP, "comment", "template_parameter_list", _CPP_MASK
     ),
     "csharp": Language("cs", _CSHARP, decorators="attribute_list"),
     "ruby": Language("rb rake gemspec", _RUBY),
     "php": Language("php phtml", _PHP, decorators="attribute_list"),
-    "kotlin": Language("kt kts", _KOTLIN, "line_comment multiline_comment", "annotation"),
-    "markdown": Language("md markdown", _MARKDOWN, ""),
+    "kotlin": Language(
+        "kt kts", _KOTLIN, "line_comment multiline_comment", "annotation", nesting=r'\$\{(?![^{}"]*+\})'
+    ),
+    "markdown": Language("md markdown", _MARKDOWN, "", mask=_DEEP_BLOCKS),
 }
 _BY_SUFFIX = {suffix: name for name, language in LANGUAGES.items() for suffix in language.suffixes.split()}
 

@@ -3,13 +3,15 @@
 import re
 from typing import TYPE_CHECKING
 
-from siftline.symbols.languages import language_of
+from siftline.symbols.languages import LANGUAGES, language_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 MAX_CHARACTERS = 4 << 20
 """A tree takes some fifty times the memory of its text."""
+MAX_NESTING = 400
+"""Kotlin's scanner aborts the process at 512 strings inside one another."""
 
 _CPP_ONLY = r"\n[ \t]*(?:namespace\b[\w: ]*\s*\{|template ?<|class \w[\w ]*\s*[:;{]|(?:public|private):)"
 
@@ -25,4 +27,8 @@ def parse(text: str, language: str) -> "SgNode | None":
     """The root of the tree, or None for text past the limits."""
     from ast_grep_py import SgRoot
 
-    return SgRoot(text, language).root() if len(text) <= MAX_CHARACTERS else None
+    nesting = LANGUAGES[language].nesting
+    if len(text) > MAX_CHARACTERS or (nesting and len(re.findall(nesting, text)) > MAX_NESTING):
+        return None
+    # Some grammars need the last line to be ended.
+    return SgRoot(text + "\n", language).root()

@@ -1,0 +1,89 @@
+"""Checks a syntax pattern and makes an ast-grep rule of it.
+
+Left alone, ast-grep takes a pattern that does not parse, or that parses as something else than was
+meant, and matches nothing. Either would read as "no hit".
+"""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from siftline.errors import SiftlineError
+from siftline.symbols.languages import LANGUAGES, language_of
+from siftline.symbols.parser import parse
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+MAX_PATTERN = 2000
+CODE_LANGUAGES = [name for name in LANGUAGES if name != "markdown"]
+
+_WILDCARD = re.compile(r"\$\$\$[A-Z_0-9]*|\$\$?[A-Z_][A-Z_0-9]*")
+_STAND_IN = "Wildcard_"
+# Outside a function, `free(p)` is a declaration to C, and `fmt.Println(x)` a conversion to Go.
+_IN_FUNCTION = {"c": "void f() { %s; }", "cpp": "void f() { %s; }", "go": "func f() { %s\n}"}
+_ALIASES = {"c#": "csharp", "golang": "go"}
+
+
+def language_named(name: str) -> str:
+    """A language by its name or its suffix."""
+    key = name.lower()
+    language = key if key in LANGUAGES else _ALIASES.get(key) or language_of("." + key)
+    if language not in CODE_LANGUAGES:
+        message = f"unknown language {name!r}; try one of {', '.join(CODE_LANGUAGES)}"
+        raise SiftlineError("unknown_language", message)
+    return language
+
+
+def needed_words(pattern: str) -> list[str]:
+    """Words that any text with a match must have, the likeliest to rule it out first."""
+    return sorted(set(re.findall(r"\w+", _WILDCARD.sub(" ", pattern))), key=len, reverse=True)
+
+
+def compile_pattern(pattern: str, language: str) -> Any:
+    """The ast-grep configuration for a pattern, or None if it is not one piece of code in this language."""
+    if len(pattern) > MAX_PATTERN:
+        raise SiftlineError("invalid_pattern", f"a syntax pattern may have at most {MAX_PATTERN} characters")
+    pattern = pattern.strip().encode(errors="replace").decode()
+    code = _WILDCARD.sub(_STAND_IN, pattern)
+    rule: dict[str, Any] | None = None
+    if (frame := _IN_FUNCTION.get(language)) and (kind := _expression_kind(frame, code, language)):
+        rule = {"pattern": {"context": frame % pattern, "selector": kind}}
+    elif any(_sound_nodes(text, language) for text in _completions(pattern, language)):
+        rule = {"pattern": pattern}
+    empty = parse("", language)
+    if rule is None or empty is None:
+        return None
+    config: Any = {"rule": rule}
+    try:
+        empty.find(config)
+    except RuntimeError:  # No node, several nodes, or a lone `$$$`.
+        return None
+    return config
+
+
+def _expression_kind(frame: str, code: str, language: str) -> str | None:
+    kinds = [node.kind() for node in _sound_nodes(frame % code, language) if node.text() == code]
+    return next((kind for kind in kinds if kind.endswith("_expression")), None)
+
+
+def _completions(pattern: str, language: str) -> Iterator[str]:
+    """A pattern may stop short, as `class $A` does, and `$$$` may stand where no name could."""
+    start = "<?php " if language == "php" else ""
+    for text in (pattern, re.sub(r"\$\$\$[A-Z_0-9]*\s*,?", "", pattern)):
+        for stand_in in (_STAND_IN, "$" + _STAND_IN) if start else (_STAND_IN,):
+            for end in ("", ";", " {}", ": pass", "\nend"):
+                yield start + _WILDCARD.sub(stand_in, text) + end
+
+
+def _sound_nodes(text: str, language: str) -> "list[SgNode]":
+    """All the nodes of a text, outer ones first, or none if it has a syntax error."""
+    root = parse(text, language)
+    nodes = [root] if root else []
+    for node in nodes:
+        written = node.text()
+        missing = not written and not node.is_named() and node.kind() != ";"
+        if missing or (node.kind() == "ERROR" and written.strip("$;, \n") != _STAND_IN):
+            return []
+        nodes += node.children()
+    return nodes

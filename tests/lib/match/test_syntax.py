@@ -1,0 +1,135 @@
+import random
+
+import pytest
+
+from siftline.errors import SiftlineError
+from siftline.match.syntax import match_syntax
+from siftline.records import batch_files
+
+CALLS = (
+    "# requests.get(url, verify=False)\nrequests.get(url)\né = requests.get(url,\n    verify=False)  # 茶\n"
+    "note = 'requests.get(url, verify=False)'\n"
+)
+
+
+def found(pattern, *paths, **options):
+    return list(match_syntax(batch_files(paths), pattern, **options))
+
+
+def matched(records):
+    return [r["text"][a:b] for r in records if r["type"] == "span" for a, b in r["ranges"]]
+
+
+@pytest.mark.parametrize(
+    "text", [CALLS, "\ufeff" + CALLS.replace("\n", "\r\n"), CALLS.encode("utf-16")], ids=len
+)
+def test_a_match_is_a_span_of_whole_lines(tree, text):
+    tree({"a.py": text})
+    assert found("requests.get($$$, verify=False)", "a.py")[:-1] == [
+        {
+            "type": "span",
+            "path": "a.py",
+            "line": 3,
+            "end_line": 4,
+            "text": "é = requests.get(url,\n    verify=False)  # 茶",
+            "ranges": [(4, 39)],
+        }
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "pattern", "expected"),
+    [
+        ("a.c", "void f() { free(p); x = free(q); }", "free($A)", ["free(p)", "free(q)"]),
+        ("a.c", "void f() { if (!p) return 1; }", "if (!$A) return $B;", ["if (!p) return 1;"]),
+        ("a.go", "package a\nfunc f() { fmt.Println(1) }\n", "fmt.Println($A)", ["fmt.Println(1)"]),
+        ("a.go", "package a\nfunc f() {}\n", "func $F() { $$$ }", ["func f() {}"]),
+        ("a.py", "class A: pass\n", "class $NAME", ["class A: pass"]),
+        ("a.py", "a == a\na == b\n", "$A == $A", ["a == a"]),
+        ("a.ts", "const a = b as any;", "$A as any", ["b as any"]),
+        ("a.js", "f({ a: 1, b: 2 });", "f({ $$$ })", ["f({ a: 1, b: 2 })"]),
+        ("a.rs", "fn f() { a.b().unwrap(); }", "$A.unwrap()", ["a.b().unwrap()"]),
+        ("A.java", "class A { int n; }", "class $A { $$$ }", ["class A { int n; }"]),
+        ("A.java", "class A { void f() { a.get(1); } }", "$A.get($B)", ["a.get(1)"]),
+        ("A.cs", "class A { void F() { x = new B(1); } }", "new B($$$)", ["new B(1)"]),
+        ("a.php", "<?php $a = strlen($b);", "strlen($A)", ["strlen($b)"]),
+        ("a.rb", "puts(1)\n", "puts($A)", ["puts(1)"]),
+        ("a.kt", "fun f() { g(a!!) }", "$A!!", ["a!!"]),
+    ],
+)
+def test_patterns_in_each_language(tree, path, text, pattern, expected):
+    tree({path: text})
+    assert matched(found(pattern, path)) == expected
+
+
+def test_only_files_that_can_match_are_parsed_and_the_rest_are_counted(tree):
+    root = tree({"d/a.py": "f(x)\n", "d/b.py": "g(x)\n", "d/c.txt": "f(x)\n", "d/e.py": b"f(x)\0"})
+    records = found("f($A)", "a.py", "b.py", "c.txt", "e.py", "gone.py", root=str(root / "d"))
+    assert [record.get("code") for record in records[1:-1]] == ["binary_file_skipped", "file_not_readable"]
+    assert records[-1] == {
+        "type": "summary",
+        "stage": "match",
+        "files": 2,
+        "parsed": 1,
+        "unparsed": 1,
+        "hits": 1,
+    }
+
+
+def test_a_language_narrows_the_files(tree):
+    tree({"a.py": "f(1)\n", "a.tsx": "f(2)\n"})
+    assert matched(found("f($A)", "a.py", "a.tsx", language="TS")) == ["f(2)"]
+
+
+def test_spans_are_narrowed():
+    span = {"type": "span", "path": "a.py", "line": 10, "end_line": 11, "text": "def f():\n    g(1)", "id": 7}
+    assert next(match_syntax([span], "g($A)")) == span | {"line": 11, "text": "    g(1)", "ranges": [(4, 8)]}
+
+
+@pytest.mark.parametrize(
+    "pattern", ["", "f(", "$$$", "a\nb", ")(", "fn $F() -> $T { $$$ }", "f" * 3000], ids=len
+)
+def test_a_bad_pattern_is_an_error_and_not_an_empty_answer(tree, pattern):
+    tree({"a.py": "f(1)\n"})
+    with pytest.raises(SiftlineError) as error:
+        found(pattern, "a.py")
+    assert error.value.code == "invalid_pattern"
+    assert "\n" not in error.value.message
+
+
+def test_an_unknown_language_is_an_error():
+    with pytest.raises(SiftlineError, match="unknown language 'cobol'; try one of python, "):
+        found("f($A)", language="cobol")
+
+
+def test_no_pattern_ends_in_a_traceback(tree):
+    files = {name: "f(a, b);\n" for name in ("a.py", "a.c", "a.go", "a.php", "a.kt", "a.rb")}
+    tree(files)
+    pieces = [
+        "$A",
+        "$$$",
+        "$",
+        "$$B",
+        "f",
+        "(",
+        ")",
+        ",",
+        " ",
+        "{",
+        "}",
+        "\n",
+        '"',
+        "%s",
+        "茶",
+        ";",
+        "#",
+        "\udc80",
+    ]
+    outcomes = set()
+    for seed in range(150):
+        chance = random.Random(seed)
+        try:
+            outcomes.add(found("".join(chance.choices(pieces, k=chance.randrange(1, 6))), *files)[-1]["type"])
+        except SiftlineError as error:
+            outcomes.add(error.code)
+    assert outcomes == {"summary", "invalid_pattern"}
