@@ -13,12 +13,14 @@ class Models(NamedTuple):
     embedding: str
     relevance: str
     entailment: str
+    answering: str | None = None
 
 
 ENGLISH = Models(
     "sentence-transformers/all-MiniLM-L6-v2",
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "cross-encoder/nli-deberta-v3-xsmall",
+    "cross-encoder/qnli-distilroberta-base",
 )
 MULTILINGUAL = Models(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -28,11 +30,12 @@ MULTILINGUAL = Models(
 
 
 class Route(NamedTuple):
-    """A model that compares vectors, one that reads both texts together, or both."""
+    """The models for one text. The first compares vectors, and the others read both texts together."""
 
     embedding: str | None = None
     relevance: str | None = None
     entailment: str | None = None
+    answering: str | None = None
     named: str | None = None
     """The user's model, whose kind is known once it is loaded."""
 
@@ -94,8 +97,11 @@ def route(condition: str, task: str, text: str, genre: str, named: str | None = 
     models = MULTILINGUAL if foreign else models_for(condition)
     if task == "filter":
         return Route(models.embedding, entailment=models.entailment)
-    if genre == "code" or (genre == "any" and looks_like_code(text)):
-        glossed = gloss(subject_of(condition))
-        return Route((models_for(glossed.english) if glossed.is_enough and not foreign else models).embedding)
+    code = genre == "code" or (genre == "any" and looks_like_code(text))
+    if not code and is_question(condition):
+        return Route(relevance=models.relevance, answering=models.answering)
+    glossed = gloss(subject_of(condition))
+    if glossed.is_enough and not foreign:
+        models = models_for(glossed.english)
     # Relevance models know which passage answers a question, but miss paraphrases of a mere topic.
-    return Route(None if is_question(condition) else models.embedding, models.relevance)
+    return Route(models.embedding, None if code else models.relevance)

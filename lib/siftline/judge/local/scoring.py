@@ -48,6 +48,9 @@ _MERE_NAME = 0.15
 _NAMES_ONLY = re.compile(r"(?:import|from \S+ import|#include|using|use) |[\w\"']+,$")
 _LEAST_RELEVANCE = {MULTILINGUAL.relevance: -1.6}
 _RELEVANCE_SLOPE = 0.35
+_ANSWERING_SHARE = 0.75
+_IRRELEVANT = -10
+"""Below this logit of relevance the answering model, which is four times as slow, is not asked."""
 _ENTAILMENT = {
     ENGLISH.entailment: _Entailment(0.41, -0.15, 11.4, 2.0, -3.8),
     MULTILINGUAL.entailment: _Entailment(0.33, 0, 7.6, 0, -3.4),
@@ -70,19 +73,29 @@ def log_odds(route: Route, condition: str, texts: Sequence[str], store: Store) -
             _COSINE_SLOPE * _margins(route.embedding, bool(route.relevance), condition, texts, store)
         )
     if route.relevance:
-        logits = np.array([rows.max() for rows in load(route.relevance).relevance(condition, texts)])
+        query = _query_for(route.embedding, condition) if route.embedding else condition
+        logits = _relevance(route.relevance, query, texts)
+        if route.answering and (related := np.flatnonzero(logits > _IRRELEVANT)).size:
+            answers = _relevance(route.answering, query, [texts[at] for at in related])
+            logits[related] += _ANSWERING_SHARE * (answers - logits[related])
         opinions.append(_RELEVANCE_SLOPE * (logits - _LEAST_RELEVANCE.get(route.relevance, 0)))
     return [SELECTS + float(odds) for odds in np.max(opinions, axis=0)]
+
+
+def _relevance(model: str, query: str, texts: Sequence[str]) -> Matrix:
+    return np.array([rows.max() for rows in load(model).relevance(query, texts)])
+
+
+def _query_for(embedding: str, condition: str) -> str:
+    subject = subject_of(condition)
+    return (embedding == ENGLISH.embedding and gloss(subject).english) or subject
 
 
 def _margins(model: str, prose: bool, condition: str, texts: Sequence[str], store: Store) -> Matrix:
     """By how much each text is closer to the query than it must be."""
     least = _COSINES.get(model, _OTHER_COSINES)
-    query = subject_of(condition)
-    english = gloss(query).english
-    if model == ENGLISH.embedding and english:
-        query = english
-    wanted = set(key_words(english))
+    query = _query_for(model, condition)
+    wanted = set(key_words(gloss(query).english))
     read, needed = [], []
     for text in texts:
         if "\n" in text and not prose:
