@@ -1,0 +1,22 @@
+"""intentgrep: grep by meaning, as `walk | chunk | judge | rank | render`.
+
+`request` is a command line, checked; `inputs` reads and cuts all that it names; `search` judges that; `text`
+and `report` show the outcome. The names exported here are the Python API, which `man siftline-sdk` describes.
+They load on first use, so that the command does not pay for an HTTP client.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from siftline.intentgrep.sdk import Evaluator, Judged, QueryResult, plan_query, query_records
+    from siftline.judge.jev.client import JevClient
+
+__all__ = ["Evaluator", "JevClient", "Judged", "QueryResult", "plan_query", "query_records"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    home = "siftline.judge.jev.client" if name == "JevClient" else "siftline.intentgrep.sdk"
+    return getattr(import_module(home), name)

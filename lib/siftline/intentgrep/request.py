@@ -1,0 +1,163 @@
+"""What a command line asks for."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from siftline.chunk import Chunking
+from siftline.errors import SiftlineError
+from siftline.judge.backends import BackendName, Settings
+from siftline.judge.question import Question, Selection
+from siftline.records import STDIN
+
+Mode = Literal["lines", "count", "files", "other_files", "quiet", "json", "jsonl"]
+Order = Literal["source", "score"]
+
+GENERATED_DIRS = (
+    *(
+        ".git",
+        ".hg",
+        ".svn",
+        "node_modules",
+        "vendor",
+        ".venv",
+        "venv",
+        "dist",
+        "build",
+        "target",
+        "coverage",
+    ),
+    *(".next", ".cache", ".tox", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
+)
+"""Dependencies and build products. They are searched only when named."""
+
+
+class Sizes(NamedTuple):
+    """How much input is too much."""
+
+    chunk_chars: int
+    max_candidates: int
+    max_files: int
+    max_file_bytes: int
+    max_bytes: int
+
+
+# Jev's guard spending. The local judge's guard only time and memory.
+_SIZES = {
+    "jev": Sizes(2000, 500, 1000, 1 << 20, 10 << 20),
+    "local": Sizes(100_000, 500_000, 50_000, 64 << 20, 256 << 20),
+}
+
+
+def sizes_for(backend: BackendName, *given: int | None) -> Sizes:
+    """`given` is in the order of `Sizes`, with None for the back end's default."""
+    return Sizes(*(value or default for value, default in zip(given, _SIZES[backend], strict=True)))
+
+
+class Discovery(NamedTuple):
+    paths: Sequence[str]
+    recursive: bool = False
+    hidden: bool = True
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    exclude_dir: Sequence[str] = ()
+
+    def globs(self) -> list[str]:
+        """The same rules in the syntax of `walk --glob`, where the last one to match wins."""
+        globs = [_escaped(glob) for glob in self.include]
+        if self.exclude:
+            # --exclude is for files, so `*/` takes the directories back.
+            globs = [*(globs or ["*"]), *(f"!{_escaped(glob)}" for glob in self.exclude), "*/"]
+        globs += [f"!{_escaped(glob.rstrip('/'))}/" for glob in self.exclude_dir]
+        return [*globs, f"!{{{','.join(GENERATED_DIRS)}}}/"]
+
+
+def _escaped(glob: str) -> str:
+    """Only `*`, `**` and `?` are special."""
+    if not glob:
+        raise SiftlineError("usage", "a glob for --include, --exclude or --exclude-dir is empty")
+    return re.sub(r"[\\\[\]{}!,]", r"\\\g<0>", glob)
+
+
+class Output(NamedTuple):
+    mode: Mode = "lines"
+    names: bool = False
+    numbers: bool = False
+    scores: bool = False
+    null: bool = False
+    label: str = "(standard input)"
+    context: tuple[int, int] | None = None
+    """The lines to show before and after each hit."""
+    ranked: bool = False
+    top: int | None = None
+
+    def name_of(self, path: str) -> str:
+        return self.label if path == STDIN else path
+
+
+class Request(NamedTuple):
+    discovery: Discovery
+    sizes: Sizes
+    chunking: Chunking
+    question: Question
+    selection: Selection
+    backend: BackendName
+    settings: Settings
+    output: Output
+
+    def check(self) -> None:
+        self.chunking.check()
+        self.question.check()
+        self.selection.check()
+        output = self.output
+        if output.ranked and (self.selection.stops_early or output.mode == "count" or output.context):
+            raise SiftlineError(
+                "usage", "--sort score and --top cannot go with -q, -l, -L, -c, -m, -A, -B or -C"
+            )
+        if output.context and self.chunking.input == "jsonl":
+            raise SiftlineError(
+                "usage", "-A, -B and -C do not apply to --input jsonl, where rows stand alone"
+            )
+
+
+def choose_backend(asked: BackendName | None, plans_for_jev: bool) -> tuple[BackendName, str | None]:
+    """The back end, and a notice if the user may not expect it."""
+    if asked or os.environ.get("TYPESAFE_API_KEY", "").strip():
+        return asked or "jev", None
+    if plans_for_jev:
+        return "jev", "planning for Jev, whose options were given; to run this plan, set TYPESAFE_API_KEY"
+    return "local", "TYPESAFE_API_KEY is not set, so the local judge is used"
+
+
+def choose_mode(quiet: bool, listing: bool | None, count: bool, json: bool, jsonl: bool) -> Mode:
+    if json + jsonl + (quiet or count or listing is not None) > 1:
+        raise SiftlineError("usage", "--json and --jsonl cannot go with each other, or with -c, -l, -L or -q")
+    ranking: list[tuple[bool, Mode]] = [
+        (quiet, "quiet"),
+        (listing is not None, "files" if listing else "other_files"),
+        (count, "count"),
+        (json, "json"),
+        (jsonl, "jsonl"),
+    ]
+    return next((mode for given, mode in ranking if given), "lines")
+
+
+def choose_selection(threshold: float, invert: bool, max_count: int | None, mode: Mode) -> Selection:
+    """One hit settles a file for -l and -L, and everything for -q."""
+    if mode in ("files", "other_files") and max_count != 0:
+        max_count = 1
+    keep_all = mode in ("json", "jsonl")
+    return Selection(threshold, invert, keep_all, max_count, 1 if mode == "quiet" else None)
+
+
+def is_ranked(order: Order | None, top: int | None) -> bool:
+    if order == "source" and top is not None:
+        raise SiftlineError("usage", "--top sorts by score, so it cannot go with --sort source")
+    return order == "score" or top is not None
+
+
+def output_context(before: int | None, after: int | None, both: int | None) -> tuple[int, int] | None:
+    if before is after is both is None:
+        return None
+    return (both or 0) if before is None else before, (both or 0) if after is None else after
