@@ -9,6 +9,7 @@ import typer
 from siftline.chunk import Chunking
 from siftline.chunk import chunk as chunk_stage
 from siftline.chunk.options import MAX_CHARS, window_overlap
+from siftline.errors import SiftlineError
 from siftline.records import STDIN, Item, batches
 from siftline_cmds import meaning_options as shared
 from siftline_cmds.command import new_app, read_records, start_stage, write_records
@@ -37,7 +38,14 @@ def chunk(
     overlap = window_overlap(lines, overlap)
     options = Chunking(unit, input, lines, overlap, context_lines, text_field, chunk_chars, encoding)
     options.check()
-    write_records(chunk_stage(_named(files) if files else read_records(), options))
+    write_records(chunk_stage(_named(files) if files else _piped(), options))
+
+
+def _piped() -> Iterator[Item]:
+    try:
+        yield from batches(read_records())
+    except SiftlineError as error:
+        raise SiftlineError(error.code, f"{error.message}; `chunk -` cuts piped text or JSONL") from None
 
 
 def _named(paths: list[str]) -> Iterator[Item]:

@@ -61,6 +61,7 @@ def test_a_hit_widens_to_its_row(sh, tree):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        ("< a", "`chunk -` cuts piped text"),
         ("missing", "missing: No such file"),
         ("--unit window --lines 2 --overlap 2 a", "--overlap"),
         ("--input jsonl a", "a line 1 is not JSON"),

@@ -14,7 +14,7 @@ MAX_BYTES = 1 << 20
 
 def read_conditions(texts: Sequence[str], files: Sequence[str]) -> list[str]:
     """Each line is a condition. An empty file has none."""
-    sources = [("the query", text.replace("\r\n", "\n").split("\n")) for text in texts]
+    sources = [("the query", _with_lf(text).split("\n")) for text in texts]
     sources += [(path, split_lines(_read(path, stdin=path == STDIN))) for path in files]
     for name, lines in sources:
         for number, line in enumerate(lines, 1):
@@ -46,4 +46,8 @@ def _read(path: str, *, stdin: bool = False) -> str:
         text = "\0"
     if "\0" in text:
         raise SiftlineError("invalid_file", f"{path} is not UTF-8 text; save it as UTF-8")
-    return text
+    return _with_lf(text)
+
+
+def _with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
