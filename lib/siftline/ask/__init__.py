@@ -31,7 +31,7 @@ from siftline.words.glossary import gloss
 __all__ = ["ask", "fetch_models", "models_ready"]
 
 MAX_QUESTION = 1000
-_BYTES_A_RESULT = 30_000
+_BYTES_A_RESULT = 45_000
 _MOST_FILES_A_RESULT = 50
 _UNIT = Chunking(unit="symbol", max_chars=40_000)
 
@@ -94,7 +94,7 @@ def ask(
             units.append(record)
         elif record["type"] == "diagnostic":
             yield record
-    candidates = shortlist(words, units, opened, top, root)
+    candidates = shortlist(words, units, opened, top)
 
     if can_judge:
         texts = [digest(candidate.span) for candidate in candidates]

@@ -2,29 +2,27 @@
 
 import math
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from siftline.ask.survey import Surveyed
 from siftline.rank.bm25 import Terms, by_words
-from siftline.rank.places import places
 from siftline.records import Record
 from siftline.words import split_words
 
 _UNITS_A_FILE = 3
-_LEAST_A_RESULT = 2.4
-_MOST_A_RESULT = 20
-_DIGEST_CHARS = 400
+_JUDGED_A_RESULT = 2.4
+_JUDGED_A_FILE = 0.4
+_DIGEST_CHARS = 300
 _UNRELATED = 0.2
 """With a lower score from the judge and no word of the question, a unit is no answer."""
 
 # Points are in the unit of the judge's log-odds.
-_UNIT_WORDS, _FILE_WORDS, _FILE_NAME = 0.8, 0.6, 1.0
+_UNIT_WORDS, _FILE_WORDS, _FILE_NAME = 1.2, 0.7, 1.0
 _DEFINES_THE_NAME, _DEFINES_A_NAME = 5.0, 1.5
 _PLACE_POINTS = {"example": -0.8, "document": -1.0, "test": -1.2, "generated": -2.0, "vendored": -2.0}
-_NEIGHBOUR_SHARE = 0.4
+_NEIGHBOUR_SHARE = 0.6
 _SAME_FILE_AGAIN = -0.3
 _NEUTRAL = 4.0
 """Lifts the log-odds of an unrelated text to about zero."""
@@ -39,40 +37,37 @@ class Candidate(NamedTuple):
     meaning: float | None = None
 
 
-def shortlist(
-    question: str, units: Sequence[Record], files: Sequence[Surveyed], top: int, root: str
-) -> list[Candidate]:
-    """The best few units of each file, and more of the best files if that makes too few."""
-    wanted = max(top, 10)
+def shortlist(question: str, units: Sequence[Record], files: Sequence[Surveyed], top: int) -> list[Candidate]:
+    """The best units, a few of each file before more of any.
+
+    Where files are small and many, their names and words say little, so the judge reads more.
+    """
     taken: Counter[str] = Counter()
     first: list[Candidate] = []
     spare: list[Candidate] = []
-    for candidate in sorted(_candidates(question, units, files, root), key=lambda one: -one.points):
+    for candidate in sorted(_candidates(question, units, files), key=lambda one: -one.points):
         taken[path := candidate.span["path"]] += 1
         (first if taken[path] <= _UNITS_A_FILE else spare).append(candidate)
-    return (first + spare)[: max(min(len(first), wanted * _MOST_A_RESULT), int(wanted * _LEAST_A_RESULT))]
+    return (first + spare)[: int(max(max(top, 10) * _JUDGED_A_RESULT, len(files) * _JUDGED_A_FILE))]
 
 
-def _candidates(
-    question: str, units: Sequence[Record], files: Sequence[Surveyed], root: str
-) -> list[Candidate]:
+def _candidates(question: str, units: Sequence[Record], files: Sequence[Surveyed]) -> list[Candidate]:
     terms = Terms(question)
     verdicts = list(by_words(question, units))
     best_unit = max((verdict.score for verdict in verdicts), default=0) or 1
     best_file = max((file.score for file in files), default=0) or 1
-    place = places([file.path for file in files], root)
     # Whoever asks about tests or documents wants them.
     asked_for = {name for name in _PLACE_POINTS if terms[name] or (name == "document" and terms["docs"])}
+    place = {file.path: file.places for file in files}
     standing = {
         file.path: _FILE_WORDS * file.score / best_file
         + _FILE_NAME * _named_share(file.path, terms)
-        + sum(_PLACE_POINTS[name] / (2 if name in asked_for else 1) for name in place[file.path])
+        + sum(_PLACE_POINTS[name] / (2 if name in asked_for else 1) for name in file.places)
         for file in files
     }
-    tokens = re.findall(r"\w+", question)
     names = dict.fromkeys(terms.identifiers, _DEFINES_A_NAME)
-    if re.fullmatch(r"[\w.:]+", question.strip()):
-        names[tokens[-1]] = _DEFINES_THE_NAME
+    if terms.name:
+        names[terms.name] = _DEFINES_THE_NAME
     candidates = []
     for unit, (score, reasons) in zip(units, verdicts, strict=True):
         name = unit.get("symbol", "").rpartition(".")[2]
@@ -94,8 +89,9 @@ def _named_share(path: str, terms: Terms) -> float:
 
 def digest(span: Record) -> str:
     """What the judge reads of a unit: its names and its start, where the signature and the summary are."""
-    names = split_words(f"{_name_of(span['path'])} {span.get('symbol', '')}")
-    return " ".join([*names, "\n", *span["text"][: 4 * _DIGEST_CHARS].split()])[:_DIGEST_CHARS]
+    file = [word for word in split_words(_name_of(span["path"])) if len(word) > 2 and word.isalpha()]
+    name = " ".join([*file, *split_words(span.get("symbol", ""))]) or "code"
+    return " ".join([name, "\n", *span["text"][: 4 * _DIGEST_CHARS].split()])[:_DIGEST_CHARS]
 
 
 def ranked(candidates: Sequence[Candidate]) -> list[Record]:

@@ -12,8 +12,6 @@ from siftline.records import Record
 from siftline.words import key_words, split_words, stems
 from siftline.words.glossary import gloss
 
-_K1 = 1.2
-_B = 0.75
 _FIELD_WEIGHTS = {"text": 1.0, "symbol": 2.0, "file name": 1.0, "folder": 0.3}
 _SHORTEST_ABBREVIATION = 4
 _ABBREVIATION_SHARE = 0.5
@@ -31,6 +29,9 @@ class Terms(dict[str, list[tuple[str, float]]]):
         self.identifiers = {
             token for token in _TOKEN.findall(query) if token.isascii() and len(split_words(token)) > 1
         }
+        bare = re.fullmatch(r"(?:\w+(?:\.|::))*(\w+)(?:\(\))?", query.strip(), re.ASCII)
+        self.name = bare[1] if bare else None
+        """Set if the query is only a name, such as `Kettle.boil`."""
         self._starts = {word[:2] for word in chain(self.words, *map(split_words, self.identifiers))}
 
     def __missing__(self, token: str) -> list[tuple[str, float]]:
@@ -58,8 +59,8 @@ def rarity(holders: int, total: int) -> float:
     return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
 
 
-def saturation(count: float, relative_length: float = 1) -> float:
-    return count * (_K1 + 1) / (count + _K1 * (1 - _B + _B * relative_length))
+def saturation(count: float, relative_length: float, k1: float = 1.2, b: float = 0.75) -> float:
+    return count * (k1 + 1) / (count + k1 * (1 - b + b * relative_length))
 
 
 def by_words(query: str, records: Sequence[Record]) -> Iterator[Verdict]:

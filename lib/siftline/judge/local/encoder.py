@@ -56,14 +56,16 @@ class Encoder:
         self.labels: list[str] = card["labels"]
         tokenizer = Tokenizer.from_file(os.path.join(folder, "tokenizer.json"))
         tokenizer.padding = tokenizer.truncation = None
-        self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
         options.enable_mem_pattern = False
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         path = os.path.join(folder, "model.onnx")
-        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        with ThreadPoolExecutor(1) as pool:
+            compiled = pool.submit(tokenizer.compile)
+            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        self._tokenizer = compiled.result()
 
     def vectors(self, texts: Sequence[str]) -> list[Matrix]:
         """Sentence vectors of length one."""

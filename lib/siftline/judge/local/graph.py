@@ -17,7 +17,7 @@ from onnx import TensorProto, helper, numpy_helper
 Weights = Mapping[str, NDArray[Any]]
 
 MODEL_TYPES = ("bert", "roberta", "xlm-roberta", "deberta-v2")
-_RUNTIME_OPS = {"BiasGelu", "MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalization"}
+_RUNTIME_OPS = {"BiasGelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
 # Without VNNI, x86 sums pairs of 8-bit products in 16 bits. Larger weights would overflow that.
 _WEIGHT_RANGE = 64
 
@@ -104,17 +104,19 @@ class _Bert:
         if self.config.get("type_vocab_size"):
             kinds = self.weight("embeddings.token_type_embeddings.weight")
             x = self.op("Add", x, self.op("Gather", kinds, self.op("Min", "types", len(kinds) - 1)))
-        epsilon = self.config["layer_norm_eps"]
-        return self.op("LayerNormalization", x, *self.affine("embeddings.LayerNorm"), epsilon=epsilon)
+        return self.normalised("embeddings.LayerNorm", x)
 
     def attention_bias(self, names: list[str], query: str, key: str) -> str:
         return ""
 
     def residual(self, name: str, x: str, skip: str) -> str:
         [product] = self.products(x, f"{name}.dense")
-        norm, bias = self.affine(f"{name}.LayerNorm"), self.weight(f"{name}.dense.bias")
-        epsilon = self.config["layer_norm_eps"]
-        return self.op("SkipLayerNormalization", product, skip, *norm, bias, epsilon=epsilon)
+        # These three nodes take a fifth of the time of the runtime's fused SkipLayerNormalization.
+        total = self.op("Add", self.op("Add", product, self.weight(f"{name}.dense.bias")), skip)
+        return self.normalised(f"{name}.LayerNorm", total)
+
+    def normalised(self, name: str, x: str) -> str:
+        return self.op("LayerNormalization", x, *self.affine(name), epsilon=self.config["layer_norm_eps"])
 
     def layer(self, name: str, x: str, first_only: bool) -> str:
         names = [f"{name}.attention.self.{projection}" for projection in self.projections]

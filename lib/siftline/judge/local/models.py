@@ -9,7 +9,7 @@ from hashlib import blake2b
 
 from siftline.cache import cache_path
 
-_FORMAT = 1
+_FORMAT = 2
 SOURCE_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 CARD = "card.json"
 """Holds `kind` ("embedding", "relevance" or "entailment"), `window` and `labels`."""
