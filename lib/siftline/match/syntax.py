@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
 from siftline.errors import SiftlineError
-from siftline.records import STDIN, Files, Item, Record, batches, diagnostic, stage, summary, unbatch
+from siftline.records import STDIN, Item, Record, Severity, batches, diagnostic, stage, summary, unbatch
 from siftline.symbols.languages import language_of
 from siftline.symbols.parser import MAX_CHARACTERS, dialect_of, parse
 from siftline.symbols.patterns import CODE_LANGUAGES, compile_pattern, language_named, needed_words
@@ -30,7 +30,7 @@ def match_syntax(
 
     def tasks() -> Iterator[list[Record]]:
         for item in batches(source):
-            records = item.records() if isinstance(item, Files) else list(unbatch([item]))
+            records = list(unbatch([item]))
             for at in range(0, len(records), _FILES_A_TASK):
                 yield records[at : at + _FILES_A_TASK]
 
@@ -40,9 +40,16 @@ def match_syntax(
         yield from found
     if unfit and not counts["files"]:
         raise search.invalid(sorted(unfit))
-    for name, count in sorted(unfit.items()):
-        message = f"{count:,} {name} files were not searched: the pattern is not valid there"
-        yield diagnostic("info", "pattern_not_in_language", message)
+    # Beside hits, that a README was not parsed is no news. Without them, it may be the reason.
+    severity: Severity = "info" if counts["hits"] else "warning"
+    if counts["unparsed"]:
+        message = f"files not searched for want of a grammar: {counts['unparsed']:,}"
+        yield diagnostic(severity, "no_grammar", message)
+    if unfit:
+        message = (
+            f"files not searched, as the pattern is not valid {' or '.join(sorted(unfit))}: {unfit.total():,}"
+        )
+        yield diagnostic(severity, "pattern_not_in_language", message)
     counts["unparsed"] += unfit.total()
     yield summary("match", **{key: counts[key] for key in ("files", "parsed", "unparsed", "hits")})
 
@@ -73,7 +80,7 @@ class _Search:
         counts: Counter[str] = Counter()
         unfit: Counter[str] = Counter()
         for record in records:
-            if record["type"] in ("file", "span"):
+            if record["type"] in ("file", "span", "stdin"):
                 try:
                     found += self._search(record, counts, unfit)
                 except Skipped as skipped:
@@ -108,6 +115,7 @@ class _Search:
             raise Skipped("too_large_to_parse", message)
         counts["parsed"] += 1
         places = [node.range() for node in tree.find_all(rule)]
+        record = {**record, "path": STDIN} if record["type"] == "stdin" else record
         spans = _spans(record, text, [(at.start.line, at.start.index, at.end.index) for at in places])
         counts["hits"] += len(spans)
         return spans
@@ -115,7 +123,7 @@ class _Search:
     def _text(self, record: Record) -> str:
         if record["type"] == "span":
             return record["text"]
-        if record["path"] == STDIN:
+        if record["type"] == "stdin":
             return decode(sys.stdin.buffer.read(4 * MAX_CHARACTERS + 4))
         return read_text(os.path.join(self.root, record["path"]))
 

@@ -67,8 +67,8 @@ def _for_role(role: Role) -> tuple[float, list[str]]:
         points, reasons = _KIND_POINTS["declaration"], ["declaration"]
     else:
         # Between namesakes, the outer and the longer one is likelier to be meant than a stub or a local.
-        points = _KIND_POINTS.get(symbol.kind, _DEFINITION) - min(symbol.depth, 2)
-        points += min(symbol.end_line - symbol.line, 90) / 100
+        points = _KIND_POINTS.get(symbol.kind, _DEFINITION) - min(symbol.qualified.count("."), 2)
+        points += min(symbol.end_line - symbol.first_line, 90) / 100
         reasons = ["definition", symbol.kind]
     if role.whole:
         return points, reasons

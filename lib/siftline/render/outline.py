@@ -49,8 +49,10 @@ def _outline(records: list[Record], root: str) -> Outline:
 
 
 def _entry(symbol: Symbol) -> tuple[int, int, str]:
-    lines = f"{symbol.line}-{symbol.end_line}" if symbol.end_line > symbol.line else symbol.line
-    return symbol.line, symbol.depth, f"{lines}: {symbol.signature}"
+    # The name of a `typedef struct` is on its last line.
+    first = symbol.first_line if symbol.signature.startswith("typedef ") else symbol.line
+    lines = f"{first}-{symbol.end_line}" if symbol.end_line > first else first
+    return first, symbol.depth, f"{lines}: {symbol.signature}"
 
 
 def _around(hits: list[Record], found: list[Symbol]) -> list[tuple[int, int, str]]:

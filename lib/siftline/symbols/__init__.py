@@ -162,7 +162,7 @@ class _Source:
                 kind = "declaration"
             elif kind == "function" and parent and (parent.kind in TYPES or parent.kind == "impl"):
                 kind = "method"
-            if parent and parent.kind != "namespace" and parent.kind not in VALUES:
+            if parent and parent.kind not in ("namespace", "type") and parent.kind not in VALUES:
                 parts.insert(0, parent.qualified)
             first = extent.start.line + 1
             while self.lead_above.get(first - 1, 0) > taken:
@@ -199,8 +199,12 @@ class _Source:
             stop = r"\{|\)\s*=|\send$|$" if kind in FUNCTIONS or kind == "declaration" else r"\n|$"
             found = re.search(stop, rest)
             end = name.end.index + (found.start() + found[0].startswith(")") if found else 0)
-        end = min(end, start + 20 * MAX_SIGNATURE)
         pieces = []
+        if kind == "type" and (closing := text.rfind("}", start, name.start.index)) >= 0:
+            # `typedef struct { ... } name`
+            pieces.append(text[start:closing].partition("{")[0] + "{…}")
+            start = closing + 1
+        end = min(end, start + 20 * MAX_SIGNATURE)
         at = bisect_left(self.comments, (start, 0))
         while at < len(self.comments) and self.comments[at][0] < end:
             pieces.append(text[start : self.comments[at][0]])

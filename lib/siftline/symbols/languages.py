@@ -170,11 +170,18 @@ _DECLARATOR = (
 )
 _FUNCTION_DECLARATOR = {"has": {"field": "declarator", "kind": "function_declarator", "stopBy": "end"}}
 _BY_MACRO = {"has": {"field": "type", "regex": "^[A-Z][A-Z0-9_]+$"}}
-_NOT_IN_BLOCK = {"not": _inside("compound_statement for_statement case_statement labeled_statement")}
+_IN_BLOCK = _inside("compound_statement for_statement case_statement labeled_statement")
+# In `struct page { ... } ALIGNED;` the last word is no variable.
+_DEFINES_ITS_TYPE = {
+    "all": [
+        {"has": {"field": "type", "kind": "struct_specifier", **_has("body", "field_declaration_list")}},
+        _has("declarator", "identifier"),
+    ]
+}
 _C = {
     **_named(preproc_def="macro", preproc_function_def="macro", enumerator="constant"),
     "function_definition": Form("function", _DECLARATOR, {"any": [_FUNCTION_DECLARATOR, _BY_MACRO]}),
-    "declaration": Form("variable", _DECLARATOR, _NOT_IN_BLOCK),
+    "declaration": Form("variable", _DECLARATOR, {"not": {"any": [_IN_BLOCK, _DEFINES_ITS_TYPE]}}),
     "type_definition": Form("type", _DECLARATOR),
     "struct_specifier": Form("struct", when=_has("body", "field_declaration_list")),
     "union_specifier": Form("struct", when=_has("body", "field_declaration_list")),
@@ -191,12 +198,14 @@ _PREPROCESSING = (
     # `int __init f(void)`, `char __user *p`
     r"__(?<=[ \t*]__)(?<!define[ \t]__)(?![su]\d|[lb]e\d|int|u?int\d|\w*_t\b)[a-z_]++"
     r"(?=[ \t\n]+[*a-zA-Z_])",
-    # `__releases(lock)` between the parameters and the body
-    r"__(?<=[ \t]__)(?<!define[ \t]__)(?:acquires|releases|must_hold|printf|aligned|section)\([^()\n]*\)",
+    # `__printf(1, 2) void f()`, and `__releases(lock)` between the parameters and the body
+    r"__(?<=[ \t]__)(?<!define[ \t]__)"
+    r"(?:(?:acquires|releases|must_hold)\([^()\n]*+\)|[a-z_]++\([^()\n]*+\)(?=[ \t]++[a-zA-Z]))",
     # A comment in the middle of a macro would end it.
     r"/\*(?:[^*\n]|\*(?!/)|(?<=\\)\n){0,2000}+\*/(?=[ \t]*+\S)",
     # A second branch that ends in mid-statement repeats what the first began.
-    r"\n[ \t]*+#[ \t]*+el(?:se|if).*+(?:\n(?![ \t]*+#).*+){1,12}+(?:(?<=[){,])|(?<=[){,]\r))(?=\s++#[ \t]*+e)",
+    r"\n[ \t]*+#[ \t]*+el(?:se|if).*+(?:\n(?![ \t]*+#).*+){1,12}+"
+    r"(?:(?<=[){,])|(?<=[){,]\r))(?=\s++#[ \t]*+e)",
     # A conditional may stand anywhere, but the grammar knows it only between statements.
     r"\n[ \t]*+#[ \t]*+(?:if|el|endif)(?:.*\\\r?\n)*+(?:[^/\n]|/(?!\*))*+",
 )

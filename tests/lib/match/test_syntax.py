@@ -65,7 +65,11 @@ def test_patterns_in_each_language(tree, path, text, pattern, expected):
 def test_only_files_that_can_match_are_parsed_and_the_rest_are_counted(tree):
     root = tree({"d/a.py": "f(x)\n", "d/b.py": "g(x)\n", "d/c.txt": "f(x)\n", "d/e.py": b"f(x)\0"})
     records = found("f($A)", "a.py", "b.py", "c.txt", "e.py", "gone.py", root=str(root / "d"))
-    assert [record.get("code") for record in records[1:-1]] == ["binary_file_skipped", "file_not_readable"]
+    assert [record.get("code") for record in records[1:-1]] == [
+        "binary_file_skipped",
+        "file_not_readable",
+        "no_grammar",
+    ]
     assert records[-1] == {
         "type": "summary",
         "stage": "match",
@@ -103,7 +107,7 @@ def test_an_unknown_language_is_an_error():
 
 
 def test_no_pattern_ends_in_a_traceback(tree):
-    files = {name: "f(a, b);\n" for name in ("a.py", "a.c", "a.go", "a.php", "a.kt", "a.rb")}
+    files = dict.fromkeys(("a.py", "a.c", "a.go", "a.php", "a.kt", "a.rb"), "f(a, b);\n")
     tree(files)
     pieces = [
         "$A",

@@ -1,0 +1,102 @@
+"""Hits for a reader with a budget: the best in full, the next as one line each, then counts by file.
+
+Each part takes as much as fits, found by laying out the whole answer and measuring it.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from siftline.records import Record
+from siftline.render.excerpts import Excerpt, in_full, merged, on_one_line
+from siftline.render.layouts import Layout, many
+from siftline.render.tokens import estimate, most_that_fit
+
+_FULL_SHARE = 0.75
+"""How much of the budget the hits in full may take, if the others need the rest."""
+_BRIEF_SHARE = 0.92
+
+
+class _Plan(NamedTuple):
+    full: int
+    """How many hits are in full."""
+    part: int = 0
+    """How many lines of the next hit are shown."""
+    brief: int = 0
+    """How many hits after that are on one line."""
+    counted: int = 0
+    """How many files have a count of their other hits."""
+
+
+class Digest:
+    def __init__(self, hits: Sequence[Record], tokens: int, layout: Layout, notice: str) -> None:
+        self.hits, self.tokens, self.layout, self.notice = hits, tokens, layout, notice
+        self.by_file = Counter(hit.get("path", "-") for hit in hits)
+        self.full: Callable[[int], Excerpt] = cache(lambda at: in_full(hits[at]))
+        self.brief: Callable[[int], Excerpt] = cache(lambda at: on_one_line(hits[at]))
+
+    def _most(self, limit: int, plan: Callable[[int], _Plan], share: float) -> int:
+        return most_that_fit(limit, lambda count: self._text(plan(count)), self.tokens * share)
+
+    def whole(self) -> str | None:
+        """Every hit in full, if that fits."""
+        total = len(self.hits)
+        # All may fit where one fewer does not, since they need no last line.
+        if self._most(total, _Plan, 2) < total:
+            return None
+        text = self._text(_Plan(total))
+        return text if estimate(text) <= self.tokens else None
+
+    def shortened(self) -> str:
+        total = len(self.hits)
+        full = self._most(total, _Plan, _FULL_SHARE)
+        if total < self.tokens:  # With few hits, all the others may fit on a line each in less room.
+            full = max(full, self._most(total, lambda n: _Plan(n, brief=total - n), 1))
+        # The best hit is worth the whole budget.
+        plan = _Plan(full or self._most(1, _Plan, 1))
+        if plan.full < total and estimate(self._text(plan)) < self.tokens / 2:
+            longest = len(self.full(plan.full).lines) - 1
+            others = total - plan.full - 1
+            part = self._most(longest, lambda n: _Plan(plan.full, n), _FULL_SHARE)
+            if others < self.tokens:
+                part = max(part, self._most(longest, lambda n: _Plan(plan.full, n, others), 1))
+            plan = plan._replace(part=part)
+        left = total - plan.full - bool(plan.part)
+        for field, limit, share in (
+            ("brief", left, _BRIEF_SHARE),
+            ("counted", len(self.by_file), 1),
+            ("brief", left, 1),
+        ):
+            count = self._most(limit, partial(_changed, plan, field), share)
+            plan = _changed(plan, field, max(count, getattr(plan, field)))
+        return self._text(plan)
+
+    def _text(self, plan: _Plan) -> str:
+        excerpts = [self.full(at) for at in range(plan.full)]
+        if plan.part:
+            excerpts.append(self.full(plan.full).cut_to(plan.part))
+        shown = len(excerpts) + plan.brief
+        lines = [line for excerpt in merged(excerpts) for line in self.layout.full(excerpt)]
+        lines += [line for at in range(len(excerpts), shown) for line in self.layout.brief(self.brief(at))]
+        seen = Counter(hit.get("path", "-") for hit in self.hits[:shown])
+        room = plan.counted
+        for path, count in self.by_file.items():
+            if not room:
+                break
+            if count > seen[path]:
+                lines.append(self.layout.more(path, count - seen[path]))
+                room -= 1
+        said = []
+        if left := len(self.hits) - shown:
+            files = len(self.by_file) - sum(self.by_file[path] == count for path, count in seen.items())
+            said.append(f"left out {left} of {many(len(self.hits), 'hit')}, in {many(files, 'file')}")
+        if plan.part:
+            said.append(f"left out {many(len(self.full(plan.full).lines) - plan.part, 'line')} of a hit")
+        if cut := sum(len(self.full(at).lines) > 1 for at in range(len(excerpts), shown)):
+            said.append(f"cut {many(cut, 'hit')} to one line")
+        return self.layout.answer(lines, said, self.notice)
+
+
+def _changed(plan: _Plan, field: str, count: int) -> _Plan:
+    return plan._replace(**{field: count})

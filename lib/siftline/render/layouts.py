@@ -1,0 +1,78 @@
+"""How the parts of an answer with a budget are written in each format."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from siftline.render.excerpts import Excerpt
+from siftline.render.markdown import code, fence, link
+from siftline.symbols.languages import language_of
+from siftline.text import printable
+
+
+class Layout(NamedTuple):
+    full: Callable[[Excerpt], Iterator[str]]
+    brief: Callable[[Excerpt], Iterator[str]]
+    more: Callable[[str, int], str]
+    last: Callable[[str], list[str]]
+    nothing: str = ""
+
+    def answer(self, lines: list[str], left_out: list[str], notice: str) -> str:
+        if not lines and not left_out and self.nothing and not notice.startswith("incomplete"):
+            lines = [self.nothing]
+        last = last_line(left_out, notice)
+        return "".join(line + "\n" for line in lines + (self.last(last) if last else []))
+
+
+def last_line(left_out: list[str], notice: str) -> str:
+    return "; ".join(filter(None, ("budget: " + ", ".join(left_out) if left_out else "", notice)))
+
+
+def many(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _grep(excerpt: Excerpt) -> Iterator[str]:
+    if not excerpt.lines:
+        yield excerpt.path
+    for number, text in enumerate(excerpt.lines, excerpt.first):
+        mark = ":" if number in excerpt.own else "-"
+        yield f"{excerpt.path}{mark}{number}{mark}{text}"
+    if excerpt.url:
+        yield "  " + printable(excerpt.url)
+
+
+def _place(excerpt: Excerpt) -> str:
+    lines = f":{excerpt.first}" if excerpt.lines else ""
+    place = code(excerpt.path + lines + (f"-{excerpt.last}" if len(excerpt.lines) > 1 else ""))
+    place = link(place, excerpt.url)
+    more = ", …" * (len(excerpt.symbols) > 3)
+    return f"{place} in {code(', '.join(excerpt.symbols[:3]) + more)}" if excerpt.symbols else place
+
+
+def _markdown_brief(excerpt: Excerpt) -> Iterator[str]:
+    yield " ".join(["-", _place(excerpt), *(code(text.strip()) for text in excerpt.lines if text.strip())])
+
+
+def _markdown_full(excerpt: Excerpt) -> Iterator[str]:
+    if len(excerpt.lines) < 2:
+        yield from _markdown_brief(excerpt)
+        return
+    yield f"### {_place(excerpt)}"
+    yield fence("\n".join(excerpt.lines), language_of(excerpt.path) or "").rstrip("\n")
+
+
+LAYOUTS = {
+    "grep": Layout(
+        _grep,
+        _grep,
+        lambda path, count: f"{printable(path)}: {count} more",
+        lambda last: [f"[{printable(last)}]"],
+    ),
+    "markdown": Layout(
+        _markdown_full,
+        _markdown_brief,
+        lambda path, count: f"- {code(path)}: {count} more",
+        lambda last: [f"> {code(last)}"],
+        "No hits.",
+    ),
+}

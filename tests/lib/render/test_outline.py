@@ -1,0 +1,43 @@
+from siftline.render.outline import outline
+
+POT = (
+    "import os\n\nclass Pot:\n    size = 1\n\n"
+    "    def pour(self, to='\x1b[2J'):\n        os.sync()\n\ndef fill(): pass\n"
+)
+
+
+def test_a_tree(tree, sh):
+    tree({"a.py": POT, "b.txt": "tea\n", "c.py": "))) (((", "d.c": "typedef struct {\n  int n;\n} cup;\n"})
+    assert sh("walk | render --format outline").lines == [
+        "a.py",
+        "  3-7: class Pot",
+        "    6-7: def pour(self, to='\\x1b[2J')",
+        "  9: def fill()",
+        "b.txt",
+        "c.py (could not be parsed)",
+        "d.c",
+        "  1-3: typedef struct {…} cup",
+    ]
+
+
+def test_hits_show_the_symbols_around_them(tree, sh):
+    tree({"a.py": POT})
+    assert sh("walk | match -w os | render --format outline").lines == [
+        "a.py",
+        "  1: import os",
+        "  3-7: class Pot",
+        "    6-7: def pour(self, to='\\x1b[2J')",
+    ]
+
+
+def test_paths_open_from_the_root_and_links_are_kept(tree):
+    root = str(tree({"d/a.py": "def f(): pass\n"}) / "d")
+    files = [
+        {"type": "file", "path": "a.py", "url": "https://example.org/a"},
+        {"type": "file", "path": "b.py"},
+    ]
+    assert list(outline(files, root=root)) == [
+        "a.py https://example.org/a",
+        "  1: def f()",
+        "b.py (cannot read the file: No such file or directory)",
+    ]
