@@ -18,11 +18,11 @@ _FILE_START, _FILE_END = '{"type":"file","path":"', '"}\n'
 _NEEDS = {"file": "path", "dir": "path", "span": "text"}
 _KINDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("path", "text", "symbol", "url", "severity", "code", "message", "stage"), (str,)),
-    **dict.fromkeys(("line", "end_line"), (int,)),
+    **dict.fromkeys(("line", "end_line", "count"), (int,)),
     **dict.fromkeys(("ranges", "before", "after", "reasons"), (list,)),
     "score": (int, float),
 }
-_KNOWN_TYPES = {*_NEEDS, "diagnostic", "summary"}
+_KNOWN_TYPES = {*_NEEDS, "count", "diagnostic", "summary"}
 
 
 def dumps(record: Record, option: int = orjson.OPT_APPEND_NEWLINE) -> bytes:

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, ParamSpec, Required, TypedDict, cas
 
 Severity = Literal["info", "warning", "error"]
 Ranges = list[tuple[int, int]]
+HIT_TYPES = ("span", "file", "dir", "count")
 STDIN = "-"
 """The path that stands for standard input."""
 
@@ -32,6 +33,7 @@ class Record(TypedDict, total=False):
     url: str
     id: Any
     metadata: Any
+    count: int
     sha256: str
     checks: dict[str, float]
     severity: Severity
@@ -56,7 +58,7 @@ class Files(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """`span` records for single lines of one file, in line order."""
+    """`span` records for single lines of one file, in line order. Standard input has an empty path."""
 
     path: str
     lines: list[int]
@@ -69,6 +71,8 @@ class Hits(NamedTuple):
             {"type": "span", "path": path, "line": line, "end_line": line, "text": text}
             for line, text in zip(self.lines, self.texts, strict=True)
         ]
+        for span in () if path else spans:
+            del span["path"]
         for span, ranges in zip(spans, self.ranges or (), strict=False):
             span["ranges"] = ranges
         return spans

@@ -51,8 +51,17 @@ def _default_profile(query: str | None, records: Sequence[Record]) -> Profile:
         from siftline.rank.bm25 import by_words
 
         return lambda records: by_words(query, records)
-    if all("score" in record for record in records):
+    return named_profile("score" if all("score" in record for record in records) else "code")
+
+
+def named_profile(name: str) -> Profile:
+    """`score`, `miku` or `code`."""
+    if name == "score":
         return by_score
+    if name == "miku":
+        from siftline.rank.miku import as_miku
+
+        return as_miku
     from siftline.rank.code import as_code
 
     return as_code

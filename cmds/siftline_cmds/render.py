@@ -1,0 +1,31 @@
+"""`render`: shows records to their reader."""
+
+import typer
+
+from siftline_cmds import options as o
+from siftline_cmds.command import new_app, read_records, start
+from siftline_cmds.stages import rendering
+
+app = new_app()
+
+
+@app.command()
+def render(
+    ctx: typer.Context,
+    format: o.Format = "grep",
+    files_only: o.FilesOnly = False,
+    count_only: o.CountOnly = False,
+    budget: o.Budget = None,
+    links: o.Links = False,
+    null: o.Null = False,
+    color: o.Color = "auto",
+    line_numbers: o.LineNumbers = True,
+    max_columns: o.MaxColumns = None,
+    no_messages: o.NoMessages = False,
+) -> int:
+    """Show the records on stdin. Exits with 0 if there is a hit, 1 if there is none, and 2 on an error."""
+    return rendering(read_records(), ctx.params)
+
+
+def main() -> None:
+    start(app)

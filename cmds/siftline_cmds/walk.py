@@ -1,0 +1,44 @@
+"""`walk`: lists the files that Git would not ignore."""
+
+from typing import Annotated
+
+import typer
+
+from siftline_cmds import options as o
+from siftline_cmds.command import new_app, start_stage, write_records
+from siftline_cmds.stages import walking
+
+app = new_app()
+
+
+@app.command()
+def walk(
+    ctx: typer.Context,
+    paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Where to start.")] = None,
+    globs: o.Globs = None,
+    types: o.Types = None,
+    not_types: o.NotTypes = None,
+    max_depth: o.MaxDepth = None,
+    dirs: o.Dirs = False,
+    no_hidden: o.NoHidden = False,
+    no_ignore: o.NoIgnore = False,
+    git_root: o.GitRoot = False,
+    tracked: o.Tracked = False,
+    changed: o.Changed = None,
+    from_list: o.From = None,
+    null: o.Null = False,
+    no_index: o.NoIndex = False,
+    type_list: Annotated[bool, typer.Option("--type-list", help="Print the file types, and stop.")] = False,
+) -> None:
+    """Write a record for each file that Git would not ignore, in path order."""
+    if type_list:
+        from siftline.walk.filters import file_types
+
+        for name, patterns in file_types().items():
+            print(f"{name}: {', '.join(patterns)}")
+    else:
+        write_records(walking(paths or (), ctx.params))
+
+
+def main() -> None:
+    start_stage(app)

@@ -1,0 +1,62 @@
+"""Reads a segment's rows, and finds the blocks that a plan allows."""
+
+import os
+from collections.abc import Iterator
+
+from siftline.index.plan import Plan
+from siftline.index.store import PAGE, Segment, Shelf, checksum
+
+
+class SegmentReader:
+    def __init__(self, index_path: str, segment: Segment) -> None:
+        self.segment = segment
+        self._checksums = memoryview(segment.checksums).cast("Q")
+        self._fd = -1
+        self._fd = os.open(f"{index_path}.{segment.name}", os.O_RDONLY)
+
+    def __del__(self) -> None:
+        if self._fd >= 0:
+            os.close(self._fd)
+
+    def read(self, offset: int, size: int) -> memoryview | None:
+        """None if it is damaged."""
+        first, skip = divmod(offset, PAGE)
+        count = (skip + size + PAGE - 1) // PAGE
+        try:
+            pages = memoryview(os.pread(self._fd, count * PAGE, first * PAGE))
+        except OSError:
+            return None
+        for page in range(count):
+            if checksum(pages[page * PAGE : (page + 1) * PAGE]) != self._checksums[first + page]:
+                return None
+        return pages[skip : skip + size]
+
+    def is_whole(self) -> bool:
+        size, step = len(self._checksums) * PAGE, 64 * PAGE
+        return all(self.read(at, min(step, size - at)) is not None for at in range(0, size, step))
+
+    def blocks(self, plan: Plan) -> Iterator[int]:
+        for shelf in self.segment.shelves:
+            owners = memoryview(shelf.owners).cast("i")
+            if mask := self._narrow(shelf, plan, (1 << len(owners)) - 1):
+                bits = f"{mask:b}"[::-1]
+                at = -1
+                while (at := bits.find("1", at + 1)) >= 0:
+                    if owners[at] >= 0:
+                        yield owners[at]
+
+    def _narrow(self, shelf: Shelf, need: Plan | int, mask: int) -> int:
+        """Those columns of the mask that meet the need. A damaged row rules nothing out."""
+        if isinstance(need, int):
+            width = len(shelf.owners) // 32
+            row = self.read(shelf.offset + (need >> (32 - shelf.bits)) * width, width)
+            return mask if row is None else mask & int.from_bytes(row, "little")
+        if need.needs_all:
+            for part in need.parts:
+                if not (mask := self._narrow(shelf, part, mask)):
+                    break
+            return mask
+        found = 0
+        for part in need.parts:
+            found |= self._narrow(shelf, part, mask & ~found)
+        return found

@@ -1,0 +1,79 @@
+"""Turns signatures into a segment, and a segment back into signatures."""
+
+import os
+from array import array
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siftline.index.segments import SegmentReader
+from siftline.index.store import PAGE, Segment, Shelf, checksum
+
+Bits = NDArray[np.uint8]
+Numbers = NDArray[np.int32]
+_STRIPE = 64
+
+
+class Pile:
+    """Signatures that wait to be shelved, by size, each with the number of its block."""
+
+    def __init__(self) -> None:
+        self._by_size: dict[int, tuple[bytearray, array[int]]] = {}
+        self.count = 0
+
+    def add(self, size: int, signatures: bytes, blocks: list[int]) -> None:
+        data, owners = self._by_size.get(size) or self._by_size.setdefault(size, (bytearray(), array("i")))
+        data += signatures
+        owners.extend(blocks)
+        self.count += len(blocks)
+
+    def take_back(self, reader: SegmentReader, renumber: Numbers) -> None:
+        """Add those signatures of a segment whose blocks are still in use."""
+        for bits, offset, packed in reader.segment.shelves:
+            owners = np.frombuffer(packed, np.int32)
+            data = reader.read(offset, len(owners) << (bits - 3))
+            if data is None:
+                raise OSError(0, "the index was damaged during the build; run it again")
+            at = 0
+            for signatures in _transposed(np.frombuffer(data, np.uint8).reshape(1 << bits, -1)):
+                blocks = owners[at : at + len(signatures)]
+                live = renumber[blocks] >= 0
+                self.add(1 << (bits - 3), signatures[live].tobytes(), blocks[live].tolist())
+                at += len(blocks)
+
+    def shelve(self, file: BinaryIO, name: str, renumber: Numbers) -> Segment:
+        """Write the segment, which empties the pile."""
+        shelves = []
+        checksums = array("Q")
+        pending = b""
+        while self._by_size:
+            size, (data, blocks) = self._by_size.popitem()
+            if not blocks:
+                continue
+            owners = np.pad(
+                renumber[np.frombuffer(blocks, np.int32)], (0, -len(blocks) % 8), constant_values=-1
+            )
+            shelves.append(Shelf(size.bit_length() + 2, file.tell(), owners.tobytes()))
+            for rows in _transposed(np.frombuffer(data, np.uint8).reshape(-1, size)):
+                file.write(stripe := rows.tobytes())
+                view = memoryview(pending + stripe)
+                whole = len(view) - len(view) % PAGE
+                checksums.extend(checksum(view[at : at + PAGE]) for at in range(0, whole, PAGE))
+                pending = bytes(view[whole:])
+        if pending:
+            checksums.append(checksum(pending))
+        return Segment(name, checksums.tobytes(), shelves)
+
+
+def _transposed(matrix: Bits) -> Iterator[Bits]:
+    """A matrix of bits with its rows as columns, a stripe of rows at a time."""
+    for at in range(0, matrix.shape[1], _STRIPE):
+        columns = np.ascontiguousarray(matrix[:, at : at + _STRIPE]).T.copy()
+        planes = [np.packbits(columns & (1 << bit), axis=1, bitorder="little") for bit in range(8)]
+        yield np.stack(planes, axis=1).reshape(8 * len(columns), -1)
+
+
+def new_name() -> str:
+    return os.urandom(6).hex()

@@ -1,0 +1,118 @@
+"""The index on disk.
+
+The index of a directory is `index/KEY` in the cache, where KEY is a hash of the directory's real path, and
+the segments `index/KEY.NAME` that it lists. A segment never changes, and `KEY` is replaced by a rename.
+
+`KEY` is a line that names the format, a 64-bit checksum, and a marshalled `Tables`. Files are numbered
+by directory, then name. Each is cut, at line ends, into blocks, which are numbered in the same order. A
+block's signature has a bit set for each 4-gram of its folded text (`grams.py`), and its size is a power of
+two that suits the number of grams.
+
+A segment is a series of shelves. A shelf holds signatures of one size, transposed: row n has bit n of each,
+so that a query reads one row for a gram. Each page of a segment has a checksum, tested when it is read.
+"""
+
+import marshal
+import os
+import sys
+from contextlib import suppress
+from typing import NamedTuple
+
+import stringzilla
+
+from siftline.cache import cache_path
+
+FORMAT = f"siftline index 1 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
+PAGE = 4096
+
+BINARY = 1
+OPAQUE = 2
+"""It has no signature: it is UTF-16, has an enormous line, or could not be read."""
+NOT_UTF8 = 4
+READ_WHOLE = 8
+"""It has a BOM or a CR, so that a block cannot be read alone."""
+
+
+class Shelf(NamedTuple):
+    bits: int
+    """The base-2 logarithm of its signatures' size."""
+    offset: int
+    owners: bytes
+    """int32 for each column: its block, or -1. There are 8 for each byte of a row."""
+
+
+class Segment(NamedTuple):
+    name: str
+    checksums: bytes
+    """uint64 for each page."""
+    shelves: list[Shelf]
+
+
+class Tables(NamedTuple):
+    root: str
+    built: float
+    folders: dict[str, tuple[int, str]]
+    """For each directory, its first file's number and its files' names, joined by slashes."""
+    stamps: bytes
+    flags: bytes
+    """A byte for each file."""
+    first_blocks: bytes
+    """int32 for each file, and one more."""
+    block_files: bytes
+    """int32 for each block."""
+    block_places: bytes
+    """int64 offset, length and line number for each block."""
+    segments: list[Segment]
+    listings: bytes
+    """What the walk found in each directory, marshalled; see `listings.py`."""
+
+
+def checksum(data: bytes | memoryview) -> int:
+    value: int = stringzilla.hash(data)
+    return value
+
+
+def key(real_root: str) -> str:
+    return f"{checksum(os.fsencode(real_root)):016x}"
+
+
+def index_path(root: str) -> str:
+    return cache_path("index", key(os.path.realpath(root)))
+
+
+def dumps(tables: Tables) -> bytes:
+    segments = [(name, sums, list(map(tuple, shelves))) for name, sums, shelves in tables.segments]
+    body = marshal.dumps((*tables[:-2], segments, tables.listings))
+    return FORMAT + checksum(body).to_bytes(8) + body
+
+
+def load(path: str) -> Tables | None:
+    """None if the file is missing, damaged or of another format."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            data = file.readall()
+    except OSError:
+        return None
+    body = memoryview(data)[len(FORMAT) + 8 :]
+    if not data.startswith(FORMAT + checksum(body).to_bytes(8)):
+        return None
+    tables = Tables(*marshal.loads(body))
+    segments = [
+        Segment(name, sums, [Shelf(*each) for each in shelves]) for name, sums, shelves in tables.segments
+    ]
+    return tables._replace(segments=segments)
+
+
+def files_of(root: str) -> list[str]:
+    """All that is stored for a directory, what a killed build left included."""
+    folder, name = os.path.split(index_path(root))
+    with suppress(FileNotFoundError):
+        return sorted(os.path.join(folder, each) for each in os.listdir(folder) if each.startswith(name))
+    return []
+
+
+def clear(root: str, keep: tuple[str, ...] = ()) -> None:
+    for path in files_of(root):
+        if path not in keep:
+            with suppress(FileNotFoundError):
+                os.remove(path)

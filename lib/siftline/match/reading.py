@@ -1,0 +1,157 @@
+"""A file as blocks of whole lines in UTF-8, each block ending in LF."""
+
+import codecs
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from mmap import mmap
+from typing import NamedTuple
+
+import stringzilla
+
+from siftline.records import Record, diagnostic
+from siftline.text import BINARY_PROBE, Skipped, binary_file, codec_for, codec_name, read_bytes
+
+MAX_LINE_BYTES = 32 << 20
+_READ_BYTES = 1 << 20
+_WORTH_NUMPY = 256 << 20
+
+
+class Strict(NamedTuple):
+    """miku-grep's reading: a file that is not clean text throughout is skipped, and a lone CR ends a line."""
+
+    max_file_bytes: int
+    max_line_units: int
+    """In UTF-16 code units."""
+
+
+class Reading(NamedTuple):
+    encoding: str | Callable[[str], str | None] | None = None
+    """For files with no BOM. A function chooses by path."""
+    strict: Strict | None = None
+
+    def codec(self, path: str) -> str:
+        encoding = self.encoding(path) if callable(self.encoding) else self.encoding
+        return codec_name(encoding) if encoding else "utf-8"
+
+
+class Block(NamedTuple):
+    data: bytes | mmap
+    size: int
+    line: int
+    """The number of its first line."""
+
+
+Part = Block | Record
+"""A diagnostic with a `line` comes before its block, where an empty line stands for the skipped one."""
+
+
+def line_ending(last_byte: int) -> bytes:
+    """What to add after a text's last byte. A CR with no LF is part of the line, and must stay so."""
+    return b"" if last_byte == 10 else b"\r\n" if last_byte == 13 else b"\n"
+
+
+def count_lines(data: bytes | memoryview) -> int:
+    count: int = stringzilla.count(data, b"\n")
+    return count
+
+
+def _count_lines_in_bulk(data: bytes) -> int:
+    """Five times as fast, once the import is paid for."""
+    import numpy
+
+    return int(numpy.count_nonzero(numpy.frombuffer(data, numpy.uint8) == 10))
+
+
+def _long_line(path: str, line: int, length: int, limit: int, unit: str) -> Record:
+    message = f"the line has {length:,} {unit}, over the limit of {limit:,}"
+    details = {"length": length, "limit": limit}
+    return diagnostic("warning", "max_line_chars_exceeded", message, path, line=line, details=details)
+
+
+def read_stream(path: str, fd: int, codec: str, head: Iterable[bytes] = (), *, live: bool) -> Iterator[Part]:
+    """Read on from `head` in bounded memory. A `live` stream's lines are passed on as they come."""
+    chunks = _as_utf8(chain(head, iter(partial(os.read, fd, _READ_BYTES), b"")), codec)
+    held: list[bytes] = []
+    size = 0
+    for chunk in chunks:
+        if chunk.find(0, 0, BINARY_PROBE - size) >= 0:
+            raise binary_file()
+        held.append(chunk)
+        size += len(chunk)
+        if live or size >= BINARY_PROBE:
+            break
+    yield from _whole_lines(path, chain(held, chunks))
+
+
+def _as_utf8(chunks: Iterator[bytes], codec: str) -> Iterator[bytes]:
+    first = next(chunks, b"")
+    codec = codec_for(first, codec)
+    if codec.startswith("utf-8"):
+        yield first.removeprefix(codecs.BOM_UTF8)
+        yield from chunks
+    else:
+        try:
+            for text in codecs.iterdecode(chain([first], chunks), codec, "replace"):
+                yield text.encode(errors="replace")
+        except UnicodeError as error:
+            raise Skipped("decode_error", f"not valid {codec}: {error}") from None
+
+
+def _whole_lines(path: str, chunks: Iterable[bytes]) -> Iterator[Part]:
+    line = 1
+    pending: list[bytes] = []
+    pending_size = total = 0
+
+    def block(last: bytes, length: int) -> Iterator[Part]:
+        if length > MAX_LINE_BYTES:
+            yield _long_line(path, line, length, MAX_LINE_BYTES, "bytes")
+            pending.clear()
+            last = last[last.find(b"\n") :]
+        data = b"".join((*pending, last))
+        pending.clear()
+        yield Block(data, data.rfind(b"\n") + 1, line)
+
+    for chunk in chunks:
+        total += len(chunk)
+        if end := chunk.rfind(b"\n") + 1:
+            yield from block(chunk, pending_size + chunk.find(b"\n"))
+            line += _count_lines_in_bulk(chunk) if total > _WORTH_NUMPY else count_lines(chunk)
+            pending_size = 0
+        pending_size += len(chunk) - end
+        if pending_size > MAX_LINE_BYTES:
+            pending[:] = [chunk[-1:]]
+        elif end < len(chunk):
+            pending.append(chunk[end:])
+    if pending:
+        yield from block(line_ending(pending[-1][-1]), pending_size)
+
+
+def read_strictly(path: str, location: str, codec: str, strict: Strict) -> Iterator[Part]:
+    data = read_bytes(location, strict.max_file_bytes)
+    if 0 in data:
+        raise binary_file()
+    try:
+        text = data.decode("utf-8-sig" if codec == "utf-8" else codec)
+    except UnicodeDecodeError as error:
+        raise Skipped("decode_error", f"not valid {codec} at byte {error.start}") from None
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if not text:
+        return
+    if not text.endswith("\n"):
+        text += "\n"
+    limit = strict.max_line_units
+    # A line over the limit has more than `gap` characters, so it covers some stretch of half that.
+    gap = limit // 2
+    step = gap // 2
+    if not step or any(text.find("\n", at, at + step) < 0 for at in range(0, len(text) - step, step)):
+        lines = text.split("\n")
+        for at, line in enumerate(lines):
+            if len(line) > gap and (units := len(line.encode("utf-16-le")) // 2) > limit:
+                yield _long_line(path, at + 1, units, limit, "characters")
+                lines[at] = ""
+        text = "\n".join(lines)
+    data = text.encode()
+    yield Block(data, len(data), 1)

@@ -1,0 +1,176 @@
+"""A parsed pattern as a byte-level expression for Hyperscan.
+
+The expression matches, within one line of a buffer whose lines all end in LF, wherever the pattern does,
+and maybe elsewhere. It works on bytes, since Hyperscan's UTF-8 mode is undefined on invalid text.
+"""
+
+from siftline.pattern.tree import (
+    ASCII_WORD,
+    Anchor,
+    Chars,
+    Choice,
+    Group,
+    Look,
+    Node,
+    Repeat,
+    Sequence,
+    Spans,
+    ascii_part,
+    complement,
+    descendants,
+    intersection,
+    merged,
+    shortest,
+)
+
+_MAX_COUNT = 40
+_MAX_SPELLED_OUT = 8
+_REPLACEMENT = 0xFFFD
+_HIGH_BYTES = (0x80, 0xFF)
+_ANYTHING = r"[^\n]*"
+_NOTHING = r"\n\xff\x00\n"
+_RARE_ENOUGH = 4
+# Whether each kind of anchor is `\b` when a word character comes before it, and when one comes after.
+_AS_BOUNDARY = {
+    "boundary": (True, True),
+    "word_start": (False, True),
+    "not_after_word": (False, True),
+    "word_end": (True, False),
+    "not_before_word": (True, False),
+}
+
+
+class Prefilter:
+    def __init__(self, node: Node, *, loose: bool = False, once_a_line: bool = False) -> None:
+        """A `loose` one leaves out counts and ends of lines, for when Hyperscan refuses the tight one."""
+        self.exact = True
+        """Whether, on a line of ASCII with no CR, it matches only where the pattern does."""
+        self._loose = loose
+        self._max_count = 1 if loose else _MAX_COUNT
+        self._ends_line = False
+        expression = self._emit(node, True, True)
+        self.once_a_line = not self._ends_line and (once_a_line or not _is_rare(node))
+        """Whether every match ends where its line does."""
+        if self.once_a_line:
+            # Each match costs a call into Python, so what may match often is made to match once a line.
+            expression += _ANYTHING + r"\n"
+        self.expression = expression.encode()
+
+    def _loosely(self, expression: str) -> str:
+        self.exact = False
+        return expression
+
+    def _emit(self, node: Node, head: bool, tail: bool) -> str:
+        """`head` and `tail` say that nothing of the pattern comes before, or after, the node."""
+        if isinstance(node, Chars):
+            return self._char(node, head or tail)
+        if isinstance(node, Sequence):
+            return self._sequence(node.items, head, tail)
+        if isinstance(node, Group):
+            return self._emit(node.node, head, tail)
+        if isinstance(node, Choice):
+            return f"(?:{'|'.join(self._emit(item, head, tail) for item in node.items)})"
+        if isinstance(node, Repeat):
+            return self._repeat(node, head or tail)
+        if isinstance(node, Anchor):
+            if node.kind == "start" and head:
+                return "^"
+            if node.kind == "end" and tail and not self._loose:
+                self._ends_line = True
+                return r"\r?\n"
+            return self._loosely("")
+        return self._loosely("" if isinstance(node, Look) else _ANYTHING)
+
+    def _sequence(self, items: tuple[Node, ...], head: bool, tail: bool) -> str:
+        if any(isinstance(item, Look) for item in items):
+            self.exact = False
+            items = tuple(item for item in items if not isinstance(item, Look))
+        while head and items and _optional(items[0]):
+            items = items[1:]
+        while tail and items and _optional(items[-1]):
+            items = items[:-1]
+        parts = []
+        for at, item in enumerate(items):
+            if isinstance(item, Anchor) and (sides := _AS_BOUNDARY.get(item.kind)):
+                after_word = sides[0] and at > 0 and _is_word(items[at - 1], -1)
+                before_word = sides[1] and at + 1 < len(items) and _is_word(items[at + 1], 0)
+                parts.append(r"\b" if after_word or before_word else self._loosely(""))
+            else:
+                parts.append(self._emit(item, head and not at, tail and at == len(items) - 1))
+        return "".join(parts)
+
+    def _repeat(self, repeat: Repeat, at_edge: bool) -> str:
+        node, least, most, _ = repeat
+        if at_edge:
+            most = least  # If a longer run is there, so is the shortest.
+        if least > self._max_count or (most or 0) > self._max_count:
+            least, most = min(least, self._max_count), None
+            self.exact = False
+            if at_edge:
+                most = least
+        if most == 0:
+            return ""
+        if isinstance(node, Chars) and (most is None or at_edge) and (spans := _any_length(node)):
+            body = _byte_class(spans)
+        elif not (body := self._emit(node, False, False)):
+            return ""
+        return f"(?:{body}){{{least},{'' if most is None else most}}}"
+
+    def _char(self, chars: Chars, at_edge: bool) -> str:
+        if spans := _any_length(chars):
+            return _byte_class(spans) + ("" if at_edge else r"[\x80-\xbf]*")
+        narrow = _without_newline(ascii_part(chars.spans))
+        options = [_byte_class(narrow)] if narrow else []
+        for first, last in chars.spans:
+            for code in range(max(first, 128), last + 1):
+                options.append("".join(f"\\x{byte:02x}" for byte in chr(code).encode(errors="surrogatepass")))
+        return options[0] if len(options) == 1 else f"(?:{'|'.join(options) or self._loosely(_NOTHING)})"
+
+
+def _optional(node: Node) -> bool:
+    return isinstance(node, Repeat) and not node.least
+
+
+def _without_newline(spans: Spans) -> Spans:
+    return complement(merged((*complement(spans), (10, 10))))
+
+
+def _any_length(chars: Chars) -> Spans | None:
+    """The bytes that a set's characters are made of, if it has too many wide ones to spell them out."""
+    if not chars.unicode:
+        wide = [(max(first, 128), last) for first, last in chars.spans if last > 127]
+        count = sum(last - first + 1 for first, last in wide)
+        # U+FFFD also stands for invalid bytes.
+        if count <= _MAX_SPELLED_OUT and not any(first <= _REPLACEMENT <= last for first, last in wide):
+            return None
+    return (*_without_newline(ascii_part(chars.spans)), _HIGH_BYTES)
+
+
+def _byte_class(spans: Spans) -> str:
+    if len(spans) == 1 and spans[0][0] == spans[0][1]:
+        return f"\\x{spans[0][0]:02x}"
+    return "[" + "".join(f"\\x{first:02x}-\\x{last:02x}" for first, last in spans) + "]"
+
+
+def _is_word(node: Node, side: int) -> bool:
+    """Whether the node's first (0) or last (-1) character is sure to be an ASCII word character."""
+    if isinstance(node, Chars):
+        return not node.unicode and bool(node.spans) and intersection(node, ASCII_WORD) == node
+    if isinstance(node, Sequence):
+        return bool(node.items) and _is_word(node.items[side], side)
+    if isinstance(node, Choice):
+        return all(_is_word(item, side) for item in node.items)
+    return (isinstance(node, Group) or (isinstance(node, Repeat) and node.least > 0)) and _is_word(
+        node.node, side
+    )
+
+
+def _is_rare(node: Node) -> bool:
+    """A rough guide: whether the pattern is a few fixed letters at least, with nothing open-ended."""
+    letters = 0
+    for part in descendants(node):
+        if isinstance(part, Repeat):
+            return False
+        if isinstance(part, Chars):
+            letters += not part.unicode and len(part.spans) <= 3 and all(a == b for a, b in part.spans)
+    return min(letters, shortest(node)) >= _RARE_ENOUGH

@@ -1,0 +1,153 @@
+"""A parsed pattern. Every dialect parses to these nodes, with letter case already spelled out."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from siftline.errors import SiftlineError
+
+LAST_CHAR = 0x10FFFF
+Spans = tuple[tuple[int, int], ...]
+
+
+class Chars(NamedTuple):
+    """One character of a set."""
+
+    spans: Spans
+    """First and last code points, ascending. With `unicode`, only the ASCII members."""
+    unicode: str = ""
+    """The engine's spelling of a set that depends on Unicode's tables, such as `\\w`."""
+
+
+class Anchor(NamedTuple):
+    kind: str
+    """start, end, boundary, not_boundary, word_start, word_end, not_after_word or not_before_word."""
+    ascii: bool = False
+
+
+class Sequence(NamedTuple):
+    items: tuple["Node", ...]
+
+
+class Choice(NamedTuple):
+    items: tuple["Node", ...]
+
+
+class Repeat(NamedTuple):
+    node: "Node"
+    least: int
+    most: int | None
+    lazy: bool = False
+
+
+class Group(NamedTuple):
+    node: "Node"
+    number: int | None = None
+
+
+class Look(NamedTuple):
+    node: "Node"
+    opener: str
+    """`=`, `!`, `<=` or `<!`."""
+
+
+class Backreference(NamedTuple):
+    number: int
+    ignore_case: bool
+    unset_is_empty: bool
+
+
+Node = Chars | Anchor | Sequence | Choice | Repeat | Group | Look | Backreference
+EMPTY = Sequence(())
+
+
+def invalid_pattern(pattern: str, cause: str) -> SiftlineError:
+    shown = pattern if len(pattern) <= 60 else pattern[:60] + "..."
+    return SiftlineError("invalid_pattern", f"invalid pattern '{shown}': {cause}")
+
+
+def children(node: Node) -> tuple[Node, ...]:
+    if isinstance(node, Sequence | Choice):
+        return node.items
+    return (node.node,) if isinstance(node, Repeat | Group | Look) else ()
+
+
+def descendants(node: Node) -> Iterator[Node]:
+    """The node and all below it."""
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += children(node)
+
+
+def shortest(node: Node) -> int:
+    """The fewest characters that a match can have."""
+    if isinstance(node, Chars):
+        return 1
+    if isinstance(node, Choice):
+        return min(map(shortest, node.items), default=1)
+    if isinstance(node, Look):
+        return 0
+    return sum(map(shortest, children(node))) * (node.least if isinstance(node, Repeat) else 1)
+
+
+def merged(spans: Iterable[tuple[int, int]]) -> Spans:
+    result: list[tuple[int, int]] = []
+    for first, last in sorted(spans):
+        if result and first <= result[-1][1] + 1:
+            result[-1] = (result[-1][0], max(last, result[-1][1]))
+        else:
+            result.append((first, last))
+    return tuple(result)
+
+
+def from_pairs(pairs: str) -> Chars:
+    """The set whose ranges are given as first and last characters: `azAZ`."""
+    return Chars(merged(zip(map(ord, pairs[::2]), map(ord, pairs[1::2]), strict=True)))
+
+
+def ascii_part(spans: Spans) -> Spans:
+    return tuple((first, min(last, 127)) for first, last in spans if first < 128)
+
+
+def complement(spans: Spans) -> Spans:
+    edges = [-1, *(edge for span in spans for edge in span), LAST_CHAR + 1]
+    return tuple((a + 1, b - 1) for a, b in zip(edges[::2], edges[1::2], strict=True) if a + 1 < b)
+
+
+def _escape(code: int) -> str:
+    return chr(code) if code < 128 and chr(code).isalnum() else f"\\U{code:08x}"
+
+
+def set_source(chars: Chars) -> str:
+    """The set, as the engine spells it."""
+    if chars.unicode:
+        return chars.unicode
+    if not chars.spans:
+        return r"[^\x00-\U0010ffff]"
+    if len(chars.spans) == 1 and chars.spans[0][0] == chars.spans[0][1]:
+        return _escape(chars.spans[0][0])
+    return f"[{''.join(_escape(a) if a == b else f'{_escape(a)}-{_escape(b)}' for a, b in chars.spans)}]"
+
+
+def union(sets: list[Chars]) -> Chars:
+    if len(sets) == 1:
+        return sets[0]
+    spans = merged(span for chars in sets for span in chars.spans)
+    if not any(chars.unicode for chars in sets):
+        return Chars(spans)
+    return Chars(ascii_part(spans), f"[{''.join(map(set_source, sets))}]")
+
+
+def negation(chars: Chars) -> Chars:
+    spans = complement(chars.spans)
+    return Chars(ascii_part(spans), f"[^{chars.unicode}]") if chars.unicode else Chars(spans)
+
+
+def intersection(left: Chars, right: Chars) -> Chars:
+    spans = complement(merged(complement(left.spans) + complement(right.spans)))
+    if not left.unicode and not right.unicode:
+        return Chars(spans)
+    return Chars(spans, f"[{set_source(left)}&&{set_source(right)}]")
+
+
+ASCII_WORD = from_pairs("09AZ__az")
