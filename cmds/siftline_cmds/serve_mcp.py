@@ -1,0 +1,46 @@
+"""serve-mcp: the stages as MCP tools over working trees."""
+
+from typing import Annotated
+
+import typer
+
+from siftline_cmds import serving
+from siftline_cmds.command import new_app, start
+
+app = new_app()
+
+
+@app.command()
+def serve_mcp(
+    directories: Annotated[list[str] | None, typer.Argument(metavar="[DIR]...", show_default=False)] = None,
+    transport: serving.Transport = None,
+    host: serving.Host = None,
+    port: serving.Port = None,
+    token_file: serving.TokenFile = None,
+    allowed_hosts: serving.AllowedHosts = None,
+    allowed_origins: serving.AllowedOrigins = None,
+    proxy_authenticates: serving.ProxyAuthenticates = None,
+    ask: Annotated[bool, typer.Option(help="Offer ask_code, which downloads a small model.")] = True,
+) -> None:
+    """Serve directories, or the working directory, to an AI agent over MCP."""
+    from siftline.serve import log
+    from siftline.serve.endpoint import Endpoint
+    from siftline.serve.server import serve
+    from siftline.serve.worktree import working_trees
+
+    log.start_logging()
+    usual = Endpoint()
+    endpoint = Endpoint(
+        transport or usual.transport,
+        host or usual.host,
+        port or usual.port,
+        token_file,
+        allowed_hosts or (),
+        allowed_origins or (),
+        bool(proxy_authenticates),
+    )
+    serve("siftline", working_trees(directories or ()), endpoint, ask=ask)
+
+
+def main() -> None:
+    start(app)

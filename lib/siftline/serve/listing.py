@@ -1,0 +1,94 @@
+"""The files that a repository serves, and how far its index covers them. A worker makes one; all keep it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from siftline.git import git_paths
+from siftline.index import Index
+from siftline.index.store import index_path
+from siftline.links.published import signature
+from siftline.records import Files, batches
+from siftline.walk import Scope, walk
+
+
+@dataclass(eq=False)
+class Listing:
+    """Paths are relative to the root, and sorted."""
+
+    root: str = ""
+    files: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+    """Symbolic links and submodules."""
+    index_mark: object = None
+    """The signature of the index file that `unindexed` was worked out for."""
+    unindexed: list[str] = field(default_factory=list)
+    ignored: int = 0
+    unreadable: int = 0
+    first_commit_time: int = 0
+    change_times: dict[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def index(self) -> Index | None:
+        """The index that this listing was checked against, unless it has been replaced since."""
+        index = Index.open(self.root) if self.index_mark else None
+        return index if index_mark(self.root) == self.index_mark else None
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(self.files)
+
+    def check_index(self) -> None:
+        self.index_mark = index_mark(self.root)
+        index = Index.open(self.root) if self.index_mark else None
+        self.unindexed = index.stale(self.files) if index else self.files
+
+
+def index_mark(root: str) -> object:
+    return signature(index_path(root))
+
+
+def list_commit(root: str, git_dir: str, commit: str, exclude: Sequence[str]) -> Listing:
+    """The tracked files of a checkout. An `exclude` entry is a plain prefix."""
+    listing = Listing(root)
+    prefixes, names = tuple(exclude), {prefix.rstrip("/") for prefix in exclude}
+    for entry in git_paths(root, f"--git-dir={git_dir}", "ls-tree", "-rz", "--full-tree", commit):
+        path = entry[entry.index("\t") + 1 :]
+        if not path.startswith(prefixes) and path not in names:
+            (listing.files if entry.startswith("100") else listing.others).append(path)
+    listing.files.sort()
+    listing.others.sort()
+    listing.check_index()
+    return listing
+
+
+def list_working_tree(root: str) -> tuple[Listing, list[str], list[str]]:
+    """What `walk` finds, with the directories that it entered and the ignore files that it read."""
+    listing, start = Listing(root), len(os.path.join(root, ""))
+    folders, ignore_files = [], []
+    for item in batches(walk([root], Scope(trace=True))):
+        if isinstance(item, Files):
+            listing.files += item._replace(prefix=item.prefix[start:]).paths()
+        elif not isinstance(item, dict):
+            continue
+        elif item["type"] == "entered":
+            folders.append(item["path"][start:])
+        elif item["type"] == "ignore_file":
+            ignore_files.append(item["path"])
+        elif item["type"] == "left_out":
+            listing.ignored += 1
+        elif item.get("code") == "symlink_skipped":
+            listing.others.append(item["path"][start:])
+        elif item.get("code") == "directory_not_readable":
+            listing.unreadable += 1
+    listing.others.sort()
+    listing.check_index()
+    return listing, folders, ignore_files
+
+
+def build_index(root: str, files: list[str]) -> None:
+    from siftline.index.build import refresh
+
+    os.nice(5)
+    refresh(root, files)

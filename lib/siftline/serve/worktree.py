@@ -1,0 +1,167 @@
+"""A directory served as it is at the moment of each call, uncommitted and untracked files included."""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from siftline.errors import SiftlineError
+from siftline.git import find_root
+from siftline.links.published import Published, answer, find_published, signature
+from siftline.serve import log
+from siftline.serve.listing import Listing, index_mark, list_working_tree
+from siftline.serve.pool import Pool
+from siftline.serve.snapshot import Snapshot
+from siftline.serve.source import LISTING_SECONDS, Source, finishing
+from siftline.serve.watch import Watch
+
+_GIT_FACTS_SECONDS = 30
+
+
+class _GitFacts(NamedTuple):
+    published: Published | None = None
+    branch: str | None = None
+    head: str | None = None
+    files: Sequence[str] = ()
+    """Git's files that a commit, checkout, fetch or push changes."""
+
+
+def _ask_git(root: str) -> _GitFacts:
+    if not (top := find_root(root)):
+        return _GitFacts(files=[os.path.join(root, ".git")])
+    branch, head = answer(top, "branch", "--show-current"), answer(top, "rev-parse", "--verify", "HEAD")
+    names = ["HEAD", "logs/HEAD", "config", "packed-refs", "FETCH_HEAD", "reftable"]
+    names += [f"refs/remotes/{remote}/{branch}" for remote in answer(top, "remote").split()]
+    paths = answer(top, "rev-parse", *(part for name in names for part in ("--git-path", name))).splitlines()
+    facts = _GitFacts(None, branch or None, head or None, [os.path.join(top, path) for path in paths])
+    with suppress(SiftlineError):
+        return facts._replace(published=find_published(top))
+    return facts
+
+
+class WorkingTree(Source):
+    index_slack = 32
+
+    def __init__(self, id: str, root: str) -> None:
+        super().__init__(id, None)
+        self._root = root
+        self._lock = asyncio.Lock()
+        self._listing = Listing()
+        self._listed_at = 0.0
+        self._touched: set[str] = set()
+        names = (".gitignore", ".ignore", ".git/info/exclude")
+        self._rules_above = {
+            str(folder / name) for folder in (Path(root), *Path(root).parents) for name in names
+        }
+        self._unwatched: list[str] = []
+        self._marks: object = None
+        self._facts, self._facts_marks = _GitFacts(), list[object]()
+        self._facts_lock = asyncio.Lock()
+        self._watch: Watch | None = None
+        try:
+            self._watch = Watch(root)
+        except OSError as error:
+            self._stop_watching(error)
+
+    def _stop_watching(self, error: OSError) -> None:
+        if self._watch:
+            self._watch.close()
+        self._watch = None
+        advice = "every call checks each file instead, which is slower"
+        log.event("watch_unavailable", logging.INFO, repository=self.id, error=error.strerror, advice=advice)
+
+    async def entry(self) -> dict[str, Any]:
+        facts = await self._git_facts()
+        site = facts.published and facts.published.site
+        status = {"repository": self.id, "state": "ready", "last_sync_at": None, "last_outcome": None}
+        return {
+            "id": self.id,
+            "branch": facts.branch,
+            "hosting": site and site.hosting,
+            "hosting_base_url": site and site.base_url,
+            "exclude_paths": [],
+            "refresh_interval_seconds": 0,
+            "description": "A working tree, with its uncommitted and untracked files",
+            "status": {**status, "last_error": None, "last_commit": facts.head},
+        }
+
+    def forget(self) -> None:
+        self._marks, self._facts_marks = None, []
+
+    async def _git_facts(self) -> _GitFacts:
+        def marks() -> list[object]:
+            return [time.monotonic() // _GIT_FACTS_SECONDS, *map(signature, self._facts.files)]
+
+        async with self._facts_lock:
+            for _ in range(2):  # The first answer says which files to look at.
+                if (now := marks()) != self._facts_marks:
+                    self._facts = await asyncio.to_thread(_ask_git, self._root)
+                    self._facts_marks = now
+        return self._facts
+
+    @asynccontextmanager
+    async def snapshot(self, pool: Pool) -> AsyncIterator[Snapshot]:
+        if self._lock.locked() or self._is_outdated():
+            await finishing(self._update(pool, time.monotonic()))
+        links = (await self._git_facts()).published
+        yield Snapshot(self.id, self._root, self._listing, None, links, frozenset(self._touched))
+
+    async def to_index(self, pool: Pool) -> Snapshot | None:
+        if not self._listing.root:
+            await self._update(pool, time.monotonic())
+        return Snapshot(self.id, self._root, self._listing, touched=frozenset(self._touched))
+
+    def _current_marks(self) -> object:
+        """What inotify does not watch: the root's identity, the index, and ignore files outside the tree."""
+        return (
+            (signature(self._root) or (None,))[0],
+            index_mark(self._root),
+            list(map(signature, self._unwatched)),
+        )
+
+    def _is_outdated(self) -> bool:
+        if not self._watch or self._watch.drain(self._listing, self._touched):
+            self._marks = None
+        return self._marks != self._current_marks()
+
+    async def _update(self, pool: Pool, asked_at: float) -> None:
+        async with self._lock:
+            if self._listed_at > asked_at or not self._is_outdated():
+                return
+            for _ in range(3):
+                started, marks, self._marks = time.monotonic(), self._current_marks(), None
+                found = await pool.run(list_working_tree, LISTING_SECONDS, root=self._root)
+                self._listing, folders, ignore_files = found
+                self._listed_at, self._touched = started, set()
+                unwatched = sorted(self._rules_above.union(p for p in ignore_files if p.endswith("exclude")))
+                news, self._unwatched = unwatched != self._unwatched, unwatched
+                if not await self._cover(folders) and not (news and self._watch):
+                    self._marks = marks
+                    return
+
+    async def _cover(self, folders: list[str]) -> bool:
+        try:
+            return self._watch is not None and await asyncio.to_thread(self._watch.cover, folders)
+        except OSError as error:
+            self._stop_watching(error)
+            return False
+
+
+def working_trees(directories: Sequence[str]) -> list[Source]:
+    """A repository's id is its folder's name. A second folder of the same name gets `-2`, and so on."""
+    roots: dict[str, str] = {}
+    for directory in directories or ["."]:
+        root = os.path.realpath(os.path.expanduser(directory))
+        if not os.path.isdir(root):
+            raise SiftlineError("path_not_found", f"{directory} is not a directory; check the path")
+        if ".git" in root.lower().split("/"):
+            raise SiftlineError("invalid_path", f"{directory} is inside .git, which is never served")
+        name = os.path.basename(os.path.abspath(directory)) or "root"
+        name = os.fsencode(name).decode(errors="replace").replace("*", "_")[:60]
+        ids = (name if number == 1 else f"{name}-{number}" for number in range(1, len(roots) + 2))
+        roots[next(id for id in ids if roots.get(id, root) == root)] = root
+    return [WorkingTree(id, root) for id, root in roots.items()]

@@ -1,0 +1,32 @@
+import asyncio
+import json
+from contextlib import closing
+
+from siftline.serve.calls import Calls
+from siftline.serve.tools import tools
+from siftline.serve.worktree import working_trees
+
+
+def failure_of(tool, arguments):
+    async def call():
+        with closing(Calls(working_trees(["shop"]), [tool])) as calls:
+            return await calls.call(tool.name, {"repository": "shop", **arguments})
+
+    data, failed = asyncio.run(call())
+    assert failed
+    return json.loads(data)
+
+
+def test_a_call_past_its_limit_is_a_timeout_and_not_an_empty_answer(tree):
+    tree({"shop/a": "tea\n"})
+    failure = failure_of(tools(ask=False)[0]._replace(seconds=0), {"pattern": "tea"})
+    assert (failure["code"], failure["details"]) == ("TIMEOUT", {"tool": "search_code", "timeout_seconds": 0})
+
+
+def test_a_crash_tells_the_client_only_its_class(tree):
+    tree({"shop/a": "tea\n"})
+    failure = failure_of(tools(ask=False)[0]._replace(function=len), {"pattern": "tea"})
+    assert (failure["code"], failure["details"]) == (
+        "INTERNAL_ERROR",
+        {"tool": "search_code", "reason": "TypeError"},
+    )
