@@ -32,7 +32,7 @@ def explain_search(ctx: typer.Context) -> str:
     else:
         stages = [_command(ctx, walk) + _operands(operands), matcher]
     if flags["unit"]:
-        stages.append(["chunk", "--unit", flags["unit"], *_flag("--encoding", flags["encoding"])])
+        stages.append(["chunk", "--unit", flags["unit"], *_flag("--encoding", *flags["encoding"] or [None])])
     if flags["rank"] or top:
         stages.append(["rank", *top])
     return pipeline(*stages, _command(ctx, render))

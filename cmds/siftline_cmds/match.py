@@ -30,6 +30,8 @@ def match(
     context: o.Context = 0,
     targets: o.Targets = None,
     encoding: o.Encoding = None,
+    dialect: o.Dialect = "ripgrep",
+    strict: o.Strict = None,
     ast: o.Ast = False,
     language: o.Language = None,
     no_index: o.NoIndex = False,

@@ -16,6 +16,10 @@ MaxDepth = Annotated[int | None, Option("--max-depth", min=0, metavar="N", help=
 Dirs = Annotated[bool, Option("--dirs", help="List directories too.")]
 NoHidden = Annotated[bool, Option("--no-hidden", help="Leave out names that start with a dot.")]
 NoIgnore = Annotated[bool, Option("--no-ignore", help="Read no ignore files.")]
+NoIgnoreParent = Annotated[bool, Option("--no-ignore-parent", help="Read no ignore files above the start.")]
+IgnoreSources = Annotated[
+    list[str] | None, Option("--ignore-source", metavar="NAME", help="Read only this kind of ignore file.")
+]
 GitRoot = Annotated[bool, Option("--git-root", help="Start at the top of the repository.")]
 Tracked = Annotated[bool, Option("--tracked", help="Only files that Git tracks.")]
 Changed = Annotated[
@@ -47,7 +51,14 @@ Context = Annotated[int, Option("--context", "-C", min=0, metavar="N", help="Add
 Targets = Annotated[
     list[str] | None, Option("--target", metavar="content|path", help="What to search. Repeat it for both.")
 ]
-Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="For files with no BOM.")]
+Encoding = Annotated[
+    list[str] | None,
+    Option("--encoding", metavar="[GLOB=]NAME", help="For files with no BOM; the first rule wins."),
+]
+Dialect = Annotated[Literal["ripgrep", "ecma"], Option("--dialect", help="The syntax of patterns.")]
+Strict = Annotated[
+    str | None, Option("--strict", metavar="BYTES,CHARS", help="Read as miku-grep does, with these limits.")
+]
 Ast = Annotated[bool, Option("--ast", help="The pattern is code, with $NAME and $$$ for any part.")]
 Language = Annotated[str | None, Option("--lang", metavar="NAME", help="The language of an --ast pattern.")]
 

@@ -39,6 +39,8 @@ def siftline(
     context: o.Context = 0,
     targets: o.Targets = None,
     encoding: o.Encoding = None,
+    dialect: o.Dialect = "ripgrep",
+    strict: o.Strict = None,
     ast: o.Ast = False,
     language: o.Language = None,
     ask: Annotated[
@@ -52,6 +54,8 @@ def siftline(
     dirs: o.Dirs = False,
     no_hidden: o.NoHidden = False,
     no_ignore: o.NoIgnore = False,
+    no_ignore_parent: o.NoIgnoreParent = False,
+    ignore_sources: o.IgnoreSources = None,
     git_root: o.GitRoot = False,
     tracked: o.Tracked = False,
     changed: o.Changed = None,
@@ -106,7 +110,10 @@ def _search(flags: Flags) -> Stream:
     if flags["unit"]:
         from siftline.chunk import Chunking, chunk
 
-        records = chunk(records, Chunking(flags["unit"], encoding=flags["encoding"]))
+        encoding, *others = flags["encoding"] or [None]
+        if others or "=" in (encoding or ""):
+            raise usage("--unit takes one --encoding for all files")
+        records = chunk(records, Chunking(flags["unit"], encoding=encoding))
     if ranks:
         from siftline.rank import rank
 

@@ -1,14 +1,18 @@
 """Starts `walk`, `match` and `render` from parsed flags, for their own commands and for `siftline`."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from siftline.errors import SiftlineError
 from siftline.records import STDIN, Item, Stream
-from siftline.text import codec_for, split_lines
+from siftline.text import codec_for, codec_name, split_lines
 from siftline_cmds import process
+
+if TYPE_CHECKING:
+    from siftline.match import Reading
 
 Flags = Mapping[str, Any]
 _MAX_LIST_BYTES = 256 << 20
@@ -30,6 +34,7 @@ def _read_list(name: str) -> bytes:
 
 def walking(paths: Sequence[str], flags: Flags) -> Stream:
     from siftline.walk import Scope, git_root, read_path_list, walk, walk_list
+    from siftline.walk.ignore import IGNORE_FILES
 
     scope = Scope(
         globs=flags["globs"] or (),
@@ -38,12 +43,14 @@ def walking(paths: Sequence[str], flags: Flags) -> Stream:
         max_depth=flags["max_depth"],
         dirs=flags["dirs"],
         hidden=not flags["no_hidden"],
+        ignore_files=() if flags["no_ignore"] else flags["ignore_sources"] or IGNORE_FILES,
+        parents=not flags["no_ignore_parent"],
         tracked=flags["tracked"],
         changed=flags["changed"],
         use_index=not flags["no_index"],
     )
-    if flags["no_ignore"]:
-        scope = scope._replace(ignore_files=())
+    if not set(scope.ignore_files) <= set(IGNORE_FILES):
+        raise usage(f"--ignore-source must be one of {', '.join(IGNORE_FILES)}")
     if flags["git_root"]:
         paths = [git_root(path) for path in paths or ["."]]
     if flags["from_list"] is None:
@@ -75,10 +82,10 @@ def matching(
 ) -> Stream:
     if flags["ast"]:
         return _matching_syntax(source, patterns, flags)
-    from siftline.match import AUTO, Query, Reading, match
+    from siftline.match import AUTO, Query, match
 
     targets = flags["targets"] or ["content"]
-    if unknown := set(targets) - {"content", "path"}:
+    if unknown := set(targets) - {"content", "path", "file", "dir"}:
         raise usage(f"there is no target {unknown.pop()!r}; use content or path")
     if flags["language"]:
         raise usage("--lang goes with --ast; to search one kind of file, use --type")
@@ -86,7 +93,9 @@ def matching(
         raise usage("a pattern is not valid UTF-8; write it in UTF-8, and give the files' --encoding")
     query = Query(
         patterns,
-        dialect="fixed" if flags["fixed"] else "regex",
+        dialect=("ecma", "ecma-fixed")[flags["fixed"]]
+        if flags["dialect"] == "ecma"
+        else ("regex", "fixed")[flags["fixed"]],
         case="insensitive" if flags["ignore_case"] else "smart" if flags["smart_case"] else "sensitive",
         word=flags["word"],
         invert=flags["invert"],
@@ -97,13 +106,37 @@ def matching(
         ranges=ranges,
         count_only=count_only,
     )
-    return match(source, query, Reading(flags["encoding"]), index=None if flags["no_index"] else AUTO)
+    return match(source, query, _reading(flags), index=None if flags["no_index"] else AUTO)
+
+
+def _reading(flags: Flags) -> "Reading":
+    from siftline.match import Reading, Strict
+
+    strict = None
+    if flags["strict"] is not None:
+        if not re.fullmatch("[0-9]{1,12},[1-9][0-9]{0,11}", flags["strict"]):
+            raise usage(
+                "--strict takes the most bytes in a file and characters in a line, as in 10485760,1000000"
+            )
+        strict = Strict(*map(int, flags["strict"].split(",")))
+    rules = [
+        (glob, codec_name(name)) for glob, _, name in (e.rpartition("=") for e in flags["encoding"] or ())
+    ]
+    default = next((name for glob, name in rules if not glob), None)
+    if not any(glob for glob, _ in rules):
+        return Reading(default, strict)
+    from siftline.walk.filters import PathFilter
+
+    filters = [(PathFilter([glob]), name) for glob, name in rules if glob]
+    return Reading(lambda path: next((name for each, name in filters if each.keeps(path)), default), strict)
 
 
 def _matching_syntax(source: Iterable[Item], patterns: list[str], flags: Flags) -> Stream:
     from siftline.match.syntax import match_syntax
 
-    textual = "fixed ignore_case smart_case word invert max_count before after context targets encoding"
+    textual = (
+        "fixed ignore_case smart_case word invert max_count before after context targets encoding strict"
+    )
     if len(patterns) != 1 or any(flags[name] for name in textual.split()):
         raise usage("--ast takes one pattern, and of the flags for matching only --lang")
     return match_syntax(source, patterns[0], language=flags["language"])

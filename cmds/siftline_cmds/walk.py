@@ -22,6 +22,8 @@ def walk(
     dirs: o.Dirs = False,
     no_hidden: o.NoHidden = False,
     no_ignore: o.NoIgnore = False,
+    no_ignore_parent: o.NoIgnoreParent = False,
+    ignore_sources: o.IgnoreSources = None,
     git_root: o.GitRoot = False,
     tracked: o.Tracked = False,
     changed: o.Changed = None,

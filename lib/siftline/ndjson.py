@@ -37,6 +37,15 @@ def dumps(record: Record, option: int = orjson.OPT_APPEND_NEWLINE) -> bytes:
     return orjson.dumps(clean, option=option)
 
 
+def indented(value: object) -> bytes:
+    """A JSON document as people read it."""
+    option = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
+    try:
+        return orjson.dumps(value, option=option)
+    except orjson.JSONEncodeError:
+        return orjson.dumps(without_surrogates(value), option=option)
+
+
 def without_surrogates(value: Any) -> Any:
     """A copy that JSON can hold, with U+FFFD for the bytes of file names that are not UTF-8."""
     if isinstance(value, str):

@@ -56,9 +56,7 @@ class ContentSearch:
             yield from (unreadable_file(error).diagnostic(path) for path in batch.paths())
             return
         try:
-            recoded = (
-                [name for name in names if self._is_recoded(prefix + name)] if self._reading.encoding else ()
-            )
+            recoded = self._recoded(prefix, names)
             extents: dict[str, list[Extent]] = {}
             if self._sieve:
                 names, extents = self._sieve.narrow(prefix, names, folder, recoded)
@@ -66,8 +64,10 @@ class ContentSearch:
         finally:
             os.close(folder)
 
-    def _is_recoded(self, path: str) -> bool:
-        return self._reading.codec(path) != "utf-8"
+    def _recoded(self, prefix: str, names: list[str]) -> list[str]:
+        if callable(self._reading.encoding):
+            return [name for name in names if self._reading.codec(prefix + name) != "utf-8"]
+        return [] if self._reading.codec("") == "utf-8" else names
 
     def _each(
         self, prefix: str, names: list[str], folder: int, unusual: set[str], extents: dict[str, list[Extent]]

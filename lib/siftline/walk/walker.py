@@ -122,7 +122,9 @@ class Walker:
             if self.scope.trace:
                 usable = len(file.rules.rules)
                 notes.append(
-                    _event("ignore_file", shown + source, base=shown, rules=usable, malformed=file.malformed)
+                    _event(
+                        "ignore_file", shown + source, source=source, rules=usable, malformed=file.malformed
+                    )
                 )
         return rules
 
