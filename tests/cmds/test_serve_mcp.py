@@ -177,6 +177,15 @@ def test_a_slow_search_holds_up_no_other_and_a_killed_worker_is_an_error(slow_se
         assert session.hits("tea") == ["quick:1:tea"]
 
 
+def test_a_busy_worker_does_not_outlive_a_killed_server(slow_server):
+    with ThreadPoolExecutor() as threads:
+        threads.submit(slow_server.post, "search_code", SLOW)
+        wait_for(lambda: slow_server.events("tool_call_start"))
+        children = descendants(slow_server.process.pid)
+        slow_server.process.kill()
+    wait_for(lambda: not any(map(is_running, children)))
+
+
 def test_a_call_that_is_given_up_stops_its_worker(slow_server):
     before = set(descendants(slow_server.process.pid))
     with pytest.raises(httpx.TimeoutException):

@@ -41,6 +41,11 @@ class SyncedRepository(Source):
         self._signature = None
 
     async def _current(self) -> tuple[object, State]:
+        if self._clone.signature() == self._signature:
+            return self._signature, self._state
+        return await finishing(self._read_state())
+
+    async def _read_state(self) -> tuple[object, State]:
         async with self._state_lock:
             while (signature := self._clone.signature()) != self._signature:
                 self._state = await asyncio.to_thread(self._clone.state)

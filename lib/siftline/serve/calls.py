@@ -121,6 +121,8 @@ class Calls:
 
     async def tend(self) -> None:
         """The work between calls. It never ends."""
+        self.pool.tend()
+        await asyncio.gather(*(source.entry() for source in self.sources.values()))
         while True:
             for source in self.sources.values():
                 self.pool.tend()

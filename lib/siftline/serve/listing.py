@@ -52,7 +52,8 @@ def index_mark(root: str) -> object:
 def list_commit(root: str, git_dir: str, commit: str, exclude: Sequence[str]) -> Listing:
     """The tracked files of a checkout. An `exclude` entry is a plain prefix."""
     listing = Listing(root)
-    prefixes, names = tuple(exclude), {prefix.rstrip("/") for prefix in exclude}
+    prefixes = tuple(prefix.removeprefix("./") or prefix for prefix in exclude)
+    names = {prefix.rstrip("/") for prefix in prefixes}
     for entry in git_paths(root, f"--git-dir={git_dir}", "ls-tree", "-rz", "--full-tree", commit):
         path = entry[entry.index("\t") + 1 :]
         if not path.startswith(prefixes) and path not in names:

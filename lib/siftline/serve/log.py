@@ -30,7 +30,7 @@ def hide(secret: str | None) -> None:
 def mask(value: Any) -> Any:
     """A copy of a string, list or dict with `***` for the known secrets and for what looks like one."""
     if isinstance(value, dict):
-        return {mask(key): mask(item) for key, item in value.items()}
+        return {key: mask(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [mask(item) for item in value]
     if not isinstance(value, str):
@@ -58,7 +58,7 @@ class _Formatter(logging.Formatter):
     terminal = False
 
     def format(self, record: logging.LogRecord) -> str:
-        name = mask(record.getMessage())
+        name = record.getMessage() if record.name == _LOGGER.name else mask(record.getMessage())
         fields = mask(getattr(record, "fields", {}))
         trace = {"exc": mask(self.formatException(record.exc_info))} if record.exc_info else {}
         if self.terminal:

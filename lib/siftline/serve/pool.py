@@ -20,12 +20,7 @@ from siftline.serve.worker import HEADER_BYTES, Job
 
 _Result = TypeVar("_Result")
 _IDLE_SECONDS = 300
-_PROGRAM = """
-import contextlib, sys
-import siftline.serve.search, siftline.serve.worker
-with contextlib.suppress(OSError, EOFError):
-    siftline.serve.worker.main(int(sys.argv[1]))
-"""
+_PROGRAM = "import sys; from siftline.serve import browse, search, worker; worker.main(int(sys.argv[1]))"
 
 
 class _Worker:
@@ -94,7 +89,7 @@ class Pool:
         self._busy.add(worker)
         try:
             async with asyncio.timeout(seconds):
-                result: _Result = await worker.run(Job(function, arguments, list(snapshots), seconds))
+                result: _Result = await worker.run(Job(function, arguments, list(snapshots)))
         except ConnectionError:
             worker.kill()
             raise SiftlineError(
@@ -120,8 +115,9 @@ class Pool:
     def tend(self) -> None:
         while len(self._idle) > self._spare and self._idle[0].last_used < time.monotonic() - _IDLE_SECONDS:
             self._idle.pop(0).kill()
-        while len(self._idle) + len(self._busy) < self._spare:
-            self._idle.insert(0, _Worker())
+        with suppress(OSError):
+            while len(self._idle) + len(self._busy) < self._spare:
+                self._idle.insert(0, _Worker())
 
     def close(self) -> None:
         for worker in (*self._idle, *self._busy):

@@ -3,11 +3,15 @@
 It has no threads, so a large scan can fork. It keeps each repository's listing, and with it the open index.
 """
 
+import fcntl
 import gc
+import os
 import pickle
 import signal
+import socket
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from siftline.errors import SiftlineError
@@ -22,7 +26,6 @@ class Job(NamedTuple):
     arguments: dict[str, Any]
     snapshots: list[Snapshot]
     """The function's first argument, if there are any. A listing that the worker has is left empty."""
-    seconds: float
 
 
 def _run(job: Job, listings: dict[str, Listing]) -> object:
@@ -39,14 +42,23 @@ def _run(job: Job, listings: dict[str, Listing]) -> object:
 
 
 def main(descriptor: int) -> None:
+    channel = socket.socket(fileno=descriptor)
+
+    def die_if_abandoned(*_: object) -> None:
+        with suppress(BlockingIOError):
+            if not channel.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT):
+                os.killpg(os.getpid(), signal.SIGKILL)
+
     listings: dict[str, Listing] = {}
     gc.set_threshold(100_000)
-    with open(descriptor, "rb") as jobs, open(descriptor, "wb", closefd=False) as results:
-        while jobs.peek(1):
+    signal.signal(signal.SIGIO, die_if_abandoned)
+    fcntl.fcntl(channel, fcntl.F_SETOWN, os.getpid())
+    with suppress(ConnectionError, EOFError, pickle.UnpicklingError), channel.makefile("rb") as jobs:
+        while True:
             job = pickle.load(jobs)
-            # The server kills a late worker. The alarm is for when the server itself was killed.
-            signal.alarm(int(job.seconds) + 2)
+            # During a job, SIGIO tells of a server that was killed and so could not kill us.
+            fcntl.fcntl(channel, fcntl.F_SETFL, os.O_ASYNC)
+            die_if_abandoned()
             result = pickle.dumps(_run(job, listings))
-            signal.alarm(0)
-            results.write(len(result).to_bytes(HEADER_BYTES) + result)
-            results.flush()
+            fcntl.fcntl(channel, fcntl.F_SETFL, 0)
+            channel.sendall(len(result).to_bytes(HEADER_BYTES) + result)

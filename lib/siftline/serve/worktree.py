@@ -19,8 +19,6 @@ from siftline.serve.snapshot import Snapshot
 from siftline.serve.source import LISTING_SECONDS, Source, finishing
 from siftline.serve.watch import Watch
 
-_GIT_FACTS_SECONDS = 30
-
 
 class _GitFacts(NamedTuple):
     published: Published | None = None
@@ -34,7 +32,7 @@ def _ask_git(root: str) -> _GitFacts:
     if not (top := find_root(root)):
         return _GitFacts(files=[os.path.join(root, ".git")])
     branch, head = answer(top, "branch", "--show-current"), answer(top, "rev-parse", "--verify", "HEAD")
-    names = ["HEAD", "logs/HEAD", "config", "packed-refs", "FETCH_HEAD", "reftable"]
+    names = ["HEAD", "logs/HEAD", "config", "packed-refs", "FETCH_HEAD", "reftable", f"refs/heads/{branch}"]
     names += [f"refs/remotes/{remote}/{branch}" for remote in answer(top, "remote").split()]
     paths = answer(top, "rev-parse", *(part for name in names for part in ("--git-path", name))).splitlines()
     facts = _GitFacts(None, branch or None, head or None, [os.path.join(top, path) for path in paths])
@@ -59,7 +57,8 @@ class WorkingTree(Source):
         }
         self._unwatched: list[str] = []
         self._marks: object = None
-        self._facts, self._facts_marks = _GitFacts(), list[object]()
+        self._facts = _GitFacts()
+        self._facts_marks: object = None
         self._facts_lock = asyncio.Lock()
         self._watch: Watch | None = None
         try:
@@ -90,18 +89,19 @@ class WorkingTree(Source):
         }
 
     def forget(self) -> None:
-        self._marks, self._facts_marks = None, []
+        self._marks = self._facts_marks = None
 
     async def _git_facts(self) -> _GitFacts:
-        def marks() -> list[object]:
-            return [time.monotonic() // _GIT_FACTS_SECONDS, *map(signature, self._facts.files)]
+        if self._facts_marks != list(map(signature, self._facts.files)):
+            await finishing(self._read_git_facts())
+        return self._facts
 
+    async def _read_git_facts(self) -> None:
         async with self._facts_lock:
             for _ in range(2):  # The first answer says which files to look at.
-                if (now := marks()) != self._facts_marks:
+                if (marks := list(map(signature, self._facts.files))) != self._facts_marks:
                     self._facts = await asyncio.to_thread(_ask_git, self._root)
-                    self._facts_marks = now
-        return self._facts
+                    self._facts_marks = marks
 
     @asynccontextmanager
     async def snapshot(self, pool: Pool) -> AsyncIterator[Snapshot]:
