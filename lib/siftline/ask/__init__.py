@@ -28,7 +28,7 @@ from siftline.records import (
 )
 from siftline.words.glossary import gloss
 
-__all__ = ["ask", "fetch_models", "models_ready"]
+__all__ = ["ask", "equivalent_stages", "fetch_models", "models_ready"]
 
 MAX_QUESTION = 1000
 _BYTES_A_RESULT = 45_000
@@ -44,6 +44,11 @@ def models_ready(question: str = "") -> bool:
 def fetch_models(question: str = "") -> None:
     """Download what the question needs. Safe to call from several threads or processes at once."""
     models.fetch(_model_for(question))
+
+
+def equivalent_stages(question: str, top: int = 10) -> list[list[str]]:
+    """The commands between `walk` and `render` that give the same answer."""
+    return [["rank", f"--ask={question}", "--top", str(top)]]
 
 
 @stage

@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
+from tqdm.auto import tqdm
 
 from siftline.cache import cache_dir
 from siftline.errors import SiftlineError
@@ -20,6 +21,12 @@ from siftline.text import printable
 
 _MAX_WINDOW = 256
 _POOLING, _SENTENCE_CONFIG = "1_Pooling/config.json", "sentence_bert_config.json"
+
+
+class _NoBar(tqdm):  # type: ignore[type-arg]
+    def __init__(self, *args: Any, **options: Any) -> None:
+        options.pop("name", None)
+        super().__init__(*args, **{**options, "disable": True})
 
 
 def install(model: str) -> None:
@@ -47,6 +54,8 @@ def _download(model: str) -> str:
     from huggingface_hub import hf_hub_download, snapshot_download
     from huggingface_hub.errors import LocalEntryNotFoundError
 
+    if model.startswith((".", "/", "~")):
+        raise SiftlineError("model_unavailable", f"there is no folder {model} to read a model from")
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     patterns = [*SOURCE_FILES, _POOLING, _SENTENCE_CONFIG]
     with suppress(LocalEntryNotFoundError, ValueError):
@@ -57,9 +66,11 @@ def _download(model: str) -> str:
         size = hf_hub_download(model, SOURCE_FILES[-1], dry_run=True).file_size or 0
         notice = f"downloading the model {model} ({size / 1e6:.0f} MB); this is done once"
         sys.stderr.write(f"{os.path.basename(sys.argv[0])}: {printable(notice)}\n")
-        return snapshot_download(model, allow_patterns=patterns)
+        # On this thread the large file has a bar of its own, and Ctrl-C stops it at once.
+        hf_hub_download(model, SOURCE_FILES[-1])
+        return snapshot_download(model, allow_patterns=patterns, tqdm_class=_NoBar)
     except Exception as error:  # The hub's client passes on the errors of several HTTP libraries.
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
         message = (
             f"cannot download the model {model}: {cause}; check the name and the network, or give a folder"
         )

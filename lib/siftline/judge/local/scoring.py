@@ -6,6 +6,7 @@ A text in several pieces scores as its best piece.
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from siftline.judge.local import models
 from siftline.judge.local.encoder import Matrix, load
 from siftline.judge.local.routing import ENGLISH, MULTILINGUAL, Route
 from siftline.judge.local.store import Store, keys_for
-from siftline.judge.local.wording import claim_of, subject_of
+from siftline.judge.local.wording import Claim, claim_of, subject_of
 from siftline.words import key_words, split_words, stems
 from siftline.words.glossary import gloss
 
@@ -38,6 +39,8 @@ class _Entailment(NamedTuple):
     cosine: float
     topical: float
     bias: float
+    unrelated: float
+    """Below this cosine the model, which is four times as slow as the cosine's, is not asked."""
 
 
 _COSINES = {MULTILINGUAL.embedding: _Cosines(0.52, 0.35, 0.52)}
@@ -52,21 +55,32 @@ _ANSWERING_SHARE = 0.75
 _IRRELEVANT = -10
 """Below this logit of relevance the answering model, which is four times as slow, is not asked."""
 _ENTAILMENT = {
-    ENGLISH.entailment: _Entailment(0.41, -0.15, 11.4, 2.0, -3.8),
-    MULTILINGUAL.entailment: _Entailment(0.33, 0, 7.6, 0, -3.4),
+    ENGLISH.entailment: _Entailment(0.41, -0.15, 11.4, 2.0, -3.8, 0.24),
+    MULTILINGUAL.entailment: _Entailment(0.33, 0, 7.6, 0, -3.4, 0.15),
 }
-_OTHER_ENTAILMENT = _Entailment(0.4, 0, 0, 0, 0.4)
+_OTHER_ENTAILMENT = _Entailment(0.4, 0, 0, 0, 0.4, 0)
+_SHORT_TEXT = 200
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])(?=.)|\n\s*")
 _SAME_SUBJECT = 0.4
 """Above this cosine, a statement and its denial are equally close, so more says nothing."""
-_UNRELATED, _UNRELATED_TO_TOPIC = 0.15, 0.05
-"""Below these cosines the entailment model, which is four times as slow, is not asked."""
 
 
 def log_odds(route: Route, condition: str, texts: Sequence[str], store: Store) -> list[float]:
     if route.named:
         route = Route(**{load(route.named).kind: route.named})
+    views = [_views(text) if route.entailment or route.relevance else [text] for text in texts]
+    distinct = list(dict.fromkeys(view for some in views for view in some))
     if route.entailment:
-        return _entailed(route.entailment, route.embedding, condition, texts, store)
+        claim = claim_of(condition)
+        odds = _entailed(route.entailment, route.embedding, claim, distinct, store)
+        sign = -1 if claim.denied else 1
+    else:
+        odds, sign = _useful(route, condition, distinct, store), 1
+    found = dict(zip(distinct, map(float, odds), strict=True))
+    return [SELECTS + sign * max(map(found.__getitem__, some)) for some in views]
+
+
+def _useful(route: Route, condition: str, texts: Sequence[str], store: Store) -> Matrix:
     opinions = []
     if route.embedding:
         opinions.append(
@@ -75,11 +89,11 @@ def log_odds(route: Route, condition: str, texts: Sequence[str], store: Store) -
     if route.relevance:
         query = _query_for(route.embedding, condition) if route.embedding else condition
         logits = _relevance(route.relevance, query, texts)
-        if route.answering and (related := np.flatnonzero(logits > _IRRELEVANT)).size:
+        if route.answering and (related := np.flatnonzero(logits > _IRRELEVANT).tolist()):
             answers = _relevance(route.answering, query, [texts[at] for at in related])
             logits[related] += _ANSWERING_SHARE * (answers - logits[related])
         opinions.append(_RELEVANCE_SLOPE * (logits - _LEAST_RELEVANCE.get(route.relevance, 0)))
-    return [SELECTS + float(odds) for odds in np.max(opinions, axis=0)]
+    return np.asarray(np.max(opinions, axis=0))
 
 
 def _relevance(model: str, query: str, texts: Sequence[str]) -> Matrix:
@@ -132,15 +146,18 @@ def cosines(model: str, query: str, texts: Sequence[str], store: Store) -> Matri
     return np.array([(rows @ wanted.T).max() for rows in others])
 
 
-def _entailed(
-    model: str, embedding: str | None, condition: str, texts: Sequence[str], store: Store
-) -> list[float]:
-    claim = claim_of(condition)
+def _views(text: str) -> list[str]:
+    """A text and, if it is long, each two sentences of it, since one telling sentence drowns among many."""
+    sentences = _SENTENCE_END.split(text) if len(text) > _SHORT_TEXT else []
+    return [text, *map(" ".join, pairwise(sentences))] if len(sentences) > 2 else [text]
+
+
+def _entailed(model: str, embedding: str | None, claim: Claim, texts: Sequence[str], store: Store) -> Matrix:
     weights = _ENTAILMENT[model] if embedding else _OTHER_ENTAILMENT
     near = np.full(len(texts), _SAME_SUBJECT)
     if embedding:
         near = np.minimum(near, cosines(embedding, claim.topic, texts, store))
-    floor = _UNRELATED_TO_TOPIC if claim.topical else _UNRELATED
+    floor = weights.unrelated / 2 if claim.topical else weights.unrelated
     odds = _COSINE_SLOPE * (near - floor) - 3
     if related := [at for at in range(len(texts)) if near[at] >= floor]:
         encoder = load(model)
@@ -152,7 +169,7 @@ def _entailed(
             odds[at] = (
                 pieces.max() + weights.cosine * near[at] + weights.topical * claim.topical + weights.bias
             )
-    return [SELECTS + float(value) for value in (-odds if claim.denied else odds)]
+    return np.asarray(odds)
 
 
 def _odds_of(logits: Matrix, label: int) -> Matrix:

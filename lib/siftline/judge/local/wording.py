@@ -21,8 +21,10 @@ _ABOUT = (
 )
 _TELLS = r"(?:describ(?:es?|ing)|report(?:s|ing)?|records?|shows?|indicates?|says?|states?|contains?)"
 _FRAME = re.compile(
-    rf"(?:(?:is|are|does|do) )?(?:{_SUBJECT} )?(?:(?:is|are|does|do) )?{_ADVERB}{_DENIAL}{_ADVERB}"
-    rf"(?:(?P<about>{_ABOUT})|{_TELLS}(?P<clause> that)?) (?P<rest>.+)",
+    rf"(?:(?:is|are|does|do) )?(?:{_SUBJECT} |(?!(?:report|record|state|show)s? ))"
+    rf"(?:(?:is|are|does|do) )?{_ADVERB}{_DENIAL}{_ADVERB}"
+    rf"(?:(?P<about>{_ABOUT})|{_TELLS}(?P<clause> that)?) "
+    r"(?!(?:is|are|was|were|has|have|had|do|did|can|will|must|of|up) )(?P<rest>.+)",
     re.IGNORECASE,
 )
 _AIM = re.compile(rf"(?:is )?{_SUBJECT} (?:is )?(?:asking )?to (?P<rest>.+)", re.IGNORECASE)
