@@ -7,6 +7,7 @@ Such a model reads "the record describes a crash" as a claim about a record, ans
 import re
 from typing import NamedTuple
 
+# Patterns are compiled on first use, since a search from the cache needs none of them.
 _UNIT = (
     r"(?:record|line|text|message|entry|log(?: line| entry)?|passage|paragraph|sentence|document|note|row"
     r"|item|ticket|e-?mail|comment|review|post|intent|request|question|content|input)s?"
@@ -20,37 +21,31 @@ _ABOUT = (
     r"|refer(?:s|ring)? to|discuss(?:es|ing)?)"
 )
 _TELLS = r"(?:describ(?:es?|ing)|report(?:s|ing)?|records?|shows?|indicates?|says?|states?|contains?)"
-_FRAME = re.compile(
+_FRAME = (
     rf"(?:(?:is|are|does|do) )?(?:{_SUBJECT} |(?!(?:report|record|state|show)s? ))"
     rf"(?:(?:is|are|does|do) )?{_ADVERB}{_DENIAL}{_ADVERB}"
     rf"(?:(?P<about>{_ABOUT})|{_TELLS}(?P<clause> that)?) "
-    r"(?!(?:is|are|was|were|has|have|had|do|did|can|will|must|of|up) )(?P<rest>.+)",
-    re.IGNORECASE,
+    r"(?!(?:is|are|was|were|has|have|had|do|did|can|will|must|of|up) )(?P<rest>.+)"
 )
-_AIM = re.compile(rf"(?:is )?{_SUBJECT} (?:is )?(?:asking )?to (?P<rest>.+)", re.IGNORECASE)
-_QUESTION = re.compile(
+_AIM = rf"(?:is )?{_SUBJECT} (?:is )?(?:asking )?to (?P<rest>.+)"
+_QUESTION = (
     r"(?P<verb>is|are|was|were|has|have|did|does|do|can|will) "
-    r"(?P<subject>(?:the|an?|any|this|their) \S+|\S+) (?P<rest>.+)",
-    re.IGNORECASE,
+    r"(?P<subject>(?:the|an?|any|this|their) \S+|\S+) (?P<rest>.+)"
 )
-_CHINESE = re.compile(
+_CHINESE = (
     r"(?:[这该本此][条一段个]?)?(?:记录|消息|文本|日志|内容|行)中?(?P<denial>没有|不|未)?(?:明确地?|清楚地?)?"
     r"(?:描述|提到|提及|说明|表明|显示|涉及|包含)了?(?P<rest>.+)"
 )
-_JAPANESE = re.compile(
+_JAPANESE = (
     r"(?:この)?(?:記録|レコード|メッセージ|テキスト|ログ|行|文)に?は、?(?P<rest>.+?)(?:を|について|が)(?:明確に|明示的に)?"
     r"(?:述べ|記述し|説明し|示し|言及し|書かれ)て(?:いる|(?P<denial>いない))"
 )
-_ASKING = re.compile(
-    r"[?？]|^\s*(?:who|whom|whose|what|when|where|which|why|how)\b|什么|哪|谁|多少|如何|怎|何|誰|どこ|いつ|どの|どれ|か。?\s*$",
-    re.IGNORECASE,
-)
-_SEARCH_FRAME = re.compile(
+_ASKING = r"[?？]|^\s*(?:who|whom|whose|what|when|where|which|why|how)\b|什么|哪|谁|多少|如何|怎|何|誰|どこ|いつ|どの|どれ|か。?\s*$"
+_SEARCH_FRAME = (
     r"^(?:(?:find|show)(?: me)? )?(?:(?:the |any )?(?:code|lines?|functions?|places?) (?:that|which|where) "
     r"|(?:which|what) (?:code|lines?|functions?) |where (?:do we|does it|does the code) |describes? )"
     r"|^(?:哪些|哪段|哪里的?|什么)(?:代码|函数|地方|行)?在?|^(?:描述|定义|实现|记录|查找)了?|的(?:代码|内容|地方|函数)$"
-    r"|(?:している|する)?(?:コード|箇所|部分)(?:は(?:どこ|どれ)(?:ですか)?)?[?？]?$|[?？]$",
-    re.IGNORECASE,
+    r"|(?:している|する)?(?:コード|箇所|部分)(?:は(?:どこ|どれ)(?:ですか)?)?[?？]?$|[?？]$"
 )
 
 
@@ -67,16 +62,16 @@ class Claim(NamedTuple):
 
 def claim_of(condition: str) -> Claim:
     text = " ".join(condition.replace("’", "'").replace("n't ", " not ").split()).rstrip(".?!。？！")
-    if found := _CHINESE.fullmatch(text) or _JAPANESE.fullmatch(text):
+    if found := re.fullmatch(_CHINESE, text) or re.fullmatch(_JAPANESE, text):
         return Claim(found["rest"] + "。", found["rest"], denied=bool(found["denial"]))
-    if found := _FRAME.fullmatch(text):
+    if found := re.fullmatch(_FRAME, text, re.I):
         rest, denied = found["rest"], bool(found["denial"]) != bool(found["un"])
         if found["about"]:
             return Claim(f"This is about {rest}.", rest, True, denied)
         return Claim(_sentence(rest if found["clause"] else f"there is {rest}"), rest, False, denied)
-    if found := _AIM.fullmatch(text):
+    if found := re.fullmatch(_AIM, text, re.I):
         return Claim(f"Someone wants to {found['rest']}.", found["rest"], True)
-    if found := _QUESTION.fullmatch(text):
+    if found := re.fullmatch(_QUESTION, text, re.I):
         text = _sentence(f"{found['subject']} {found['verb'].lower()} {found['rest']}")
         return Claim(text, text)
     return Claim(condition.strip(), condition.strip())
@@ -87,9 +82,9 @@ def _sentence(words: str) -> str:
 
 
 def is_question(query: str) -> bool:
-    return bool(_ASKING.search(query))
+    return bool(re.search(_ASKING, query, re.I))
 
 
 def subject_of(query: str) -> str:
     """A search query without the words that only say that it is a search."""
-    return _SEARCH_FRAME.sub("", query.strip()).strip() or query
+    return re.sub(_SEARCH_FRAME, "", query.strip(), flags=re.I).strip() or query
