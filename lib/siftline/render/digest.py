@@ -35,15 +35,17 @@ class Digest:
         self.by_file = Counter(hit.get("path", "-") for hit in hits)
         self.full: Callable[[int], Excerpt] = cache(lambda at: in_full(hits[at]))
         self.brief: Callable[[int], Excerpt] = cache(lambda at: on_one_line(hits[at]))
+        self.last_line_cost = estimate(self._text(_Plan(0)))
 
     def _most(self, limit: int, plan: Callable[[int], _Plan], share: float) -> int:
-        return most_that_fit(limit, lambda count: self._text(plan(count)), self.tokens * share)
+        room = self.tokens - (1 - share) * max(self.tokens - self.last_line_cost, 0)
+        return most_that_fit(limit, lambda count: self._text(plan(count)), room)
 
     def whole(self) -> str | None:
         """Every hit in full, if that fits."""
         total = len(self.hits)
         # All may fit where one fewer does not, since they need no last line.
-        if self._most(total, _Plan, 2) < total:
+        if most_that_fit(total, lambda count: self._text(_Plan(count)), 2 * self.tokens) < total:
             return None
         text = self._text(_Plan(total))
         return text if estimate(text) <= self.tokens else None

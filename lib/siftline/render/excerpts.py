@@ -23,7 +23,7 @@ class Excerpt(NamedTuple):
     own: frozenset[int]
     """The numbers of the lines that are not context."""
     anchor: int
-    """The line that says most: that of the first match, else the first."""
+    """The line that says most."""
     symbols: tuple[str, ...]
     url: str
 
@@ -120,10 +120,15 @@ def _lines(hit: Record) -> Iterator[tuple[str, Ranges]]:
 
 
 def _telling_row(hit: Record, lines: list[tuple[str, Ranges]]) -> int:
+    """The first line with a match, or else with the symbol's name. Code goes before comments."""
     name = hit.get("symbol", "").rpartition(".")[2]
-    matched = (row for row, (_, ranges) in enumerate(lines) if ranges)
-    naming = (row for row, (text, _) in enumerate(lines) if name in text and text.lstrip()[:1].isalpha())
-    return next(matched, next(naming, 0) if name else 0)
+
+    def worth(row: int) -> tuple[bool, bool]:
+        text, ranges = lines[row]
+        named = bool(name) and name in text
+        return bool(ranges), (named or bool(ranges)) and not text.lstrip().startswith(("/", "*", "#", "@"))
+
+    return max(range(len(lines)), key=worth, default=0)
 
 
 def _shown(text: str, ranges: Ranges, width: int) -> str:
