@@ -40,7 +40,10 @@ _JAPANESE = (
     r"(?:この)?(?:記録|レコード|メッセージ|テキスト|ログ|行|文)に?は、?(?P<rest>.+?)(?:を|について|が)(?:明確に|明示的に)?"
     r"(?:述べ|記述し|説明し|示し|言及し|書かれ)て(?:いる|(?P<denial>いない))"
 )
-_ASKING = r"[?？]|^\s*(?:who|whom|whose|what|when|where|which|why|how)\b|什么|哪|谁|多少|如何|怎|何|誰|どこ|いつ|どの|どれ|か。?\s*$"
+_ASKING = (
+    r"[?？]|^\s*(?:who|whom|whose|what|when|where|which|why|how)\b"
+    r"|什么|哪|谁|多少|如何|怎|何|誰|どこ|いつ|どの|どれ|か。?\s*$"
+)
 _SEARCH_FRAME = (
     r"^(?:(?:find|show)(?: me)? )?(?:(?:the |any )?(?:code|lines?|functions?|places?) (?:that|which|where) "
     r"|(?:which|what) (?:code|lines?|functions?) |where (?:do we|does it|does the code) |describes? )"
