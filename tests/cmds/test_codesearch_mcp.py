@@ -143,8 +143,13 @@ def test_a_sync_waits_for_a_call_and_new_calls_do_not_wait_for_it(shop):
 
 
 def test_the_index_is_built_and_follows_each_commit(shop, sh):
+    long = "".join(f"filler {n}\n" for n in range(30_000))
+    shop.commit({"old.sjis": "緑茶と紅茶\n".encode("shift_jis"), "long.log": f"{long}far down\n{long}"})
+    configure({"shop": shop}, 'encodings = {"*.sjis" = "shift_jis"}')
+    sh("codesearch-sync")
     with HttpServer(*SERVE) as server, connect(server.url) as session:
         wait_for(lambda: server.events("index_ready"))
+        assert session.hits("緑茶と紅茶|far down") == ["long.log:30001:far down", "old.sjis:1:緑茶と紅茶"]
         shop.commit({"7.txt": "altogether different\n"})
         sh("codesearch-sync")
         assert session.hits("altogether") == ["7.txt:1:altogether different"]

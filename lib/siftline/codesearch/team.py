@@ -71,8 +71,7 @@ class SyncedRepository(Source):
                 if held and clone.signature() == signature:
                     listing = self._known(state) or await finishing(self._list(pool, state))
                     site = Site(repository.hosting, repository.hosting_base_url)
-                    encodings = tuple(repository.encodings.items())
-                    yield Snapshot(self.id, listing.root, listing, state.commit, site, (), encodings)
+                    yield Snapshot(self.id, listing.root, listing, state.commit, site)
                     return
             await asyncio.sleep(0.005)
 
@@ -91,6 +90,7 @@ class SyncedRepository(Source):
                 git_dir=self._clone.git_dir,
                 commit=state.commit,
                 exclude=self._clone.repository.exclude_paths,
+                encodings=self._clone.repository.encodings,
             )
             listing.first_commit_time, listing.change_times = state.first_commit_time, state.change_times
             self._listing, self._version = listing, (state.side, state.commit, state.generation)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
+from siftline.errors import SiftlineError
 from siftline.ndjson import dumps
 from siftline.records import Record
 from siftline.serve.snapshot import Snapshot
@@ -69,6 +70,13 @@ def finish(answer: Answer, snapshots: Sequence[Snapshot], notices: Sequence[str]
     if notices := [*answer.pop("notices", ()), *notices]:
         answer["notices"] = list(dict.fromkeys(notices))
     return to_json(answer)
+
+
+def checked(diagnostic: Record) -> Record:
+    """A stage's warning. Its error fails the call, since a partial answer would look whole."""
+    if diagnostic["severity"] == "error":
+        raise SiftlineError(diagnostic["code"], diagnostic["message"])
+    return diagnostic
 
 
 def left_out(snapshots: Sequence[Snapshot], diagnostics: Iterable[Record], found: bool) -> list[str]:

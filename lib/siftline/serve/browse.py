@@ -151,7 +151,9 @@ def read_file(snapshots: Sequence[Snapshot], *, file_path: str, start_line: int,
 
 def _read(snapshot: Snapshot, path: str) -> str:
     try:
-        return read_text(os.path.join(snapshot.root, path), snapshot.encoding(path), MAX_READ_BYTES)
+        return read_text(
+            os.path.join(snapshot.root, path), snapshot.listing.encodings.get(path), MAX_READ_BYTES
+        )
     except Skipped as error:
         if error.code == "binary_file_skipped":
             raise SiftlineError("FILE_BINARY", "The file is binary", {"path": path}) from None

@@ -19,10 +19,12 @@ from siftline.serve.pool import Pool
 from siftline.serve.snapshot import Snapshot
 from siftline.serve.source import Source
 from siftline.serve.tools import Tool
+from siftline.workers import worker_count
 
 MAX_RUNNING = 16
 MAX_SECONDS = 30
 """For waiting and running together."""
+_MAX_SPARE = 4
 _CODES = {
     **dict.fromkeys(("invalid_pattern", "invalid_glob", "unknown_type", "usage"), "INVALID_PATTERN"),
     **dict.fromkeys(("regex_timeout", "timeout"), "TIMEOUT"),
@@ -37,7 +39,7 @@ class Calls:
     def __init__(self, sources: Sequence[Source], tools: Sequence[Tool]) -> None:
         self.sources = {source.id: source for source in sources}
         self.tools = {tool.name: tool for tool in tools}
-        self.pool = Pool(spare=2)
+        self.pool = Pool(spare=max(2, min(worker_count(), _MAX_SPARE)))
         self.models = Models()
         self._turns = asyncio.Semaphore(MAX_RUNNING)
 
@@ -97,6 +99,8 @@ class Calls:
         notices: list[str] = []
         async with AsyncExitStack() as stack:
             snapshots = await self._open(names, stack, notices)
+            if tool.tally:
+                arguments["tallies"] = await self.pool.share(tool.tally, tool.seconds, snapshots, **arguments)
             run = self.models.run if tool.uses_models else self.pool.run
             answer: Answer = await run(tool.function, tool.seconds, snapshots, **arguments)
         return finish(answer, snapshots, notices)

@@ -34,7 +34,7 @@ class Excerpts:
         ]
         if self.before or self.after or self.with_symbol:
             try:
-                whole = read_text(os.path.join(snapshot.root, path), snapshot.encoding(path))
+                whole = read_text(os.path.join(snapshot.root, path), snapshot.listing.encodings.get(path))
                 self._add_context(items, split_lines(whole), matching)
                 self._add_symbols(items, path, whole)
             except Skipped as error:

@@ -1,7 +1,8 @@
 """The files that a repository serves, and how far its index covers them. A worker makes one; all keep it."""
 
 import os
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from siftline.index.store import index_path
 from siftline.links.published import signature
 from siftline.records import Files, batches
 from siftline.walk import Scope, walk
+from siftline.walk.filters import PathFilter
 
 
 @dataclass(eq=False)
@@ -24,6 +26,8 @@ class Listing:
     index_mark: object = None
     """The signature of the index file that `unindexed` was worked out for."""
     unindexed: list[str] = field(default_factory=list)
+    encodings: dict[str, str] = field(default_factory=dict)
+    """For the files that a rule gives one. The index knows only their raw bytes."""
     ignored: int = 0
     unreadable: int = 0
     first_commit_time: int = 0
@@ -36,8 +40,14 @@ class Listing:
         return index if index_mark(self.root) == self.index_mark else None
 
     @cached_property
-    def names(self) -> frozenset[str]:
-        return frozenset(self.files)
+    def index_places(self) -> list[int]:
+        """For each of the index's files, its place in `files`, or -1."""
+        places = {path: place for place, path in enumerate(self.files)}
+        return [places.get(path, -1) for path in self.index.paths] if self.index else []
+
+    def place(self, path: str) -> int:
+        at = bisect_left(self.files, path)
+        return at if self.files[at : at + 1] == [path] else -1
 
     def check_index(self) -> None:
         self.index_mark = index_mark(self.root)
@@ -49,7 +59,9 @@ def index_mark(root: str) -> object:
     return signature(index_path(root))
 
 
-def list_commit(root: str, git_dir: str, commit: str, exclude: Sequence[str]) -> Listing:
+def list_commit(
+    root: str, git_dir: str, commit: str, exclude: Sequence[str], encodings: Mapping[str, str]
+) -> Listing:
     """The tracked files of a checkout. An `exclude` entry is a plain prefix."""
     listing = Listing(root)
     prefixes = tuple(prefix.removeprefix("./") or prefix for prefix in exclude)
@@ -60,6 +72,8 @@ def list_commit(root: str, git_dir: str, commit: str, exclude: Sequence[str]) ->
             (listing.files if entry.startswith("100") else listing.others).append(path)
     listing.files.sort()
     listing.others.sort()
+    for glob, encoding in reversed(list(encodings.items())):
+        listing.encodings |= dict.fromkeys(PathFilter([glob]).select(listing.files), encoding)
     listing.check_index()
     return listing
 

@@ -10,16 +10,19 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from siftline.errors import SiftlineError
 from siftline.serve.listing import Listing
+from siftline.serve.scan import Share
 from siftline.serve.snapshot import Snapshot
 from siftline.serve.worker import HEADER_BYTES, Job
+from siftline.workers import worker_count
 
 _Result = TypeVar("_Result")
 _IDLE_SECONDS = 300
+_FILES_A_SHARE = 50
 _PROGRAM = "import sys; from siftline.serve import browse, search, worker; worker.main(int(sys.argv[1]))"
 
 
@@ -104,6 +107,26 @@ class Pool:
         if isinstance(result, SiftlineError):
             raise result
         return result
+
+    async def share(
+        self,
+        function: Callable[..., _Result],
+        seconds: float,
+        snapshots: Sequence[Snapshot],
+        /,
+        **arguments: Any,
+    ) -> list[_Result]:
+        """Run a job in as many shares as there are free cores with a worker at hand."""
+        worth = sum(len(snapshot.listing.files) for snapshot in snapshots) // _FILES_A_SHARE
+        count = max(1, min(len(self._idle), worker_count() - len(self._busy), worth))
+        jobs = (
+            self.run(function, seconds, snapshots, share=Share(n, count), **arguments) for n in range(count)
+        )
+        results = await asyncio.gather(*jobs, return_exceptions=True)
+        for result in results:
+            if isinstance(result, BaseException):
+                raise result
+        return cast(list[_Result], results)
 
     def _take(self) -> _Worker:
         while self._idle:

@@ -1,174 +1,139 @@
-"""`search_code`: the files that the index cannot rule out, then `match`, then one page of the hits."""
+"""`search_code`, in two steps. Each free core tallies its share of the files; then one makes the page."""
 
 import heapq
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Generator, Sequence
-from contextlib import closing
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
 
-from siftline.errors import SiftlineError
-from siftline.match import Query, Reading, match
-from siftline.records import Hits, Record, batch_files, batches
-from siftline.serve.answers import NO_FILE_SELECTED, Answer, Key, left_out, page, read_cursor
+from siftline.match import Query
+from siftline.records import Hits, Record
+from siftline.serve.answers import NO_FILE_SELECTED, Answer, Key, checked, left_out, page, read_cursor
 from siftline.serve.excerpts import Excerpts
+from siftline.serve.scan import Extents, Share, candidates, scan
 from siftline.serve.snapshot import Snapshot, places
 
-_WORTH_COUNTING = 100
-"""With fewer files left, starting a second scan costs more than it saves."""
+
+class _Request(NamedTuple):
+    pattern: str
+    path: str | None
+    glob: str | None
+    type: str | None
+    case_sensitive: bool
+    output_mode: str
+    context_before: int
+    context_after: int
+    max_results: int
+    include_symbol: bool
+    cursor: str | None
+
+    def query(self, **settings: Any) -> Query:
+        case = "sensitive" if self.case_sensitive else "insensitive"
+        return Query((self.pattern,), dialect="rust", case=case, **{"ranges": False, **settings})
 
 
-def candidates(snapshot: Snapshot, query: Query) -> list[str]:
-    """The sorted files that may hold a match."""
-    listing = snapshot.listing
-    narrowed = listing.index.candidates(query) if listing.index else None
-    if narrowed is None:
-        return listing.files
-    return sorted({*filter(listing.names.__contains__, narrowed), *listing.unindexed, *snapshot.touched})
+class Tally(NamedTuple):
+    first: dict[Key, Extents]
+    """Enough of the files with hits, from the cursor on, to fill the page and tell if there is more."""
+    total: int
+    skipped: list[Record]
 
 
-def checked(diagnostic: Record) -> Record:
-    """A stage's warning. Its error fails the call, since a partial answer would look whole."""
-    if diagnostic["severity"] == "error":
-        raise SiftlineError(diagnostic["code"], diagnostic["message"])
-    return diagnostic
+def tally(snapshots: Sequence[Snapshot], share: Share, **arguments: Any) -> Tally:
+    request = _Request(**arguments)
+    mode, after, wanted = request.output_mode, read_cursor(request.cursor), request.max_results + 2
+    only_names = mode == "files_with_matches"
+    query = request.query(ranges=mode == "count", count_only=mode != "count", max_count=only_names or None)
+    counts: Counter[tuple[int, str]] = Counter()
+    extents: dict[int, Extents] = {}
+    skipped = []
+    for at, place in places(snapshots, request.path).items():
+        files, extents[at] = candidates(snapshots[at], query, share)
+        files = snapshots[at].select(files, place, request.glob, request.type)
+        if only_names:
+            files = files[bisect_right(files, after, key=lambda path: (0, at, path, 0)) :]
+        item: Any
+        for item in scan(snapshots[at], query, files, extents[at]):
+            if isinstance(item, Hits):
+                counts[at, item.path] += sum(len(ranges) or 1 for ranges in item.ranges or ())
+            elif item["type"] == "count":
+                counts[at, item["path"]] = item["count"]
+            else:
+                skipped.append(checked(item))
+            if only_names and len(counts) >= wanted:
+                break
+    keys = ((-count if mode == "count" else 0, at, path, 0) for (at, path), count in counts.items())
+    # The cursor's own file may have more lines.
+    start = (*after[:3], -1) if mode == "content" else after
+    first = heapq.nsmallest(wanted, filter(start.__lt__, keys))
+    parts = {key: {key[2]: found} if (found := extents[key[1]].get(key[2])) else {} for key in first}
+    return Tally(parts, counts.total(), skipped)
 
 
-def search_code(
-    snapshots: Sequence[Snapshot],
-    *,
-    pattern: str,
-    path: str | None,
-    glob: str | None,
-    type: str | None,
-    case_sensitive: bool,
-    output_mode: str,
-    context_before: int,
-    context_after: int,
-    max_results: int,
-    include_symbol: bool,
-    cursor: str | None,
-) -> Answer:
-    query = Query(
-        (pattern,),
-        dialect="rust",
-        case="sensitive" if case_sensitive else "insensitive",
-        max_count=1 if output_mode == "files_with_matches" else None,
-        ranges=output_mode == "count",
-    )
-    search = _Search(snapshots, query, path, glob, type)
-    after = read_cursor(cursor)
-    with closing(search.found):
-        if output_mode == "content":
-            excerpts = Excerpts(query, context_before, context_after, include_symbol)
-            answer = _lines(search, after, max_results, excerpts)
-        else:
-            answer = _files(search, after, max_results, counted=output_mode == "count")
-    has_hits = bool(answer.get("total_matches") or answer.get("files") or cursor)
-    if not has_hits and not search.selects_any_file():
+def search_code(snapshots: Sequence[Snapshot], tallies: Sequence[Tally], **arguments: Any) -> Answer:
+    request = _Request(**arguments)
+    first = dict(sorted(row for each in tallies for row in each.first.items()))
+    total = sum(each.total for each in tallies)
+    if request.output_mode == "content":
+        answer = {**_lines(snapshots, request, first), "total_matches": total}
+    else:
+        keys = list(first)[: request.max_results]
+        answer = page("files", ((key, _file(snapshots, key)) for key in keys), len(first) > len(keys), [])
+    has_hits = bool(total or request.cursor)
+    if not has_hits and not any(
+        snapshots[at].select(snapshots[at].listing.files, place, request.glob, request.type)
+        for at, place in places(snapshots, request.path).items()
+    ):
         answer["no_files_selected"] = True
         answer["notices"].append(NO_FILE_SELECTED)
-    answer["notices"] += left_out(snapshots, search.skipped, has_hits)
+    # A list of names stops early, at a point that depends on the shares. The notices must not.
+    stopped_early = request.output_mode == "files_with_matches" and answer["truncated"]
+    skipped = [] if stopped_early else [record for each in tallies for record in each.skipped]
+    answer["notices"] += left_out(snapshots, skipped, has_hits)
     return answer
 
 
-class _Search:
-    def __init__(
-        self,
-        snapshots: Sequence[Snapshot],
-        query: Query,
-        path: str | None,
-        glob: str | None,
-        type: str | None,
-    ) -> None:
-        self.snapshots, self._query, self._filters = snapshots, query, (glob, type)
-        self._places = places(snapshots, path)
-        self.found = self._hits()
-        """Batches of hits in order, each with the number of its repository."""
-        self.has_enough = False
-        """Once this is set, the lines of later files may go to `counted` instead, which is faster."""
-        self.counted = 0
-        self.skipped: list[Record] = []
-
-    def selects_any_file(self) -> bool:
-        snapshots = ((self.snapshots[at], place) for at, place in self._places.items())
-        return any(each.select(each.listing.files, place, *self._filters) for each, place in snapshots)
-
-    def _hits(self) -> Generator[tuple[int, Hits], None, None]:
-        for at, place in self._places.items():
-            snapshot, last = self.snapshots[at], None
-            files = snapshot.select(candidates(snapshot, self._query), place, *self._filters)
-            rest: list[str] = []
-            with closing(self._match(snapshot, files, self._query)) as found:
-                for hits in found:
-                    if self.has_enough and hits.path != last:
-                        start = bisect_left(files, hits.path)
-                        if len(files) - start > _WORTH_COUNTING:
-                            rest = files[start:]
-                            break
-                    last = hits.path
-                    yield at, hits
-            if rest:
-                list(self._match(snapshot, rest, self._query._replace(count_only=True)))
-
-    def _match(self, snapshot: Snapshot, files: list[str], query: Query) -> Generator[Hits, None, None]:
-        reading = Reading(snapshot.encoding if snapshot.encodings else None)
-        stream = match(batch_files(files), query, reading, root=snapshot.root, index=snapshot.listing.index)
-        with closing(stream):
-            for item in batches(stream):
-                if isinstance(item, Hits):
-                    yield item
-                elif isinstance(item, dict) and item["type"] == "count":
-                    self.counted += item["count"]
-                elif isinstance(item, dict) and item["type"] == "diagnostic":
-                    self.skipped.append(checked(item))
+def _file(snapshots: Sequence[Snapshot], key: Key) -> Answer:
+    rank, at, path, _ = key
+    count = {"match_count": -rank} if rank else {}
+    return {"repository": snapshots[at].id, "file_path": path, **count, "git_url": snapshots[at].url(path)}
 
 
-def _files(search: _Search, after: Key, most: int, counted: bool) -> Answer:
-    snapshots, found = search.snapshots, search.found
-    if counted:
-        counts: Counter[tuple[int, str]] = Counter()
-        for at, hits in found:
-            counts[at, hits.path] += sum(len(ranges) or 1 for ranges in hits.ranges or ())
-        ranked = ((-count, at, path, 0) for (at, path), count in counts.items())
-        keys = heapq.nsmallest(most + 1, filter(after.__lt__, ranked))
-    else:
-        keys = list(islice(filter(after.__lt__, ((0, at, hits.path, 0) for at, hits in found)), most + 1))
-
-    def describe(rank: int, at: int, path: str, _: int) -> Answer:
-        count = {"match_count": -rank} if counted else {}
-        return {
-            "repository": snapshots[at].id,
-            "file_path": path,
-            **count,
-            "git_url": snapshots[at].url(path),
-        }
-
-    return page("files", ((key, describe(*key)) for key in keys[:most]), len(keys) > most, [])
+def _hits(
+    snapshots: Sequence[Snapshot], query: Query, first: dict[Key, Extents]
+) -> Iterator[tuple[int, Hits]]:
+    for at, group in groupby(first, lambda key: key[1]):
+        keys = list(group)
+        extents = {path: parts for key in keys for path, parts in first[key].items()}
+        for item in scan(snapshots[at], query, [key[2] for key in keys], extents):
+            if isinstance(item, Hits):
+                yield at, item
+            elif isinstance(item, dict):
+                checked(item)
 
 
-def _lines(search: _Search, after: Key, most: int, excerpts: Excerpts) -> Answer:
+def _lines(snapshots: Sequence[Snapshot], request: _Request, first: dict[Key, Extents]) -> Answer:
+    after, most = read_cursor(request.cursor), request.max_results
     shown: dict[tuple[int, str], dict[int, str]] = {}
     matching: dict[tuple[int, str], list[int]] = {}
-    total = remaining = 0
-    for at, hits in search.found:
-        total += len(hits.lines)
+    seen = 0
+    for at, hits in _hits(snapshots, request.query(), first):
         file = at, hits.path
-        if (0, *file) < after[:3]:
-            continue
+        # Hits just past the page still matter: they must not be shown as context.
+        if seen > most and (file not in shown or hits.lines[0] > max(shown[file]) + request.context_after):
+            break
+        matching.setdefault(file, []).extend(hits.lines)
         start = bisect_right(hits.lines, after[3]) if (0, *file) == after[:3] else 0
-        if remaining < most or file in shown:
-            matching.setdefault(file, []).extend(hits.lines)
-        if wanted := range(start, min(len(hits.lines), start + most - remaining)):
+        if wanted := range(start, min(len(hits.lines), start + most - seen)):
             shown.setdefault(file, {}).update((hits.lines[n], hits.texts[n]) for n in wanted)
-        remaining += len(hits.lines) - start
-        search.has_enough = remaining > most
+        seen += len(hits.lines) - start
+    excerpts = Excerpts(
+        request.query(), request.context_before, request.context_after, request.include_symbol
+    )
     items = (
         ((0, at, path, item["line_number"]), item)
         for (at, path), texts in shown.items()
-        for item in excerpts.of_file(search.snapshots[at], path, texts, matching[at, path])
+        for item in excerpts.of_file(snapshots[at], path, texts, matching[at, path])
     )
-    return {
-        **page("matches", items, remaining > most, excerpts.notices),
-        "total_matches": total + search.counted,
-    }
+    return page("matches", items, seen > most, excerpts.notices)

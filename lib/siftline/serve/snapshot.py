@@ -14,11 +14,9 @@ from siftline.ndjson import without_surrogates
 from siftline.serve.listing import Listing
 from siftline.walk.filters import PathFilter
 
-Encodings = tuple[tuple[str, str], ...]
-
 
 @lru_cache(maxsize=256)
-def path_filter(glob: str | None, type: str | None = None) -> PathFilter:
+def _path_filter(glob: str | None, type: str | None) -> PathFilter:
     return PathFilter([glob] if glob else (), [type] if type else ())
 
 
@@ -68,7 +66,6 @@ class Snapshot(NamedTuple):
     links: Site | Published | None = None
     touched: Collection[str] = ()
     """Files that may have changed since the listing was made."""
-    encodings: Encodings = ()
 
     def url(self, path: str, line: int = 1, end_line: int | None = None) -> str | None:
         if isinstance(self.links, Site):
@@ -79,9 +76,6 @@ class Snapshot(NamedTuple):
         return self.links.url(
             os.path.join(self.root, path)[len(self.links.root) :].lstrip("/"), line, end_line
         )
-
-    def encoding(self, path: str) -> str | None:
-        return next((name for glob, name in self.encodings if path_filter(glob).keeps(path)), None)
 
     def is_file(self, path: str) -> bool:
         return has(self.listing.files, path)
@@ -108,7 +102,7 @@ class Snapshot(NamedTuple):
         self, paths: list[str], place: str, glob: str | None = None, type: str | None = None
     ) -> list[str]:
         """Those of some sorted paths that are at a resolved place and pass the filters."""
-        narrow = path_filter(glob, type) if glob or type else None
+        narrow = _path_filter(glob, type) if glob or type else None
         if self.is_file(place):
             return [place] if has(paths, place) else []
         return narrow.select(below(paths, place)) if narrow else below(paths, place)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from siftline.match import Query
 from siftline.records import Record, batch_files
-from siftline.serve.answers import MAX_ANSWER_BYTES, NO_FILE_SELECTED, Answer, finish, left_out
-from siftline.serve.search import candidates, checked
+from siftline.serve.answers import MAX_ANSWER_BYTES, NO_FILE_SELECTED, Answer, checked, finish, left_out
+from siftline.serve.scan import Share, candidates
 from siftline.serve.snapshot import Snapshot
 
 WORDS_ALONE = "Ranked by words alone, since the model is not on disk yet; it is being fetched"
@@ -19,7 +19,7 @@ def find_definition(
 
     (snapshot,) = snapshots
     word = re.findall(r"[\w$]+", name)[-1:] or [name]
-    files = _select(snapshot, candidates(snapshot, Query(word, dialect="fixed")), **filters)
+    files = _select(snapshot, candidates(snapshot, Query(word, dialect="fixed"), Share(0, 1))[0], **filters)
     found = definitions.find_definition(
         batch_files(files), name, root=snapshot.root, index=snapshot.listing.index, top=max_results
     )

@@ -22,6 +22,8 @@ class Tool(NamedTuple):
     description: str
     output_schema: Schema
     uses_models: bool = False
+    tally: Callable[..., object] | None = None
+    """A first step that several workers share. `function` gets their results."""
 
     def input_schema(self, ids: Collection[str]) -> Schema:
         schema = self.arguments.model_json_schema()
@@ -83,6 +85,7 @@ _TOOLS = [
                 _object(files=_rows("match_count")),
             ],
         },
+        tally=search.tally,
     ),
     Tool(
         "list_files",

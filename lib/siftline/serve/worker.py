@@ -1,6 +1,6 @@
 """A worker process: runs one job after another for the server, and ends when the server's end closes.
 
-It has no threads, so a large scan can fork. It keeps each repository's listing, and with it the open index.
+It has no threads, so a stage can fork. It keeps each repository's listing, and with it the open index.
 """
 
 import fcntl

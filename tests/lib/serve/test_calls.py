@@ -25,7 +25,7 @@ def test_a_call_past_its_limit_is_a_timeout_and_not_an_empty_answer(tree):
 
 def test_a_crash_tells_the_client_only_its_class(tree):
     tree({"shop/a": "tea\n"})
-    failure = failure_of(tools(ask=False)[0]._replace(function=len), {"pattern": "tea"})
+    failure = failure_of(tools(ask=False)[0]._replace(tally=len), {"pattern": "tea"})
     assert (failure["code"], failure["details"]) == (
         "INTERNAL_ERROR",
         {"tool": "search_code", "reason": "TypeError"},
