@@ -13,7 +13,7 @@ from siftline import __version__
 from siftline.judge.local import models, routing
 from siftline.judge.local.store import Store, keys_for
 
-_REVISION = 6
+_REVISION = 7
 """Raise it with any change to routing, wording or scoring, so that stored scores are not used."""
 _CONTEXT_SHARE = 0.4
 _ODDS = struct.Struct("d")

@@ -52,8 +52,8 @@ _NAMES_ONLY = re.compile(r"(?:import|from \S+ import|#include|using|use) |[\w\"'
 _LEAST_RELEVANCE = {MULTILINGUAL.relevance: -1.6}
 _RELEVANCE_SLOPE = 0.35
 _ANSWERING_SHARE = 0.75
-_IRRELEVANT = -10
-"""Below this logit of relevance the answering model, which is four times as slow, is not asked."""
+_IRRELEVANT = -7
+"""Below this logit of relevance the answering model is not asked: it takes any duration for "how long"."""
 _ENTAILMENT = {
     ENGLISH.entailment: _Entailment(0.41, -0.15, 11.4, 2.0, -3.8, 0.24),
     MULTILINGUAL.entailment: _Entailment(0.33, 0, 7.6, 0, -3.4, 0.15),
