@@ -115,10 +115,14 @@ def test_a_change_just_before_a_call_is_always_seen(tree, seed):
                 assert session.hits(word, max_results=500) == [line for line in lines if word in line], step
 
 
-def test_more_changes_than_the_kernel_queues_are_still_seen(tree):
+def test_an_ignored_file_an_overflow_and_a_new_root_are_seen(tree):
     tree({"shop/a": "", "shop/b": "", "shop/c": "old\n"})
     with connect(SERVE) as session:
         assert session.hits("fresh") == []
+        tree({"shop/.ignore": "*.o\n"})
+        assert session.hits("fresh") == []
+        tree({"shop/built.o": "fresh\n"})
+        assert session("search_code", pattern="fresh")["notices"][0].endswith("(1)")
         for _ in range(10_000):
             os.utime("shop/a"), os.utime("shop/b")
         tree({"shop/d": "fresh\n"})

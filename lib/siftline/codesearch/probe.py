@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import textwrap
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -18,7 +19,7 @@ _SECONDS = 60
 
 
 def _show(text: str) -> None:
-    print("\n".join(map(printable, text.split("\n"))))
+    sys.stdout.buffer.write("".join(printable(line) + "\n" for line in text.split("\n")).encode())
 
 
 def _typed(text: str, schema: dict[str, Any]) -> Any:
@@ -34,7 +35,7 @@ def _typed(text: str, schema: dict[str, Any]) -> Any:
 async def _talk(client: Client, tool: str | None, pairs: dict[str, str]) -> int:
     listed = {each.name: each for each in (await client.list_tools()).tools}
     if tool is None:
-        print(f"Tools ({len(listed)}):")
+        _show(f"Tools ({len(listed)}):")
         for name, each in listed.items():
             first, *rest = textwrap.wrap(each.description or "", 100) or [""]
             _show("\n      ".join((f"  - {name}: {first}", *rest)))
@@ -49,7 +50,7 @@ async def _talk(client: Client, tool: str | None, pairs: dict[str, str]) -> int:
     except MCPError as error:
         _show(f"isError: True\n{error.code}: {error.message}")
         return 1
-    print(f"isError: {result.is_error}")
+    _show(f"isError: {result.is_error}")
     for block in result.content:
         if isinstance(block, types.TextContent):
             _show(block.text)

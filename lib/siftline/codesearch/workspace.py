@@ -49,14 +49,14 @@ class Clone(NamedTuple):
 
     def own(self, name: str = "") -> str:
         """A path in the directory that holds our files for this repository."""
-        return os.path.join(self.workspace_root, ".siftline", self.repository.id, name)
+        return f"{self.workspace_root}/.siftline/{self.repository.id}/{name}"
 
     def checkout(self, side: Side = "clone") -> str:
-        return os.path.join(self.workspace_root, self.repository.id) if side == "clone" else self.own(side)
+        return f"{self.workspace_root}/{self.repository.id}" if side == "clone" else self.own(side)
 
     @property
     def git_dir(self) -> str:
-        return os.path.join(self.checkout(), ".git")
+        return f"{self.checkout()}/.git"
 
     def ask(self, *arguments: str) -> str:
         # Git is told the directory, or a broken clone would send it to a repository further up.
@@ -65,7 +65,7 @@ class Clone(NamedTuple):
 
     def signature(self) -> object:
         """Changes whenever `state()` may have, through our sync or anyone's Git."""
-        in_git = (os.path.join(self.git_dir, name) for name in ("HEAD", "index", "logs/HEAD"))
+        in_git = (f"{self.git_dir}/{name}" for name in ("HEAD", "index", "logs/HEAD"))
         return tuple(map(signature, (self.own("status.json"), *in_git)))
 
     def stored(self) -> State:
@@ -109,7 +109,7 @@ class Clone(NamedTuple):
         )
         state.commit = commit if whole else None
         state.first_commit_time, state.change_times = self.commit_time(commit), {}
-        marks = (signature(os.path.join(self.git_dir, name)) for name in ("FETCH_HEAD", "HEAD"))
+        marks = (signature(f"{self.git_dir}/{name}") for name in ("FETCH_HEAD", "HEAD"))
         if not state.last_outcome and (mark := next(filter(None, marks), None)):
             state.last_sync_at = timestamp(mark[2] / 1e9)
 

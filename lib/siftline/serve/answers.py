@@ -84,5 +84,5 @@ def left_out(snapshots: Sequence[Snapshot], diagnostics: Iterable[Record], found
     counts = Counter(f"{_SKIPS.get(record['code'], record['code'])} files" for record in diagnostics)
     for snapshot in snapshots:
         counts["unreadable directories"] += snapshot.listing.unreadable
-        counts["ignored files and directories"] += 0 if found else snapshot.listing.ignored
+        counts["ignored files and directories"] += 0 if found else snapshot.listing.ignored.total()
     return [f"Not searched: {kind} ({count})" for kind, count in counts.items() if count]

@@ -2,9 +2,10 @@
 
 import os
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from siftline.git import git_paths
 from siftline.index import Index
@@ -17,7 +18,7 @@ from siftline.walk.filters import PathFilter
 
 @dataclass(eq=False)
 class Listing:
-    """Paths are relative to the root, and sorted."""
+    """Paths are relative to the root. `files` and `others` are sorted."""
 
     root: str = ""
     files: list[str] = field(default_factory=list)
@@ -28,7 +29,8 @@ class Listing:
     unindexed: list[str] = field(default_factory=list)
     encodings: dict[str, str] = field(default_factory=dict)
     """For the files that a rule gives one. The index knows only their raw bytes."""
-    ignored: int = 0
+    ignored: Counter[str] = field(default_factory=Counter)
+    """How many entries of each folder are ignored."""
     unreadable: int = 0
     first_commit_time: int = 0
     change_times: dict[str, int] = field(default_factory=dict)
@@ -55,8 +57,11 @@ class Listing:
         self.unindexed = index.stale(self.files) if index else self.files
 
 
+_index_path = cache(index_path)
+
+
 def index_mark(root: str) -> object:
-    return signature(index_path(root))
+    return signature(_index_path(root))
 
 
 def list_commit(
@@ -80,9 +85,36 @@ def list_commit(
 
 def list_working_tree(root: str) -> tuple[Listing, list[str], list[str]]:
     """What `walk` finds, with the directories that it entered and the ignore files that it read."""
-    listing, start = Listing(root), len(os.path.join(root, ""))
+    listing = Listing(root)
+    folders, ignore_files = _walk_into(listing, root, None)
+    listing.others.sort()
+    listing.check_index()
+    return listing, folders, ignore_files
+
+
+def relist(old: Listing, folders: Collection[str]) -> Listing:
+    """A working tree's listing once files have come or gone directly in some folders, and nowhere else."""
+
+    def elsewhere(paths: list[str]) -> list[str]:
+        return [path for path in paths if path.rpartition("/")[0] not in folders]
+
+    new = Listing(old.root, index_mark=old.index_mark, unreadable=old.unreadable)
+    new.ignored.update({folder: count for folder, count in old.ignored.items() if folder not in folders})
+    for folder in folders:
+        _walk_into(new, os.path.join(old.root, folder), 1)
+    stale = old.index.stale(new.files) if old.index else new.files
+    new.unindexed = elsewhere(old.unindexed) + stale
+    new.files, new.others = (
+        sorted(elsewhere(old.files) + new.files),
+        sorted(elsewhere(old.others) + new.others),
+    )
+    return new
+
+
+def _walk_into(listing: Listing, top: str, depth: int | None) -> tuple[list[str], list[str]]:
+    start = len(os.path.join(listing.root, ""))
     folders, ignore_files = [], []
-    for item in batches(walk([root], Scope(trace=True))):
+    for item in batches(walk([top], Scope(trace=True, max_depth=depth))):
         if isinstance(item, Files):
             listing.files += item._replace(prefix=item.prefix[start:]).paths()
         elif not isinstance(item, dict):
@@ -92,14 +124,12 @@ def list_working_tree(root: str) -> tuple[Listing, list[str], list[str]]:
         elif item["type"] == "ignore_file":
             ignore_files.append(item["path"])
         elif item["type"] == "left_out":
-            listing.ignored += 1
+            listing.ignored[os.path.dirname(item["path"][start:])] += 1
         elif item.get("code") == "symlink_skipped":
             listing.others.append(item["path"][start:])
         elif item.get("code") == "directory_not_readable":
             listing.unreadable += 1
-    listing.others.sort()
-    listing.check_index()
-    return listing, folders, ignore_files
+    return folders, ignore_files
 
 
 def build_index(root: str, files: list[str]) -> None:

@@ -23,6 +23,7 @@ from siftline.workers import worker_count
 _Result = TypeVar("_Result")
 _IDLE_SECONDS = 300
 _FILES_A_SHARE = 50
+_READ_BYTES = 1 << 16
 _PROGRAM = "import sys; from siftline.serve import browse, search, worker; worker.main(int(sys.argv[1]))"
 
 
@@ -49,17 +50,13 @@ class _Worker:
         ]
         self.listings.update((snapshot.id, snapshot.listing) for snapshot in job.snapshots)
         await asyncio.get_running_loop().sock_sendall(self.socket, pickle.dumps(job._replace(snapshots=lean)))
-        result = await self._receive(int.from_bytes(await self._receive(HEADER_BYTES)))
-        self.last_used = time.monotonic()
-        return pickle.loads(result)
-
-    async def _receive(self, size: int) -> bytearray:
         data = bytearray()
-        while len(data) < size:
-            if not (more := await asyncio.get_running_loop().sock_recv(self.socket, size - len(data))):
+        while len(data) < HEADER_BYTES + int.from_bytes(data[:HEADER_BYTES]):
+            if not (more := await asyncio.get_running_loop().sock_recv(self.socket, _READ_BYTES)):
                 raise ConnectionError
             data += more
-        return data
+        self.last_used = time.monotonic()
+        return pickle.loads(data[HEADER_BYTES:])
 
     def kill(self) -> None:
         """Kill it with whatever it has forked."""
@@ -116,9 +113,10 @@ class Pool:
         /,
         **arguments: Any,
     ) -> list[_Result]:
-        """Run a job in as many shares as there are free cores with a worker at hand."""
+        """Run a share of a job on each free core that has a worker at hand, if there are two or more."""
         worth = sum(len(snapshot.listing.files) for snapshot in snapshots) // _FILES_A_SHARE
-        count = max(1, min(len(self._idle), worker_count() - len(self._busy), worth))
+        if (count := min(len(self._idle), worker_count() - len(self._busy), worth)) < 2:
+            return []
         jobs = (
             self.run(function, seconds, snapshots, share=Share(n, count), **arguments) for n in range(count)
         )

@@ -1,4 +1,4 @@
-"""`search_code`, in two steps. Each free core tallies its share of the files; then one makes the page."""
+"""`search_code`, in two steps. Each free core tallies its share of the files, and one makes the page."""
 
 import heapq
 from bisect import bisect_right
@@ -73,6 +73,7 @@ def tally(snapshots: Sequence[Snapshot], share: Share, **arguments: Any) -> Tall
 
 def search_code(snapshots: Sequence[Snapshot], tallies: Sequence[Tally], **arguments: Any) -> Answer:
     request = _Request(**arguments)
+    tallies = tallies or [tally(snapshots, Share(0, 1), **arguments)]
     first = dict(sorted(row for each in tallies for row in each.first.items()))
     total = sum(each.total for each in tallies)
     if request.output_mode == "content":
@@ -82,7 +83,7 @@ def search_code(snapshots: Sequence[Snapshot], tallies: Sequence[Tally], **argum
         answer = page("files", ((key, _file(snapshots, key)) for key in keys), len(first) > len(keys), [])
     has_hits = bool(total or request.cursor)
     if not has_hits and not any(
-        snapshots[at].select(snapshots[at].listing.files, place, request.glob, request.type)
+        snapshots[at].selects_any(place, request.glob, request.type)
         for at, place in places(snapshots, request.path).items()
     ):
         answer["no_files_selected"] = True

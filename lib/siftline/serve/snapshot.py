@@ -107,6 +107,10 @@ class Snapshot(NamedTuple):
             return [place] if has(paths, place) else []
         return narrow.select(below(paths, place)) if narrow else below(paths, place)
 
+    def selects_any(self, place: str, glob: str | None, type: str | None) -> bool:
+        files = self.listing.files
+        return any(self.select(files[at : at + 1000], place, glob, type) for at in range(0, len(files), 1000))
+
 
 def places(snapshots: Sequence[Snapshot], path: str | None) -> dict[int, str]:
     """Where a path leads in each repository that has it, by number. It is an error if none has."""

@@ -88,7 +88,9 @@ def _sift(
             notices.append(f"Left out by max_results: {cut}")
         elif unjudged := dict(record).get("unjudged"):
             notices.append(f"Not read by the model: {unjudged} less likely symbols and files")
-    if not spans and not _select(snapshot, snapshot.listing.files, **filters):
+    if not spans and not snapshot.selects_any(
+        snapshot.resolve(filters["path"]), filters["glob"], filters["type"]
+    ):
         notices.append(NO_FILE_SELECTED)
     _link(snapshot, spans)
     return spans, notices + left_out([snapshot], skipped, bool(spans))

@@ -23,7 +23,7 @@ class Tool(NamedTuple):
     output_schema: Schema
     uses_models: bool = False
     tally: Callable[..., object] | None = None
-    """A first step that several workers share. `function` gets their results."""
+    """A first step that free workers share. `function` gets their results, or with none takes it itself."""
 
     def input_schema(self, ids: Collection[str]) -> Schema:
         schema = self.arguments.model_json_schema()

@@ -79,8 +79,8 @@ class Watch:
         self._folders = watched
         return not watched.items() <= known.items()
 
-    def drain(self, listing: Listing, touched: set[str]) -> bool:
-        """Add the edited files to `touched`. True if the listing itself may be out of date."""
+    def drain(self, listing: Listing, touched: set[str], folders: set[str]) -> bool:
+        """Note the edited files, and the folders where files came or went. True if more than that changed."""
         flags = self._flags
         whole, naming = flags.Q_OVERFLOW | flags.UNMOUNT | flags.ISDIR, flags.CREATE | flags.DELETE
         naming |= flags.MOVED_FROM | flags.MOVED_TO
@@ -95,7 +95,7 @@ class Watch:
             listed = stat.S_IFREG if has(listing.files, path) else stat.S_IFLNK * has(listing.others, path)
             # Saving through a temporary file leaves the same names as before.
             if mask & naming and self._kind(path) != listed:
-                return True
+                folders.add(os.path.dirname(path))
             if listed == stat.S_IFREG:
                 touched.add(path)
         return False

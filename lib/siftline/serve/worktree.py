@@ -13,7 +13,7 @@ from siftline.errors import SiftlineError
 from siftline.git import find_root
 from siftline.links.published import Published, answer, find_published, signature
 from siftline.serve import log
-from siftline.serve.listing import Listing, index_mark, list_working_tree
+from siftline.serve.listing import Listing, index_mark, list_working_tree, relist
 from siftline.serve.pool import Pool
 from siftline.serve.snapshot import Snapshot
 from siftline.serve.source import LISTING_SECONDS, Source, finishing
@@ -41,6 +41,11 @@ def _ask_git(root: str) -> _GitFacts:
     return facts
 
 
+def _relist(snapshots: Sequence[Snapshot], folders: set[str]) -> Listing:
+    """The listing comes in a snapshot, since the worker then already has it, with its index open."""
+    return relist(snapshots[0].listing, folders)
+
+
 class WorkingTree(Source):
     index_slack = 32
 
@@ -51,6 +56,7 @@ class WorkingTree(Source):
         self._listing = Listing()
         self._listed_at = 0.0
         self._touched: set[str] = set()
+        self._changed_folders: set[str] = set()
         names = (".gitignore", ".ignore", ".git/info/exclude")
         self._rules_above = {
             str(folder / name) for folder in (Path(root), *Path(root).parents) for name in names
@@ -124,24 +130,39 @@ class WorkingTree(Source):
         )
 
     def _is_outdated(self) -> bool:
-        if not self._watch or self._watch.drain(self._listing, self._touched):
+        unsure = not self._watch or self._watch.drain(self._listing, self._touched, self._changed_folders)
+        if unsure or self._marks != self._current_marks():
             self._marks = None
-        return self._marks != self._current_marks()
+        return not self._marks or bool(self._changed_folders)
 
     async def _update(self, pool: Pool, asked_at: float) -> None:
         async with self._lock:
             if self._listed_at > asked_at or not self._is_outdated():
                 return
-            for _ in range(3):
-                started, marks, self._marks = time.monotonic(), self._current_marks(), None
-                found = await pool.run(list_working_tree, LISTING_SECONDS, root=self._root)
-                self._listing, folders, ignore_files = found
-                self._listed_at, self._touched = started, set()
-                unwatched = sorted(self._rules_above.union(p for p in ignore_files if p.endswith("exclude")))
-                news, self._unwatched = unwatched != self._unwatched, unwatched
-                if not await self._cover(folders) and not (news and self._watch):
-                    self._marks = marks
+            # Until an update is complete, the listing counts as out of date.
+            started, marks, self._marks = time.monotonic(), self._marks, None
+            folders, self._changed_folders = self._changed_folders, set()
+            if marks:
+                with suppress(SiftlineError):  # A folder has gone since.
+                    old = [Snapshot(self.id, self._root, self._listing)]
+                    self._listing = await pool.run(_relist, LISTING_SECONDS, old, folders=folders)
+                    self._listed_at, self._marks = started, marks
                     return
+            await self._list_all(pool)
+
+    async def _list_all(self, pool: Pool) -> None:
+        """A listing stays good only if all its folders were watched before it began, so it may take two."""
+        for _ in range(3):
+            started, marks = time.monotonic(), self._current_marks()
+            self._listing, folders, ignore_files = await pool.run(
+                list_working_tree, LISTING_SECONDS, root=self._root
+            )
+            self._listed_at, self._touched = started, set()
+            unwatched = sorted(self._rules_above.union(p for p in ignore_files if p.endswith("exclude")))
+            is_new, self._unwatched = unwatched != self._unwatched, unwatched
+            if not await self._cover(folders) and not (is_new and self._watch):
+                self._marks = marks
+                return
 
     async def _cover(self, folders: list[str]) -> bool:
         try:

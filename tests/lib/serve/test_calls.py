@@ -2,6 +2,7 @@ import asyncio
 import json
 from contextlib import closing
 
+from siftline.serve import watch
 from siftline.serve.calls import Calls
 from siftline.serve.tools import tools
 from siftline.serve.worktree import working_trees
@@ -25,8 +26,25 @@ def test_a_call_past_its_limit_is_a_timeout_and_not_an_empty_answer(tree):
 
 def test_a_crash_tells_the_client_only_its_class(tree):
     tree({"shop/a": "tea\n"})
-    failure = failure_of(tools(ask=False)[0]._replace(tally=len), {"pattern": "tea"})
+    failure = failure_of(tools(ask=False)[0]._replace(function=len), {"pattern": "tea"})
     assert (failure["code"], failure["details"]) == (
         "INTERNAL_ERROR",
         {"tool": "search_code", "reason": "TypeError"},
     )
+
+
+def test_without_inotify_every_call_checks_the_files(tree, monkeypatch):
+    monkeypatch.setattr(watch, "_LOCAL", set())
+    tree({"shop/a": "old tea\n"})
+
+    async def edit_and_search():
+        with closing(Calls(working_trees(["shop"]), tools(ask=False))) as calls:
+            await calls.sources["shop"].tend(calls.pool)
+            for name in "ab":
+                tree({f"shop/{name}": "new tea\n"})
+                data, _ = await calls.call("search_code", {"repository": "shop", "pattern": "new tea"})
+                totals.append(json.loads(data)["total_matches"])
+
+    totals = []
+    asyncio.run(edit_and_search())
+    assert totals == [1, 2]
