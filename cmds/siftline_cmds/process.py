@@ -1,9 +1,11 @@
 """How a command starts and ends: signals, errors, exit status and output."""
 
+import fcntl
 import gc
 import os
 import select
 import signal
+import stat
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -11,6 +13,8 @@ from typing import NoReturn
 
 from siftline.errors import SiftlineError
 from siftline.text import printable
+
+_OUTPUT_BYTES = 1 << 16
 
 
 class Interrupted(BaseException):
@@ -31,6 +35,8 @@ def say(message: str) -> None:
 
 def run(command: Callable[[], int], on_failure: Callable[[SiftlineError], None] | None = None) -> NoReturn:
     """Run a command and exit with its status. Any failure is one line on stderr and status 2."""
+    # Output is buffered even under PYTHONUNBUFFERED, where each record would cost a system call.
+    sys.stdout = open(1, "w", _OUTPUT_BYTES, "utf-8", "surrogateescape", closefd=False)  # noqa: SIM115
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()
@@ -69,10 +75,27 @@ def run(command: Callable[[], int], on_failure: Callable[[SiftlineError], None] 
 
 
 def write(blocks: Iterable[bytes]) -> None:
-    """Write to stdout. A terminal gets each block at once."""
+    """Write to stdout, never splitting a block between turns. A terminal gets each block at once."""
     out = sys.stdout.buffer
-    live = out.isatty()
+    room = limit = 0 if out.isatty() else _OUTPUT_BYTES
     for block in blocks:
-        out.write(block)
-        if live:
-            out.flush()
+        room -= len(block)
+        if room > 0:
+            out.write(block)
+        else:
+            _write_in_turn(block)
+            room = limit
+    _write_in_turn(b"")
+
+
+def _write_in_turn(block: bytes) -> None:
+    """A pipe mixes the large writes of its writers, such as those of `xargs -P`, unless they take turns."""
+    locked = False
+    if stat.S_ISFIFO(os.fstat(1).st_mode):
+        with suppress(OSError):  # Not every system can lock a pipe.
+            fcntl.lockf(1, fcntl.LOCK_EX)
+            locked = True
+    sys.stdout.buffer.write(block)
+    sys.stdout.buffer.flush()
+    if locked:
+        fcntl.lockf(1, fcntl.LOCK_UN)

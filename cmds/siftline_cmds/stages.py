@@ -165,6 +165,8 @@ def rendering(source: Iterable[Item], flags: Flags) -> int:
         max_columns=flags["max_columns"],
         budget=flags["budget"],
     )
+    if style.budget is not None and (style.null or style.max_columns is not None or not style.line_numbers):
+        raise usage("--budget lays the answer out itself; drop -0, -N and --max-columns")
     if flags["links"]:
         from siftline.links import link
 

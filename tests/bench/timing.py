@@ -43,7 +43,7 @@ def run(command, cwd=".", env=None, stdin=b"", keep=True):
 
 
 def race(entrants, repeats):
-    """The median run of each entrant, a function of no arguments. They take turns, so noise hits all alike."""
+    """The median run of each entrant, a function. They take turns, so that noise hits all alike."""
     runs = {name: [] for name in entrants}
     for _ in range(repeats):
         for name, entrant in entrants.items():

@@ -68,8 +68,12 @@ def _private(path: str) -> BinaryIO:
 def _refresh(
     root: str, path: str, paths: Sequence[str] | None, progress: Callable[[int, int], None] | None
 ) -> Refreshed:
-    old = Index.open(root)
-    if not old or old.segments is None or not all(segment.is_whole() for segment in old.segments):
+    old = Index(path, store.load(path) or _NOTHING)
+    if (
+        old.tables.root != root
+        or old.segments is None
+        or not all(segment.is_whole() for segment in old.segments)
+    ):
         old = Index(path, _NOTHING)
     listings: Saved = {}
     folders = _folders(root, paths, Listings(old.saved_listings, "", listings))

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint bench eval setup
+
+demo: setup
+	cd examples/teashop && siftline -i 'boil|retry'
+	@echo
+	cd examples/teashop && walk -t py | match -w upload | chunk --unit symbol | rank --top 1 | render
+
+test: setup
+	$(BIN)/pytest -q -n 2
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict lib cmds
+
+# make bench TREE=path/to/a/large/tree
+bench: setup
+	$(BIN)/python tests/bench/bench_search.py $(or $(TREE),$(error name a tree: make bench TREE=DIR))
+	$(BIN)/python tests/bench/bench_mcp.py $(TREE)
+	$(BIN)/python tests/bench/bench_features.py $(TREE)
+
+# make eval EVAL=path/to/labelled/data
+eval: setup
+	$(BIN)/python tests/bench/evaluate.py $(or $(EVAL),$(wildcard ../shared/eval),$(error name the data: make eval EVAL=DIR))
+
+# Compiling here keeps start-up quick even where Python may not write bytecode by itself.
+setup: .venv/installed
+	@$(BIN)/python -m compileall -q lib cmds
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,148 @@
+"""Times each feature on awkward inputs, beside its peer or its floor, at full size and at a tenth of it.
+
+usage: bench_features.py TREE [--repeats N] [--only WORD]
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import shlex
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from timing import RG, header, race, row, run
+
+FILES = "rg --files --hidden -g '!.git'"
+PYTHON_API = "from siftline.match import *; from siftline.walk import *; sum(1 for _ in match(walk(), Query(['kfree'])))"
+LIST_FILES = json.dumps({"version": 1, "root": ".", "mode": "listFiles"})
+ON_THE_TREE = [
+    ("A million hits", "siftline return", f"{RG} return"),
+    ("A million hits, as records", "walk | match return", f"{RG} --json return"),
+    ("A million hits, through the pipe", "walk | match return | render", f"{RG} return"),
+    ("`-v`", "siftline -v e", f"{RG} -v e"),
+    ("Context", "siftline -C3 kfree", f"{RG} -C3 kfree"),
+    ("1,000 patterns", "siftline -f ../patterns", f"{RG} -f ../patterns"),
+    ("1,000 patterns, as records", "walk | match -w -f ../patterns", f"{RG} --json -w -f ../patterns"),
+    ("`-t`", "siftline -t py import", f"{RG} -t py import"),
+    ("`--target path`", "siftline --target path sched", f"{FILES} | rg sched"),
+    ("`walk`", "walk", FILES),
+    ("`listFiles`", f"echo '{LIST_FILES}' | miku-grep", FILES),
+    ("The Python API", shlex.join([sys.executable, "-c", PYTHON_API]), f"{RG} --json kfree"),
+    ("`--format vimgrep`", "siftline --format vimgrep kfree", f"{RG} --vimgrep kfree"),
+    ("`--format files`", "siftline -l return", f"{RG} -l return"),
+    ("`--format count`", "siftline -c return", f"{RG} -c return"),
+    ("`--format tree`", "siftline --format tree kfree", f"{RG} -c kfree"),
+    ("`--format markdown`", "siftline --format markdown kfree", f"{RG} --heading kfree"),
+    ("`--format json`", "siftline --format json kfree", f"{RG} --json kfree"),
+    ("`--color always`", "siftline --color always kfree", f"{RG} --color always kfree"),
+    ("`--format outline`", "siftline --format outline PM_RESUME", f"{RG} PM_RESUME"),
+    ("`--top`", "siftline --top 10 kfree", f"{RG} --json kfree"),
+    ("`--budget`", "siftline --budget 4000 kfree", f"{RG} --json kfree"),
+    ("`--ast`", "siftline --ast 'kmalloc($A, GFP_NOWAIT)'", f"{RG} kmalloc"),
+]
+
+
+def log(folder, scale):
+    rng = random.Random(0)
+    lines = (
+        f"12:00:{n % 60:02} INFO request {rng.getrandbits(64):x} took {n % 900} ms\n" for n in range(20_000)
+    )
+    block = ("".join(lines) + "12:00:00 ERROR the disk is full\n").encode()
+    with open(folder / "log", "wb") as file:
+        file.writelines([block] * (200_000_000 * scale // len(block)))
+
+
+def tiny_files(folder, scale, each=500):
+    for n in range(50_000 * scale):
+        if not n % each:
+            (parent := folder / str(n)).mkdir()
+        (parent / f"{n}.txt").write_text(f"item {n}\n")
+
+
+def shift_jis(folder, scale):
+    for n in range(500 * scale):
+        (folder / f"{n}.txt").write_text(f"これは{n}番目の文書です。\n" * 700 + "検索語\n", encoding="cp932")
+
+
+def jsonl(folder, scale):
+    rows = (
+        {"id": n, "text": f"Job {n} ended after {n % 97} retries.", "metadata": {"n": n}}
+        for n in range(10_000 * scale)
+    )
+    (folder / "rows").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    (folder / "spans").write_bytes(run("chunk --input jsonl rows", folder).output)
+
+
+GENERATED = [
+    (log, [("One 2 GB log", "siftline ERROR log", "rg -n ERROR log")]),
+    (tiny_files, [("500,000 tiny files", "siftline 4999", f"{RG} 4999")]),
+    (partial(tiny_files, each=10**9), [("One huge directory", "siftline 4999", f"{RG} 4999")]),
+    (shift_jis, [("Shift_JIS, 100 MB", "siftline --encoding shift_jis 検索語", f"{RG} -E shift_jis 検索語")]),
+    (
+        jsonl,
+        [
+            ("100,000 JSONL rows", "chunk --input jsonl rows", "jq -c '{id,text,metadata}' rows"),
+            (
+                "100,000 spans, narrowed",
+                "match 'after 9' <spans",
+                'jq -c \'select(.text // "" | test("after 9"))\' spans',
+            ),
+            ("100,000 spans, ranked", "rank --top 10 retries <spans", "jq -cs 'sort_by(.text)[:10][]' spans"),
+            ("100,000 spans, shown", "render <spans", "jq -r .text spans"),
+        ],
+    ),
+]
+
+
+def compare(case, folder, scratch, repeats, tenth=None):
+    name, ours, peer = (part.replace("../patterns", f"{scratch}/patterns") for part in case)
+    go = partial(run, env={"XDG_CACHE_HOME": f"{scratch}/none"}, keep=False)
+    entrants = {"ours": partial(go, ours, folder), "peer": partial(go, peer, folder)}
+    runs = race(entrants | ({"tenth": partial(go, ours, tenth)} if tenth else {}), repeats)
+    ours, peer = runs["ours"], runs["peer"]
+    growth = (
+        f"{ours.seconds / runs['tenth'].seconds:.1f}, {ours.megabytes / runs['tenth'].megabytes:.1f}"
+        if tenth
+        else ""
+    )
+    row(
+        name,
+        f"{ours.seconds:.2f}",
+        f"{peer.seconds:.2f}",
+        f"{ours.seconds / peer.seconds:.1f}",
+        f"{ours.megabytes:.0f}",
+        growth,
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tree")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", default="", help="a regular expression for the names of the cases")
+    options = parser.parse_args()
+    header("Features, with no index", "Case", "s", "Peer, s", "Ratio", "Peak, MB", "Time and memory at 10×")
+    with tempfile.TemporaryDirectory() as scratch:
+        names = run(r"rg -oIN -m1 '\b[a-z]+_[a-z_]{10,}' | sort -u", options.tree).output.split()
+        Path(scratch, "patterns").write_bytes(
+            b"\n".join(random.Random(0).sample(names, min(len(names), 1000)))
+        )
+        for case in ON_THE_TREE:
+            if re.search(options.only, case[0]):
+                compare(case, options.tree, scratch, options.repeats)
+        for make, cases in GENERATED:
+            if cases := [case for case in cases if re.search(options.only, case[0])]:
+                with tempfile.TemporaryDirectory() as whole, tempfile.TemporaryDirectory() as tenth:
+                    make(Path(whole), 10)
+                    make(Path(tenth), 1)
+                    os.sync()
+                    for case in cases:
+                        compare(case, whole, scratch, options.repeats, tenth)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+import os
+
+import pytest
+
+FILES = "| render --format files"
+
+
+def test_it_lists_in_path_order_with_dot_files_but_never_dot_git(tree, sh):
+    tree(
+        {
+            "a/b": "",
+            "a.txt": "",
+            ".env": "",
+            ".git/config": "",
+            "sub/.git": "",
+            "x.log": "",
+            ".ignore": "*.log",
+        }
+    )
+    assert sh("walk").records() == [
+        *({"type": "file", "path": path} for path in (".env", ".ignore", "a.txt", "a/b")),
+        {"type": "summary", "stage": "walk", "files": 4, "dirs": 2, "ignored": 1, "filtered": 0},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "paths"),
+    [
+        ("-g '*.{ts,tsx}'", "src/a.ts src/ui/b.tsx"),
+        ("-g '*.*'", ".gitignore src/a.ts src/ui/b.tsx z.py"),
+        ("-g '!ui' --no-hidden", "src/a.ts z.py"),
+        ("src -g 'ui/*'", "src/ui/b.tsx"),
+        ("src -g './src/*.ts'", "src/a.ts"),
+        ("-t ts -g 'a*'", "src/a.ts"),
+        ("-t python", "z.py"),
+        ("--max-depth 1 --dirs --no-hidden", "src z.py"),
+        ("--no-ignore -t ts", "out/c.ts src/a.ts src/ui/b.tsx"),
+        ("./out/ out/c.ts", "out/c.ts"),
+        ("z.py src src/ui", "src/a.ts src/ui/b.tsx z.py"),
+    ],
+)
+def test_flags_narrow_it(tree, sh, flags, paths):
+    tree({".gitignore": "out/", "src/a.ts": "", "src/ui/b.tsx": "", "out/c.ts": "", "z.py": ""})
+    assert sh(f"walk {flags} {FILES}").lines == paths.split()
+
+
+def test_rules_above_the_start_apply_as_far_as_the_repository(tree, sh):
+    tree({".gitignore": "a", "r/.git/HEAD": "", "r/.gitignore": "b", "r/s/a": "", "r/s/b": ""})
+    assert sh(f"cd r/s; walk {FILES}").lines == ["a"]
+    assert sh(f"cd r/s; walk --no-ignore-parent {FILES}").lines == ["a", "b"]
+    assert sh(f"cd r/s; walk --git-root {FILES}").lines == ["../.gitignore", "../s/a"]
+    assert sh(f"walk {FILES}").lines == [".gitignore", "r/.gitignore", "r/s/a"]
+
+
+def test_a_named_directory_is_entered_though_a_star_ignores_it(tree, sh):
+    tree({"venv/.gitignore": "*", "venv/lib/a.py": ""})
+    assert sh(f"walk venv/lib {FILES}").lines == ["venv/lib/a.py"]
+
+
+def test_tracked_and_changed(tree, sh):
+    tree({".gitignore": "*.log", "a": "1", "d/b": "1", "gone": "", "kept.log": ""})
+    sh("git init -q; git add -f .; git commit -qm a; echo 2 >d/b; rm gone; touch new new.log")
+    assert sh(f"walk --tracked {FILES}").lines == [".gitignore", "a", "d/b", "kept.log"]
+    assert sh(f"walk --changed HEAD {FILES}").lines == ["d/b", "new"]
+    assert sh(f"walk --changed HEAD --tracked {FILES}").lines == ["d/b"]
+    assert sh(f"cd d; walk --changed HEAD {FILES}").lines == ["b"]
+    assert "no revision 'nope'" in sh("walk --changed nope").err
+    assert "no revision" in sh("walk --changed=--output=x").err
+    assert not os.path.exists("x")
+
+
+@pytest.mark.parametrize("listing", [b"b\na c\n", b"\xef\xbb\xbfb\r\n\r\na c", "b\r\na c".encode("utf-16")])
+def test_a_list_of_paths_as_editors_save_it(tree, sh, listing):
+    tree({"a c": "", "b": "", "d": ""})
+    assert sh(f"walk --from - {FILES}", listing).lines == ["a c", "b"]
+
+
+def test_a_list_from_find_gives_each_file_once(tree, sh):
+    tree({"a/b.py": "", "a/c\n.py": "", "d": ""})
+    assert sh(f"find . -print0 | walk --from - -0 -t py {FILES} -0").out == "a/b.py\0a/c\n.py\0"
+    assert sh(f"walk --from - {FILES}").out == ""
+
+
+def test_links_and_special_files_are_reported_and_not_followed(tree, sh):
+    tree({"d/a": ""})
+    sh("ln -s . loop; ln -s d link; mkfifo pipe")
+    skipped = [(record["path"], record["code"]) for record in sh("walk").records("diagnostic")]
+    assert skipped == [
+        ("link", "symlink_skipped"),
+        ("loop", "symlink_skipped"),
+        ("pipe", "special_file_skipped"),
+    ]
+    assert sh(f"walk link {FILES}").lines == ["link/a"]
