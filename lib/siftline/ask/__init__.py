@@ -104,7 +104,8 @@ def ask(
     if can_judge:
         texts = [digest(candidate.span) for candidate in candidates]
         # A question in the language of the tree's own comments and documents is best read untranslated.
-        if english != question and any(map(is_foreign, texts)) and download:
+        native = english != question and any(map(is_foreign, texts))
+        if native and (download or models.is_ready(MULTILINGUAL.embedding)):
             model = MULTILINGUAL.embedding
         query = english if model == ENGLISH.embedding else question
         candidates = _judged(LocalJudge(model, cache=cache), query, candidates, texts)
