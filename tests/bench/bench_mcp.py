@@ -11,24 +11,27 @@ import hashlib
 import os
 import random
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import time
 from collections import defaultdict
+from contextlib import AsyncExitStack
 from itertools import cycle
 from pathlib import Path
 from statistics import geometric_mean, median, quantiles
 
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
-from queries import QUERIES
+from queries import QUERIES, Query
+from timing import RG, row
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from mcp_rig import HttpServer, configure, descendants, git, wait_for
 from siftline.walk import walk
 
-RUNS = 5
+RUNS = 3
 CLIENTS, LOAD_SECONDS, LOAD_LINES = 16, 30, 1_000_000
 NO_LIMIT = 1800
 
@@ -58,69 +61,75 @@ def synced_copy(tree, home, choose):
     return home
 
 
-def time_command(command, query, **options):
-    """The median seconds and the lines found, or None if the command refuses the pattern."""
-    times = []
-    for _ in range(3):
+def command(words, **options):
+    """An entrant. It gives the seconds and the lines found, or None if it refuses the pattern."""
+
+    async def search(query, _):
+        arguments = [*words, *["-i"] * query.ignore_case, "--", query.pattern]
         start = time.perf_counter()
-        done = subprocess.run(
-            [*command, *["-i"] * query.ignore_case, "--", query.pattern],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            **options,
-        )
-        times.append(time.perf_counter() - start)
-    return None if done.stderr and not done.stdout else (median(times), done.stdout.count(b"\n"))
+        done = subprocess.run(arguments, stdin=subprocess.DEVNULL, capture_output=True, **options)
+        seconds = time.perf_counter() - start
+        return None if done.stderr and not done.stdout else (seconds, done.stdout.count(b"\n"))
+
+    return search
 
 
-def time_csearch(tree, home):
-    if not shutil.which("csearch"):
-        return [None] * len(QUERIES)
+def csearch(tree, home):
     variables = {**os.environ, "CSEARCHINDEX": str(home / "csearchindex")}
     if not (home / "csearchindex").exists():
         subprocess.run(["cindex", tree], env=variables, check=True, capture_output=True)
-    return [time_command(["csearch", "-n"], query, env=variables) for query in QUERIES]
+    return command(["csearch", "-n"], env=variables)
 
 
-async def time_server(command, home, repository):
-    """For each query, the median seconds and the total. No call repeats the pattern text of another."""
-    server = StdioServerParameters(command=command[0], args=command[1:], cwd=home, env=dict(os.environ))
-    times, totals = defaultdict(list), {}
-    with (home / "server.log").open("w") as log:
-        async with Client(stdio_client(server, log)) as client:
-            await asyncio.to_thread(wait_for, lambda: "index_ready" in Path(log.name).read_text(), NO_LIMIT)
-            await client.call_tool("search_code", {"repository": repository, "pattern": "warm_up"})
-            for run in range(RUNS):
-                for query in QUERIES:
-                    arguments = {
-                        "pattern": "(?:)" * run + query.pattern,
-                        "case_sensitive": not query.ignore_case,
-                    }
-                    start = time.perf_counter()
-                    result = await client.call_tool("search_code", {"repository": repository, **arguments})
-                    times[query].append(time.perf_counter() - start)
-                    assert not result.is_error, (query, result.content)
-                    totals[query] = result.structured_content["total_matches"]
-    return [(median(times[query]), totals[query]) for query in QUERIES]
+async def server(stack, words, home, repository):
+    """An entrant that is ready once its index is. No call repeats the pattern text of another."""
+    log = home / f"{words[0]}.log"
+    parameters = StdioServerParameters(command=words[0], args=words[1:], cwd=home, env=dict(os.environ))
+    client = await stack.enter_async_context(
+        Client(stdio_client(parameters, stack.enter_context(log.open("w"))))
+    )
+    await asyncio.to_thread(wait_for, lambda: "index_ready" in log.read_text(), NO_LIMIT)
+
+    async def search(query, run):
+        arguments = {"pattern": "(?:)" * run + query.pattern, "case_sensitive": not query.ignore_case}
+        start = time.perf_counter()
+        result = await client.call_tool("search_code", {"repository": repository, **arguments})
+        seconds = time.perf_counter() - start
+        assert not result.is_error, (query, result.content)
+        return seconds, result.structured_content["total_matches"]
+
+    await search(Query("warm_up"), 0)
+    return search
+
+
+async def race(tree, home):
+    """Each entrant's median for each query. They take turns, so that noise hits all alike."""
+    async with AsyncExitStack() as stack:
+        entrants = {
+            "rg": command(shlex.split(RG), cwd=tree),
+            **({"csearch": csearch(tree, home)} if shutil.which("csearch") else {}),
+            "synced": await server(stack, ["codesearch-mcp", "serve"], home, "tree"),
+            "working": await server(stack, ["serve-mcp", str(tree)], home, tree.name),
+        }
+        print()
+        row("search_code, ms", "lines", *entrants)
+        row(*["---"] * (len(entrants) + 2))
+        results = []
+        for query in QUERIES:
+            runs = [{name: await each(query, run) for name, each in entrants.items()} for run in range(RUNS)]
+            best = {name: runs[0][name] and sorted(run[name] for run in runs)[RUNS // 2] for name in entrants}
+            lines = " or ".join(dict.fromkeys(str(best[name][1]) for name in ("rg", "synced", "working")))
+            label = "-i " * query.ignore_case + query.pattern.replace("|", r"\|")
+            row(f"`{label}`", lines, *(f"{each[0] * 1000:.1f}" if each else "-" for each in best.values()))
+            results.append(best)
+    return results
 
 
 def speed(tree, home):
-    home = synced_copy(tree, home / "whole", list)
-    columns = {
-        "rg": [time_command(["rg", "-n", "--hidden", "-g", "!.git"], query, cwd=tree) for query in QUERIES],
-        "csearch": time_csearch(tree, home),
-        "synced": asyncio.run(time_server(["codesearch-mcp", "serve"], home, "tree")),
-        "working": asyncio.run(time_server(["serve-mcp", str(tree)], home, tree.name)),
-    }
-    print(f"{'search_code, ms':44}{'lines':>9}" + "".join(f"{name:>10}" for name in columns))
-    for query, row in zip(QUERIES, zip(*columns.values(), strict=True), strict=True):
-        label = f"{'-i ' * query.ignore_case}{query.pattern}"[:43]
-        cells = "".join(f"{cell[0] * 1000:10.1f}" if cell else f"{'-':>10}" for cell in row)
-        same = row[0][1] == row[2][1] == row[3][1]
-        print(f"{label:44}{row[0][1]:9}{cells}" + ("" if same else f"  we found {row[2][1]} and {row[3][1]}"))
+    results = asyncio.run(race(tree, synced_copy(tree, home / "whole", list)))
     for ours in ("synced", "working"):
         for peer, target in (("rg", 20), ("csearch", 2)):
-            if ratios := [a[0] / b[0] for a, b in zip(columns[peer], columns[ours], strict=True) if a]:
+            if ratios := [each[peer][0] / each[ours][0] for each in results if each.get(peer)]:
                 print(f"{ours}: {geometric_mean(ratios):.1f}x as fast as {peer} (target {target}x)")
 
 
@@ -198,11 +207,11 @@ def load(tree, home):
             under_load(server, workload(home / "workspaces/tree", random.Random(0)))
         )
     server.log.unlink()
-    print(f"\n{f'{CLIENTS} clients for {LOAD_SECONDS} s':24}{'calls':>8}{'p50 ms':>9}{'p95 ms':>9}")
+    print()
+    row(f"{CLIENTS} clients for {LOAD_SECONDS} s", "calls", "p50, ms", "p95, ms")
+    row(*["---"] * 4)
     for tool, seconds in times.items():
-        print(
-            f"{tool:24}{len(seconds):8}{median(seconds) * 1e3:9.1f}{quantiles(seconds, n=20)[-1] * 1e3:9.1f}"
-        )
+        row(tool, len(seconds), round(median(seconds) * 1000), round(quantiles(seconds, n=20)[-1] * 1000))
     print(f"target: p95 of search_code under 200 ms. Errors: {len(errors)}", *errors[:3])
     print("resident MB, summed over processes, after each third:", *sizes)
 

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -227,3 +228,33 @@ def test_however_it_ends_no_worker_is_left(tree, ending):
 def test_bad_usage_is_one_line(sh, arguments, cause):
     done = sh(f"serve-mcp {arguments}")
     assert (done.status, done.out, done.err.count("\n")) == (2, "", 1) and cause in done.err
+
+
+def test_the_index_changes_no_answer(tree):
+    """Long files are read in parts, and searches of many files are shared between workers."""
+    rng = random.Random(0)
+    words = ["kettle", "teapot", "Oolong", "煎茶道", "steam", "", "\n", "\n", *["plain filler text"] * 30]
+    texts = {}
+    for number in range(150):
+        text = " ".join(rng.choices(rng.sample(words, 30), k=rng.choice([0, 5, 50, 50, 20_000])))
+        texts[f"{number % 7}/{number}"] = text.replace("\n", rng.choice(["\n", "\n", "\r\n"]))
+    encodings = ["utf-8"] * 8 + ["utf-8-sig", "utf-16"]
+    tree({f"shop/{path}": text.encode(rng.choice(encodings)) for path, text in texts.items()})
+    tree({"shop/binary": b"kettle\0"})
+    with HttpServer(*SERVE) as server, connect(server.url) as session:
+        wait_for(lambda: server.events("index_ready"))
+        for pattern in ("kettle teapot", "oolong $", "^ 煎茶道", "steam +steam|teapot$", "absent"):
+            lines = [
+                (path, number)
+                for path, text in sorted(texts.items())
+                for number, line in enumerate(re.split("\r?\n", text), 1)
+                if re.search(pattern, line, re.IGNORECASE)
+            ]
+            answer = session("search_code", pattern=pattern, max_results=200)
+            assert [(hit["file_path"], hit["line_number"]) for hit in answer["matches"]] == lines[:200]
+            assert (
+                answer["total_matches"] == len(lines)
+                and "Not searched: binary files (1)" in answer["notices"]
+            )
+            files = session("search_code", pattern=pattern, output_mode="files_with_matches", max_results=9)
+            assert [each["file_path"] for each in files["files"]] == sorted(dict(lines))[:9]

@@ -1,22 +1,27 @@
-"""`match`'s content search over a snapshot.
+"""Feeds a snapshot's text to the matcher.
 
 A command must prove each file unchanged before it trusts the index. A snapshot already knows which are, so
-the index's candidates go to the matcher as one batch, with no stat and no work for each directory. On the
-large benchmark tree that is 1.8 times as fast as `match(batch_files(candidates), index=index)`.
+their candidate blocks go straight to `match`'s line finder. Other files take its usual way.
 """
 
-from collections.abc import Collection, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
-from siftline.index.sieve import Extent, Sieve
+from siftline.index.store import BINARY, OPAQUE, READ_WHOLE
 from siftline.match import Query, Reading
-from siftline.match.contents import ContentSearch
+from siftline.match.contents import ContentSearch, timed_out
+from siftline.match.lines import LineFinder
+from siftline.match.reading import line_ending
 from siftline.pattern import compile_query
 from siftline.records import Files, Item
 from siftline.serve.snapshot import Snapshot
+from siftline.text import binary_file, unreadable_file
 
-Extents = dict[str, list[Extent]]
-"""For the files that need not be read whole, the parts that may match."""
+Extents = dict[str, list[Sequence[int]]]
+"""For the files that need not be read whole: each part's offset, length and line. A binary file has none."""
 
 
 class Share(NamedTuple):
@@ -26,39 +31,78 @@ class Share(NamedTuple):
     of: int
 
 
-class _VouchedSieve(Sieve):
-    def __init__(self, extents: Extents) -> None:
-        self._limits, self._whole_files = None, False
-        self._extents = extents
-
-    def narrow(self, _: str, names: list[str], __: int, ___: Collection[str]) -> tuple[list[str], Extents]:
-        return names, self._extents
-
-
 def candidates(snapshot: Snapshot, query: Query, share: Share) -> tuple[list[str], Extents]:
     """The sorted files that may hold a match, and where in them."""
-    listing, pattern, (number, of) = snapshot.listing, compile_query(query), share
+    listing, (number, of) = snapshot.listing, share
+    pattern, files = compile_query(query), listing.files
     if not (index := listing.index) or (blocks := index.blocks(pattern)) is None:
-        return listing.files[number::of], {}
-    files, places, block_files = listing.files, listing.index_places, index.block_files
-    if of > 1:
-        blocks = [block for block in blocks if places[block_files[block]] % of == number]
-    needs: dict[int, list[Extent] | None] = {}
-    _VouchedSieve({})._add_needs(index, blocks, range(len(places)), needs)
-    parts = {places[file]: extents for file, extents in needs.items()}
-    parts.update(
-        dict.fromkeys(map(listing.place, (*listing.unindexed, *listing.encodings, *snapshot.touched)))
+        return files[number::of], {}
+    places, flags, owners, spans = (
+        listing.index_places,
+        index.tables.flags,
+        index.block_files,
+        index.block_places,
     )
-    mine = [place for place in sorted(parts) if place >= 0 and place % of == number]
-    extents = {files[place]: found for place in mine if (found := parts[place]) is not None}
-    return [files[place] for place in mine], extents
+    whole = set(map(listing.place, (*listing.unindexed, *listing.encodings, *snapshot.touched)))
+    whole.update(places[file] for file in index.flagged if flags[file] & OPAQUE)
+    parts: dict[int, list[Sequence[int]]] = {
+        places[file]: [] for file in index.flagged if flags[file] & BINARY
+    }
+    for block in blocks:
+        if (place := places[file := owners[block]]) % of != number:
+            continue
+        if flags[file] & READ_WHOLE:
+            whole.add(place)
+        else:
+            parts.setdefault(place, []).append(spans[3 * block : 3 * block + 3].tolist())
+    mine = [place for place in sorted(whole.union(parts)) if place >= 0 and place % of == number]
+    return [files[place] for place in mine], {
+        files[place]: parts[place] for place in mine if place not in whole
+    }
 
 
 def scan(snapshot: Snapshot, query: Query, files: list[str], extents: Extents) -> Iterator[Item]:
     """What `match` would give for the files, without its summary."""
-    if not files:
-        return iter(())
     pattern, encodings = compile_query(query), snapshot.listing.encodings
     reading = Reading(encodings.get if encodings else None)
-    search = ContentSearch(pattern, query, reading, snapshot.root, _VouchedSieve(extents))
-    return search.files(Files("", files))
+    # Each of these compiles the pattern, which is most of the work for a rare one.
+    finder = cache(lambda: LineFinder(pattern, query))
+    contents = cache(lambda: ContentSearch(pattern, query, reading, snapshot.root, None))
+    root = os.open(snapshot.root, os.O_RDONLY)
+    try:
+        for way, paths in groupby(files, lambda path: bool(extents[path]) if path in extents else None):
+            if way is None:
+                yield from contents().files(Files("", list(paths)))
+            elif way:
+                yield from _in_extents(finder(), root, paths, extents)
+            else:
+                yield from map(binary_file().diagnostic, paths)
+    finally:
+        os.close(root)
+
+
+def _in_extents(finder: LineFinder, root: int, paths: Iterable[str], extents: Extents) -> Iterator[Item]:
+    """The hot loop. On the large tree it takes half the time of `match(candidates, index=index)`."""
+    find, propose, ends, counting = finder.scan, finder.propose, finder.ends, finder.query.count_only
+    for path in paths:
+        count = 0
+        try:
+            fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK, dir_fd=root)
+            try:
+                for offset, length, line in extents[path]:
+                    data = os.pread(fd, length, offset)
+                    if data and data[-1] != 10:
+                        data += line_ending(data[-1])
+                    find(data, propose)
+                    if ends and counting:
+                        count += finder.count(data)
+                    elif ends and (hits := finder.select(path, data, line)).lines:
+                        yield hits
+                    ends.clear()
+            finally:
+                os.close(fd)
+        except OSError as error:
+            # The finder's TimeoutError is the one with no number.
+            yield unreadable_file(error).diagnostic(path) if error.errno else timed_out(path)
+        if count:
+            yield {"type": "count", "path": path, "count": count}
