@@ -77,10 +77,10 @@ def test_parallel_over_ssh(many_hits, sh, ssh_command, tmp_path_factory, monkeyp
     assert done.out == sh(f"siftline --rank {PATTERN}").out != "", done.err
 
 
-@needs("vim.tiny")
+@needs("vim")
 def test_vims_quickfix(tree, sh):
     tree({"a.py": "tea()\n", "b.py": "def tea():\n    pass\n"})
-    sh(f"vim.tiny -u NONE -N -es -c 'source {EXAMPLES}/quickfix.vim' -c 'grep tea' -c 'normal D' -c 'wq'")
+    sh(f"vim -u NONE -N -es -c 'source {EXAMPLES}/quickfix.vim' -c 'grep tea' -c 'normal D' -c 'wq'")
     assert Path("b.py").read_text() == "def \n    pass\n"
 
 

@@ -19,10 +19,18 @@ def rank(
     profile: Annotated[
         Literal["code", "score", "miku"] | None, typer.Option(help="How to rank when there is no query.")
     ] = None,
+    ask: Annotated[
+        str | None, typer.Option(metavar="QUESTION", help="Rank the symbols of files by meaning.")
+    ] = None,
 ) -> None:
     """Order the records on stdin, best first, and give each a score and its reasons."""
-    if profile and query is not None:
-        raise usage("give a query or a --profile, not both")
+    if [query, profile, ask].count(None) < 2:
+        raise usage("give only one of a query, --profile and --ask")
+    if ask is not None:
+        from siftline.ask import ask as answer
+
+        write_records(answer(read_records(), ask, top=top or 10))
+        return
     write_records(
         stage.rank(read_records(), query, top=top, profile=stage.named_profile(profile) if profile else None)
     )

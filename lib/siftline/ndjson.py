@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from siftline.errors import SiftlineError
-from siftline.records import Files, Item, Record, batch_files, batches, stage
+from siftline.records import Files, Item, Record, batches, stage
 
 MAX_RECORD_BYTES = 256 << 20
 _READ_BYTES = 1 << 16
@@ -82,7 +82,7 @@ def read(stream: BufferedIOBase, name: str = "stdin") -> Generator[Item, None, N
             block = block.removeprefix(codecs.BOM_UTF8)
         count = block.count(b"\n")
         if paths := _plain_paths(block, count):
-            yield from batch_files(paths)
+            yield Files("", paths)
         else:
             for at, line in enumerate(block.split(b"\n"), number):
                 if line and not line.isspace():

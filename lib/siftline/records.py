@@ -44,14 +44,14 @@ class Record(TypedDict, total=False):
 
 
 class Files(NamedTuple):
-    """`file` records of one directory. The prefix is empty or ends in a slash."""
+    """`file` records whose paths share a prefix, which is empty or ends in a slash."""
 
     prefix: str
     names: list[str]
 
     def paths(self) -> list[str]:
         prefix = self.prefix
-        return [prefix + name for name in self.names]
+        return [prefix + name for name in self.names] if prefix else self.names
 
     def records(self) -> list[Record]:
         return [{"type": "file", "path": path} for path in self.paths()]
@@ -126,7 +126,7 @@ def unbatch(source: Iterable[Item]) -> Iterator[Record]:
 
 
 def batch_files(paths: Iterable[str]) -> Iterator[Files]:
-    """Batches for a list of paths, in the same order."""
+    """Batches for a list of paths, in the same order, each within one directory."""
     batch = None
     for path in paths:
         cut = path.rfind("/") + 1

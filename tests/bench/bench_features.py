@@ -17,7 +17,9 @@ from pathlib import Path
 from timing import RG, header, race, row, run
 
 FILES = "rg --files --hidden -g '!.git'"
-PYTHON_API = "from siftline.match import *; from siftline.walk import *; sum(1 for _ in match(walk(), Query(['kfree'])))"
+PYTHON_API = """from siftline.match import Query, match
+from siftline.walk import walk
+print(sum(1 for _ in match(walk(), Query(["kfree"]))))"""
 LIST_FILES = json.dumps({"version": 1, "root": ".", "mode": "listFiles"})
 ON_THE_TREE = [
     ("A million hits", "siftline return", f"{RG} return"),

@@ -42,7 +42,7 @@ def test_another_format_is_passed_over_and_replaced(tree, sh):
     tree({"a": "alpha\n"})
     sh("siftline-index")
     path = Path(store.index_path("."))
-    path.write_bytes(path.read_bytes().replace(b"index 1", b"index 0", 1))
+    path.write_bytes(path.read_bytes().replace(b"index ", b"index 9", 1))
     assert sh("siftline alpha").out == "a:1:alpha\n"
     assert "1 read" in sh("siftline-index").out
 

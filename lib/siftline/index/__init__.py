@@ -6,24 +6,22 @@ into a question for it, and `sieve` applies the answer during a search. `store` 
 
 import marshal
 import os
-import struct
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import starmap
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from siftline.cache import cache_path
-from siftline.index import store
-from siftline.index.listings import Listings, Saved
-from siftline.index.stamps import STAMP_BYTES, UNKNOWN, fields, pack, stamp
-from siftline.listing import open_directory
-from siftline.records import batch_files
+from siftline.index import stamps, store
+from siftline.index.recording import Recording
+from siftline.index.stamps import STAMP_BYTES, UNKNOWN
 
 if TYPE_CHECKING:
     from siftline.index.segments import SegmentReader
     from siftline.pattern import Pattern, Query
+
+_STALE_AT_ONCE = 1000
 
 
 class Index:
@@ -34,32 +32,23 @@ class Index:
         self.block_files = memoryview(tables.block_files).cast("i")
         self.block_places = memoryview(tables.block_places).cast("q")
         self.sizes = memoryview(tables.stamps).cast("q")[2::4]
-        self._names: dict[str, list[str]] = {}
         self._last_answer: tuple[Pattern, list[int] | None] | None = None
 
     @staticmethod
     def open(root: str) -> "Index | None":
         """The index of exactly this directory, if it has a sound one."""
-        root = os.path.realpath(root)
         path = store.index_path(root)
-        # Both stages of a composition ask for it. One that is out of date is slower, but never wrong.
-        global _last_opened
-        try:
-            identity = (path, stamp(os.stat(path)))
-        except OSError:
-            return None
-        if not _last_opened or _last_opened[0] != identity:
-            tables = store.load(path)
-            _last_opened = (identity, Index(path, tables) if tables and tables.root == root else None)
-        return _last_opened[1]
+        index = _load(path, stamps.stamp(path))
+        return index if index and index.tables.root == os.path.realpath(root) else None
 
     @cached_property
-    def saved_listings(self) -> Saved:
-        saved: Saved = marshal.loads(self.tables.listings)
-        return saved
+    def recording(self) -> Recording:
+        return Recording(*marshal.loads(self.tables.recording))
 
-    def listings(self, folder: str) -> Listings:
-        return Listings(self.saved_listings, folder)
+    @cached_property
+    def paths(self) -> list[str]:
+        """Of each file, by number, which is in order."""
+        return str(self.tables.paths, "utf-8", "surrogatepass").split("\0") if self.tables.paths else []
 
     @cached_property
     def segments(self) -> "list[SegmentReader] | None":
@@ -73,24 +62,19 @@ class Index:
     @cached_property
     def flagged(self) -> list[int]:
         """The files that have something to report, or to read, whatever the pattern."""
-        marks = self.tables.flags.translate(bytes(flags & ~store.READ_WHOLE != 0 for flags in range(256)))
+        marks = bytes(self.tables.flags).translate(
+            bytes(flags & ~store.READ_WHOLE != 0 for flags in range(256))
+        )
         found = [-1]
         while (at := marks.find(1, found[-1] + 1)) >= 0:
             found.append(at)
         return found[1:]
 
-    @cached_property
-    def paths(self) -> list[str]:
-        """Of each file, by number."""
-        return [
-            folder + name for folder, (_, names) in self.tables.folders.items() for name in names.split("/")
-        ]
-
     def blocks(self, pattern: "Pattern") -> list[int] | None:
         """The blocks that may match, in order. None if the index cannot tell."""
-        from siftline.index.plan import ANYTHING, plan
-
         if not self._last_answer or self._last_answer[0] is not pattern:
+            from siftline.index.plan import ANYTHING, plan
+
             blocks = None
             if (needs := plan(pattern.tree)) != ANYTHING and self.segments is not None:
                 blocks = sorted(block for segment in self.segments for block in segment.blocks(needs))
@@ -103,60 +87,42 @@ class Index:
 
         if query.invert or (blocks := self.blocks(compile_query(query))) is None:
             return None
-        return sorted(
-            map(self.paths.__getitem__, {*map(self.block_files.__getitem__, blocks), *self.flagged})
-        )
-
-    def numbers(self, folder: str, names: list[str]) -> Sequence[int]:
-        """The numbers of some files of a directory; -1 for a new one."""
-        first, joined = self.tables.folders.get(folder, (0, ""))
-        if joined == "/".join(names):
-            return range(first, first + len(names))
-        known = self._names.get(folder) or self._names.setdefault(folder, joined.split("/"))
-        at = bisect_left(known, names[0])
-        if known[at : at + len(names)] == names:
-            return range(first + at, first + at + len(names))
-        places = ((name, bisect_left(known, name)) for name in names)
-        return [first + at if known[at : at + 1] == [name] else -1 for name, at in places]
-
-    def changed(self, numbers: Sequence[int], names: list[str], folder_fd: int) -> list[str]:
-        """Those of the files that are not provably unchanged."""
-        stamps, stat = self.tables.stamps, os.stat
-        if isinstance(numbers, range):
-            # Most of an indexed search is spent on this line. It is a third faster than the loop below.
-            with suppress(OSError, struct.error):
-                now = b"".join(starmap(pack, [fields(stat(name, dir_fd=folder_fd)) for name in names]))
-                if stamps.startswith(now, numbers.start * STAMP_BYTES):
-                    return []
-        changed = []
-        for number, name in zip(numbers, names, strict=True):
-            try:
-                now = stamp(stat(name, dir_fd=folder_fd)) if number >= 0 else UNKNOWN
-            except OSError:
-                now = UNKNOWN
-            if now == UNKNOWN or not stamps.startswith(now, number * STAMP_BYTES):
-                changed.append(name)
-        return changed
-
-    def stale_in(self, folder: str, names: list[str]) -> list[str]:
-        """The same, for a directory that is not open."""
-        try:
-            fd = open_directory(os.path.join(self.tables.root, folder))
-        except OSError:
-            return names
-        try:
-            return self.changed(self.numbers(folder, names), names, fd)
-        finally:
-            os.close(fd)
-
-    def stale(self, paths: Iterable[str]) -> list[str]:
-        """The same, for paths from the root."""
         return [
-            folder + name for folder, names in batch_files(paths) for name in self.stale_in(folder, names)
+            self.paths[file] for file in sorted({*map(self.block_files.__getitem__, blocks), *self.flagged})
         ]
 
+    def runs(self, paths: list[str], start: int = 0) -> Iterator[tuple[int, range]]:
+        """The stretches of a list that are consecutive files here: each one's position, and its numbers."""
+        first = bisect_left(self.paths, paths[0]) if paths else 0
+        if self.paths[first : first + len(paths)] == paths:
+            yield start, range(first, first + len(paths))
+        elif half := len(paths) // 2:
+            yield from self.runs(paths[:half], start)
+            yield from self.runs(paths[half:], start + half)
 
-_last_opened: tuple[tuple[str, bytes], Index | None] | None = None
+    def stamps_of(self, runs: list[tuple[int, range]], count: int) -> bytearray:
+        """The stamps of a list of `count` paths, from its runs."""
+        known = bytearray(UNKNOWN * count)
+        for at, files in runs:
+            stamps = self.tables.stamps[files.start * STAMP_BYTES : files.stop * STAMP_BYTES]
+            known[at * STAMP_BYTES : at * STAMP_BYTES + len(stamps)] = stamps
+        return known
+
+    def stale(self, paths: Sequence[str]) -> list[str]:
+        """The paths, from the root, that are new or not provably unchanged."""
+        stale = []
+        for start in range(0, len(paths), _STALE_AT_ONCE):
+            part = list(paths[start : start + _STALE_AT_ONCE])
+            known = self.stamps_of(list(self.runs(part)), len(part))
+            stale += [part[at] for at in stamps.changed(self.tables.root, part, known)]
+        return stale
+
+
+@lru_cache(maxsize=2)
+def _load(path: str, _stamp: bytes) -> Index | None:
+    """Both stages of a composition ask for the same one. If it is out of date, it is only slower."""
+    tables = store.load(path)
+    return tables and Index(path, tables)
 
 
 class Place(NamedTuple):
@@ -167,7 +133,7 @@ class Place(NamedTuple):
 
 
 class Indexes:
-    """Finds the nearest index at or above each directory. It is false when there is none to find."""
+    """Finds the nearest index at or above a directory. It is false when there is none to find."""
 
     def __init__(self, root: str = "", only: Index | None = None) -> None:
         self._root = root
@@ -176,7 +142,7 @@ class Indexes:
         if not only:
             with suppress(OSError):
                 self._keys.update(os.listdir(cache_path("index")))
-        self._known: dict[str, tuple[str, Place | None]] = {}
+        self._open = lru_cache(maxsize=4)(Index.open)
 
     def __bool__(self) -> bool:
         return bool(self._only or self._keys)
@@ -185,23 +151,9 @@ class Indexes:
         """For a directory that is given from the root: empty, or ending in a slash."""
         if self._only:
             return Place(self._only, prefix)
-        if prefix not in self._known:
-            cut = prefix.rfind("/", 0, -1) + 1
-            parent, name = self._known.get(prefix[:cut]), prefix[cut:]
-            # A wrong guess, through a link, only finds no file with the right stamp.
-            if parent and name != "../":
-                self._known[prefix] = self._descend(*parent, name)
-            else:
-                found = self._descend("", None, "/")
-                for part in filter(None, os.path.realpath(os.path.join(self._root, prefix)).split("/")):
-                    found = self._descend(*found, part + "/")
-                self._known[prefix] = found
-        return self._known[prefix][1]
-
-    def _descend(self, parent: str, place: Place | None, name: str) -> tuple[str, Place | None]:
-        real = parent + name
-        if place and place.folder + name in place.within.tables.folders:
-            return real, Place(place.within, place.folder + name)
-        if store.key(real[:-1] or "/") in self._keys and (index := Index.open(real)):
-            return real, Place(index, "")
-        return real, place and Place(place.within, place.folder + name)
+        real = top = os.path.join(os.path.realpath(os.path.join(self._root, prefix)), "")
+        while top:
+            if store.key(top[:-1] or "/") in self._keys and (index := self._open(top)):
+                return Place(index, real[len(top) :])
+            top = top[: top.rfind("/", 0, -1) + 1]
+        return None

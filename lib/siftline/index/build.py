@@ -15,23 +15,24 @@ import numpy as np
 from siftline.cache import cache_dir
 from siftline.errors import SiftlineError
 from siftline.index import Index, store
-from siftline.index.listings import Listings, Saved
+from siftline.index.recording import Recorder, Recording
 from siftline.index.segments import SegmentReader
 from siftline.index.shelving import Numbers, Pile, new_name
 from siftline.index.signatures import Signed, sign
-from siftline.index.stamps import STAMP_BYTES
+from siftline.index.stamps import STAMP_BYTES, changed
 from siftline.index.store import Segment, Tables
-from siftline.records import Files, batch_files
+from siftline.records import Files
 from siftline.walk import Scope
+from siftline.walk.selection import Selection
 from siftline.walk.walker import Walker
 from siftline.workers import in_parallel
 
-_TASK_FILES = 128
+_TASK_FILES = 256
 _MESSAGE_BLOCKS = 500
 _MIN_LIVE_SHARE = 0.9
 _GROWTH = 4
 """A segment is merged with the newer ones until it is this many times their size."""
-_NOTHING = Tables("", 0.0, {}, b"", b"", bytes(4), b"", b"", [], marshal.dumps({}))
+_NOTHING = Tables("", 0.0, [], b"", b"", b"", bytes(4), b"", b"", b"")
 
 
 class Refreshed(NamedTuple):
@@ -75,62 +76,49 @@ def _refresh(
         or not all(segment.is_whole() for segment in old.segments)
     ):
         old = Index(path, _NOTHING)
-    listings: Saved = {}
-    folders = _folders(root, paths, Listings(old.saved_listings, "", listings))
-    total = sum(map(len, folders.values()))
+    recorder = Recorder(root)
+    paths = _walk(root, recorder) if paths is None else sorted(set(paths))
     draft = _Draft(old)
-    with closing(in_parallel(lambda task: _survey(root, old, task), _tasks(folders))) as messages:
+    tasks = (range(at, min(at + _TASK_FILES, len(paths))) for at in range(0, len(paths), _TASK_FILES))
+    with closing(
+        in_parallel(lambda task: _survey(root, old, paths[task.start : task.stop]), tasks)
+    ) as messages:
         for message in messages:
             draft.add(message)
             if progress:
-                progress(len(draft.picks), total)
-    tables, renumber = draft.tables(root, folders, listings)
+                progress(len(draft.picks), len(paths))
+    tables, renumber = draft.tables(root, paths, recorder.recording())
     tables = tables._replace(segments=_segments(path, old.segments or [], draft.pile, renumber))
     with _private(path + ".new") as file:
         file.write(store.dumps(tables))
     os.replace(path + ".new", path)
-    return Refreshed(total, draft.read)
+    return Refreshed(len(paths), draft.read)
 
 
-def _folders(root: str, paths: Sequence[str] | None, listings: Listings) -> dict[str, list[str]]:
-    """The names of the files in each directory, sorted."""
-    folders: dict[str, list[str]] = {}
-    start = os.path.join(root, "") if paths is None else ""
-    walker = Walker(start, Scope(), Counter())
-    walker.listings = listings
-    for item in walker.run() if paths is None else batch_files(sorted(set(paths))):
-        if isinstance(item, Files):
-            folders.setdefault(item.prefix[len(start) :], []).extend(item.names)
-    return folders
+def _walk(root: str, recorder: Recorder) -> list[str]:
+    start = os.path.join(root, "")
+    items = Walker(Selection(start, Scope(trace=True), Counter(), None), recorder=recorder).run()
+    batches = (Files(item.prefix[len(start) :], item.names) for item in items if isinstance(item, Files))
+    return [path for batch in batches for path in batch.paths()]
 
 
-def _tasks(folders: dict[str, list[str]]) -> Iterator[list[tuple[str, list[str]]]]:
-    task, size = [], 0
-    for folder, names in folders.items():
-        for at in range(0, len(names), _TASK_FILES):
-            task.append((folder, names[at : at + _TASK_FILES]))
-            size += len(task[-1][1])
-            if size >= _TASK_FILES:
-                yield task
-                task, size = [], 0
-    yield task
-
-
-def _survey(root: str, old: Index, task: list[tuple[str, list[str]]]) -> Iterator[list[int | Signed]]:
+def _survey(root: str, old: Index, paths: Sequence[str]) -> Iterator[list[int | Signed]]:
     """For each file, its number in the old index or its new signatures."""
+    runs = list(old.runs(list(paths))) if old.paths else []
+    numbers = {at: file for start, files in runs for at, file in enumerate(files, start)}
+    for at in changed(root, paths, old.stamps_of(runs, len(paths))) if runs else ():
+        numbers.pop(at, None)
     message: list[int | Signed] = []
     blocks = 0
-    for folder, names in task:
-        stale = set(old.stale_in(folder, names) if old.tables.folders else names)
-        for name, number in zip(names, old.numbers(folder, names), strict=True):
-            if name not in stale:
-                message.append(number)
-                continue
-            message.append(signed := sign(f"{root}/{folder}{name}"))
-            blocks += len(signed.signatures)
-            if blocks > _MESSAGE_BLOCKS:
-                yield message
-                message, blocks = [], 0
+    for at, path in enumerate(paths):
+        if at in numbers:
+            message.append(numbers[at])
+            continue
+        message.append(signed := sign(f"{root}/{path}"))
+        blocks += len(signed.signatures)
+        if blocks > _MESSAGE_BLOCKS:
+            yield message
+            message, blocks = [], 0
     yield message
 
 
@@ -140,8 +128,8 @@ class _Draft:
     def __init__(self, old: Index) -> None:
         self.stamps = bytearray(old.tables.stamps)
         self.flags = bytearray(old.tables.flags)
-        self.first_blocks = array("i", old.tables.first_blocks)
-        self.places = array("q", old.tables.block_places)
+        self.first_blocks = array("i", bytes(old.tables.first_blocks))
+        self.places = array("q", bytes(old.tables.block_places))
         self.picks = array("i")
         self.pile = Pile()
         self.read = 0
@@ -160,7 +148,7 @@ class _Draft:
                 self.pile.add(len(signature), signature, [block])
             self.first_blocks.append(len(self.places) // 3)
 
-    def tables(self, root: str, folders: dict[str, list[str]], listings: Saved) -> tuple[Tables, Numbers]:
+    def tables(self, root: str, paths: Sequence[str], recording: Recording) -> tuple[Tables, Numbers]:
         """The new tables, and each draft block's new number. That is -1 if it is gone, and at index -1."""
         picks = np.frombuffer(self.picks, np.int32)
         firsts = np.frombuffer(self.first_blocks, np.int32)
@@ -170,21 +158,17 @@ class _Draft:
         blocks = (firsts[picks] - new_firsts[:-1])[block_files] + np.arange(len(block_files))
         renumber = np.full(firsts[-1] + 1, -1, np.int32)
         renumber[blocks] = np.arange(len(blocks))
-        numbered, first = {}, 0
-        for folder, names in folders.items():
-            numbered[folder] = (first, "/".join(names))
-            first += len(names)
         tables = Tables(
             root=root,
             built=time.time(),
-            folders=numbered,
+            paths="\0".join(paths).encode(errors="surrogatepass"),
             stamps=np.frombuffer(self.stamps, np.uint8).reshape(-1, STAMP_BYTES)[picks].tobytes(),
             flags=np.frombuffer(self.flags, np.uint8)[picks].tobytes(),
             first_blocks=new_firsts.tobytes(),
             block_files=block_files.tobytes(),
             block_places=np.frombuffer(self.places, np.int64).reshape(-1, 3)[blocks].tobytes(),
             segments=[],
-            listings=marshal.dumps(listings),
+            recording=marshal.dumps(tuple(recording)),
         )
         return tables, renumber
 

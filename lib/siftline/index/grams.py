@@ -3,6 +3,8 @@
 GRAM = 4
 MULTIPLIER = 0x9E3779B1
 """A gram's bit in a signature of 2**n bits is the top n bits of its 32-bit product with this."""
+BEYOND_ASCII = b"\0\xff\x01\xfe\x02\xfd\x03\xfc\x04\xfb"
+"""Its grams are added to every block that is not all ASCII, so that a plan can ask for one."""
 
 
 def fold(text: bytes) -> bytes:

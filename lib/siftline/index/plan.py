@@ -6,8 +6,8 @@ Whatever it does not understand asks for nothing, so a plan can only rule out te
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from siftline.index.grams import GRAM, fold, hashes
-from siftline.pattern.tree import Anchor, Chars, Choice, Group, Look, Node, Repeat, Sequence
+from siftline.index.grams import BEYOND_ASCII, GRAM, fold, hashes
+from siftline.pattern.tree import Anchor, Chars, Choice, Group, Look, Node, Repeat, Sequence, children
 
 _MAX_STRINGS = 32
 _MAX_CLASS = 20
@@ -31,7 +31,16 @@ _EMPTY: Strings = frozenset([b""])
 def plan(node: Node) -> Plan:
     needs = _Needs()
     needs.add(node)
-    return needs.finish()
+    return needs.finish(_holding(BEYOND_ASCII) if _is_beyond_ascii(node) else ANYTHING)
+
+
+def _is_beyond_ascii(node: Node) -> bool:
+    """Whether every match has a character that is not ASCII."""
+    if isinstance(node, Chars):
+        return not node.spans or node.spans[0][0] > 127
+    if isinstance(node, Look) or (isinstance(node, Repeat) and not node.least):
+        return False
+    return (all if isinstance(node, Choice) else any)(map(_is_beyond_ascii, children(node)))
 
 
 def _any_of(plans: Iterable[Plan]) -> Plan:
@@ -130,6 +139,7 @@ class _Needs:
         self._parts.append(_any_of(map(_holding, sorted(self._tails))))
         self._tails = tails
 
-    def finish(self) -> Plan:
+    def finish(self, also: Plan) -> Plan:
+        self._parts.append(also)
         self._restart(_EMPTY)
         return Plan(True, tuple(dict.fromkeys(part for part in self._parts if part != ANYTHING)))

@@ -1,10 +1,12 @@
-"""Decides, a directory at a time, which files a search must read, and which parts of them."""
+"""Decides, a batch at a time, which files a search must read, and which parts of them."""
 
 from bisect import bisect_left
 from collections.abc import Collection
+from itertools import compress
 from typing import NamedTuple
 
 from siftline.index import Index, Indexes
+from siftline.index.stamps import STAMP_BYTES, changed
 from siftline.index.store import BINARY, NOT_UTF8, OPAQUE, READ_WHOLE
 from siftline.pattern import Pattern
 
@@ -18,46 +20,52 @@ class Extent(NamedTuple):
 
 
 _Needs = dict[int, list[Extent] | None]
-"""By file number: the parts to read, None for all of it, or an empty list if it is binary."""
+"""By file: the parts to read, None for all of it, or an empty list if it is binary."""
 
 
 class Sieve:
     def __init__(
-        self, indexes: Indexes, pattern: Pattern, limits: tuple[int, int] | None, whole_files: bool
+        self, indexes: Indexes, root: str, pattern: Pattern, limits: tuple[int, int] | None, whole_files: bool
     ) -> None:
         """With `limits` on the bytes of a file and of a line, a file that may break one must be read."""
         self._indexes = indexes
+        self._root = root
         self._pattern = pattern
         self._limits = limits
         self._whole_files = whole_files
 
-    def narrow(
-        self, prefix: str, names: list[str], folder_fd: int, recoded: Collection[str]
-    ) -> tuple[list[str], dict[str, list[Extent]]]:
-        """The names to look at, and the extents of those that need not be read whole."""
-        place = self._indexes.locate(prefix)
+    def narrow(self, paths: list[str], recoded: Collection[str]) -> tuple[list[str], dict[str, list[Extent]]]:
+        """The paths to look at, and the extents of those that need not be read whole."""
+        shared, last = min(paths), max(paths)
+        while not (last.startswith(shared) and shared[-1:] in ("", "/")):
+            shared = shared[: shared.rfind("/", 0, -1) + 1]
+        place = self._indexes.locate(shared)
         if not place or (blocks := place.within.blocks(self._pattern)) is None:
-            return names, {}
-        index = place.within
-        numbers = index.numbers(place.folder, names)
-        runs = [numbers] if isinstance(numbers, range) else [range(n, n + 1) for n in numbers if n >= 0]
+            return paths, {}
+        index, folder = place
+        runs = list(
+            index.runs(paths if folder == shared else [folder + path[len(shared) :] for path in paths])
+        )
         needs: _Needs = {}
-        for run in runs:
-            self._add_needs(index, blocks, run, needs)
-        if not needs and not recoded:
-            return index.changed(numbers, names, folder_fd), {}
+        for at, files in runs:
+            needs |= {
+                at + file - files.start: parts for file, parts in self._needs(index, blocks, files).items()
+            }
+        if recoded:
+            needs |= {at: None for at, path in enumerate(paths) if path in recoded}
 
-        by_name = {name: needs[n] for name, n in zip(names, numbers, strict=True) if n in needs}
-        whole = {name for name, extents in by_name.items() if extents is None}.union(recoded)
-        if 4 * len(whole) < len(names):
-            whole.update(index.changed(numbers, names, folder_fd))
+        known = index.stamps_of(runs, len(paths))
+        if 4 * list(needs.values()).count(None) < len(paths):
+            needs |= dict.fromkeys(changed(self._root, paths, known))
         else:  # A file that is read whole anyway needs no proof.
-            others = [n for name, n in zip(names, numbers, strict=True) if name not in whole]
-            whole.update(index.changed(others, [name for name in names if name not in whole], folder_fd))
-        extents = {name: parts for name, parts in by_name.items() if parts is not None and name not in whole}
-        return [name for name in names if name in whole or name in extents], extents
+            others = [at for at in range(len(paths)) if needs.get(at, ()) is not None]
+            stamps = b"".join([known[at * STAMP_BYTES : (at + 1) * STAMP_BYTES] for at in others])
+            needs |= {others[at]: None for at in changed(self._root, [paths[at] for at in others], stamps)}
+        extents = {paths[at]: parts for at, parts in needs.items() if parts is not None}
+        return [paths[at] for at in sorted(needs)], extents
 
-    def _add_needs(self, index: Index, blocks: list[int], files: range, needs: _Needs) -> None:
+    def _needs(self, index: Index, blocks: list[int], files: range) -> _Needs:
+        needs: _Needs = {}
         firsts, places, flags = index.first_blocks, index.block_places, index.tables.flags
         for block in _between(blocks, firsts[files.start], firsts[files.stop]):
             file = index.block_files[block]
@@ -75,12 +83,13 @@ class Sieve:
                 needs[file] = []
             elif flags[file] & (OPAQUE | NOT_UTF8 if self._limits else OPAQUE):
                 needs[file] = None
-        if self._limits and max(index.sizes[files.start : files.stop]) > min(self._limits):
+        if self._limits:
             max_file, max_line = self._limits
-            for file in files:
+            for file in compress(files, map(min(self._limits).__lt__, index.sizes[files.start : files.stop])):
                 lengths = places[3 * firsts[file] + 1 : 3 * firsts[file + 1] : 3]
                 if index.sizes[file] > max_file or max(lengths, default=0) > max_line:
                     needs[file] = None
+        return needs
 
 
 def _between(ordered: list[int], start: int, stop: int) -> list[int]:

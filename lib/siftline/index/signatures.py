@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import stringzilla
 
-from siftline.index.grams import GRAM, MULTIPLIER, fold
+from siftline.index.grams import BEYOND_ASCII, GRAM, MULTIPLIER, fold
 from siftline.index.stamps import UNKNOWN, settled_stamp
 from siftline.index.store import BINARY, NOT_UTF8, OPAQUE, READ_WHOLE
 from siftline.text import BINARY_PROBE, codec_for
@@ -16,7 +16,7 @@ from siftline.text import BINARY_PROBE, codec_for
 _BLOCK = 48 << 10
 _MAX_LINE = 4 << 20
 _MIN_BITS, _MAX_BITS = 8, 17
-_MAX_LOAD = 0.36
+_MAX_LOAD = 0.28
 """A signature is halved while its grams would fill no more of it than this."""
 _HALVINGS = (np.uint8, np.uint16, np.uint32, np.uint64)
 _MULTIPLIER = np.uint32(MULTIPLIER)
@@ -59,13 +59,15 @@ def _sign(file: BufferedReader, stamp: bytes) -> Signed:
             return Signed(stamp, BINARY if is_binary else OPAQUE, [], [])
         if codec != "utf-8" or 13 in block:
             flags |= READ_WHOLE
+        text = fold(block)
         if not block.isascii():
+            text += BEYOND_ASCII
             try:
                 block.decode()
             except UnicodeDecodeError:
                 flags |= NOT_UTF8
         places += offset, len(block), line
-        signatures.append(_signature(fold(block)))
+        signatures.append(_signature(text))
         if len(block) < _BLOCK:
             break
         offset += len(block)

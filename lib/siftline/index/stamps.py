@@ -3,40 +3,68 @@
 import os
 import struct
 import time
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import starmap
 from operator import attrgetter
 
 STAMP_BYTES = 32
 UNKNOWN = b"\xff" * STAMP_BYTES
 """Equal to no real stamp."""
 
-fields = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
-pack = struct.Struct("qqqQ").pack
+_fields = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
+_pack = struct.Struct("qqqQ").pack
+_GONE = b"\xfe" * STAMP_BYTES
+_FAILURES = (OSError, struct.error)  # The second is for a time beyond the year 2262.
 
 _SECOND = 1_000_000_000
 _FINE_TICK = 30_000_000
 _COARSE_TICK = 2 * _SECOND + _FINE_TICK
 
 
-def stamp(status: os.stat_result) -> bytes:
+def stamp(path: str, dir_fd: int | None = None) -> bytes:
     try:
-        return pack(*fields(status))
-    except struct.error:  # A time beyond the year 2262.
-        return UNKNOWN
+        return _pack(*_fields(os.stat(path, dir_fd=dir_fd)))
+    except _FAILURES:
+        return _GONE
 
 
-def settled_stamp(target: str | int) -> bytes:
-    """A stamp that any later change will alter. Take it before reading the content.
+def changed(directory: str, paths: Sequence[str], stamps: bytes | bytearray) -> list[int]:
+    """The positions of those paths, from a directory, that no longer have their stamps."""
+    try:
+        fd = os.open(directory or ".", os.O_RDONLY | os.O_DIRECTORY)
+    except OSError:
+        return list(range(len(paths)))
+    try:
+        stat = os.stat
+        # Most of an indexed search is spent on this line. It is a fifth faster than the one after it.
+        now = b"".join(starmap(_pack, [_fields(stat(path, dir_fd=fd)) for path in paths]))
+    except _FAILURES:
+        now = b"".join([stamp(path, fd) for path in paths])
+    finally:
+        os.close(fd)
+    if now.startswith(stamps):
+        return []
+    size = STAMP_BYTES
+    return [
+        at for at in range(len(paths)) if not now.startswith(stamps[at * size : at * size + size], at * size)
+    ]
+
+
+def settled_stamp(target: str | int, read_at: int | None = None) -> bytes:
+    """A stamp that any later change will alter. Take it before reading the content, or say when that was.
 
     A second write within the same tick of the file system's clock would leave the stamp as it is, so a
     stamp counts only once its tick is over. A short tick is waited out.
     """
-    for _ in range(2):
-        now = time.time_ns()
-        status = os.stat(target)
-        wait = status.st_ctime_ns + (_FINE_TICK if status.st_ctime_ns % _SECOND else _COARSE_TICK) - now
-        if wait < 0:
-            return stamp(status)
-        if wait > 2 * _FINE_TICK:
-            break
-        time.sleep(wait / _SECOND)
+    with suppress(*_FAILURES):
+        for _ in range(2):
+            now = read_at or time.time_ns()
+            status = os.stat(target)
+            wait = status.st_ctime_ns + (_FINE_TICK if status.st_ctime_ns % _SECOND else _COARSE_TICK) - now
+            if wait < 0:
+                return _pack(*_fields(status))
+            if read_at or wait > 2 * _FINE_TICK:
+                break
+            time.sleep(wait / _SECOND)
     return UNKNOWN

@@ -3,10 +3,10 @@
 The index of a directory is `index/KEY` in the cache, where KEY is a hash of the directory's real path, and
 the segments `index/KEY.NAME` that it lists. A segment never changes, and `KEY` is replaced by a rename.
 
-`KEY` is a line that names the format, a 64-bit checksum, and a marshalled `Tables`. Files are numbered
-by directory, then name. Each is cut, at line ends, into blocks, which are numbered in the same order. A
-block's signature has a bit set for each 4-gram of its folded text (`grams.py`), and its size is a power of
-two that suits the number of grams.
+`KEY` is a line that names the format, a 64-bit checksum of the rest, the first three fields of `Tables` and
+the sizes of the others, marshalled, and then those buffers. Files are numbered in path order. Each is cut, at
+line ends, into blocks, which are numbered in the same order. A block's signature has a bit set for each
+4-gram of its folded text (`grams.py`), and its size is a power of two that suits the number of grams.
 
 A segment is a series of shelves. A shelf holds signatures of one size, transposed: row n has bit n of each,
 so that a query reads one row for a gram. Each page of a segment has a checksum, tested when it is read.
@@ -16,13 +16,14 @@ import marshal
 import os
 import sys
 from contextlib import suppress
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import stringzilla
 
 from siftline.cache import cache_path
 
-FORMAT = f"siftline index 1 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
+FORMAT = f"siftline index 2 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
 PAGE = 4096
 
 BINARY = 1
@@ -48,23 +49,26 @@ class Segment(NamedTuple):
     shelves: list[Shelf]
 
 
+Buffer = bytes | memoryview
+
+
 class Tables(NamedTuple):
     root: str
     built: float
-    folders: dict[str, tuple[int, str]]
-    """For each directory, its first file's number and its files' names, joined by slashes."""
-    stamps: bytes
-    flags: bytes
-    """A byte for each file."""
-    first_blocks: bytes
-    """int32 for each file, and one more."""
-    block_files: bytes
-    """int32 for each block."""
-    block_places: bytes
-    """int64 offset, length and line number for each block."""
     segments: list[Segment]
-    listings: bytes
-    """What the walk found in each directory, marshalled; see `listings.py`."""
+    paths: Buffer
+    """Of the files, in order, with a NUL between them."""
+    stamps: Buffer
+    flags: Buffer
+    """A byte for each file."""
+    first_blocks: Buffer
+    """int32 for each file, and one more."""
+    block_files: Buffer
+    """int32 for each block."""
+    block_places: Buffer
+    """int64 offset, length and line number for each block."""
+    recording: Buffer
+    """A marshalled `Recording`."""
 
 
 def checksum(data: bytes | memoryview) -> int:
@@ -82,7 +86,8 @@ def index_path(root: str) -> str:
 
 def dumps(tables: Tables) -> bytes:
     segments = [(name, sums, list(map(tuple, shelves))) for name, sums, shelves in tables.segments]
-    body = marshal.dumps((*tables[:-2], segments, tables.listings))
+    buffers = tables[3:]
+    body = b"".join((marshal.dumps((tables.root, tables.built, segments, list(map(len, buffers)))), *buffers))
     return FORMAT + checksum(body).to_bytes(8) + body
 
 
@@ -96,11 +101,10 @@ def load(path: str) -> Tables | None:
     body = memoryview(data)[len(FORMAT) + 8 :]
     if not data.startswith(FORMAT + checksum(body).to_bytes(8)):
         return None
-    tables = Tables(*marshal.loads(body))
-    segments = [
-        Segment(name, sums, [Shelf(*each) for each in shelves]) for name, sums, shelves in tables.segments
-    ]
-    return tables._replace(segments=segments)
+    root, built, stored, sizes = marshal.loads(body)
+    segments = [Segment(name, sums, [Shelf(*each) for each in shelves]) for name, sums, shelves in stored]
+    edges = accumulate(sizes, initial=len(body) - sum(sizes))
+    return Tables(root, built, segments, *(body[start:end] for start, end in pairwise(edges)))
 
 
 def files_of(root: str) -> list[str]:

@@ -22,7 +22,6 @@ from siftline.records import (
     Hits,
     Item,
     Record,
-    batch_files,
     batches,
     stage,
     summary,
@@ -38,6 +37,8 @@ _FIRST_TASK = 32
 _LARGEST_TASK = 512
 _MESSAGE_HITS = 4000
 _MESSAGE_CHARS = 1 << 20
+_Task = list[Record | Hits | str]
+"""A string holds paths with a NUL between them, which is the cheapest way to send them."""
 _ABOUT_THE_FILE = ("ranges", "score", "reasons", "url")
 
 
@@ -82,30 +83,36 @@ def match(
     yield summary("match", **counts)
 
 
-def _tasks(items: Iterable[Item], counts: Counter[str]) -> Iterator[list[Item]]:
+def _tasks(items: Iterable[Item], counts: Counter[str]) -> Iterator[_Task]:
     """Small at first, so that a small search ends early and a large one gets its workers soon."""
-    task: list[Item] = []
-    size, limit = 0, _FIRST_TASK
+    task: _Task = []
+    runs: list[str] = []
+    room = limit = _FIRST_TASK
     for item in items:
         if isinstance(item, Files):
-            counts["files"] += len(item.names)
-            while size + len(item.names) > limit:
-                room = limit - size
-                yield [*task, Files(item.prefix, item.names[:room])]
-                item = Files(item.prefix, item.names[room:])
-                task, size, limit = [], 0, min(2 * limit, _LARGEST_TASK)
-            size += len(item.names)
-        elif isinstance(item, dict):
+            prefix, names = item
+            counts["files"] += len(names)
+            while len(names) >= room:
+                yield [*task, "\0".join((*runs, prefix + f"\0{prefix}".join(names[:room])))]
+                names, limit = names[room:], min(2 * limit, _LARGEST_TASK)
+                task, runs, room = [], [], limit
+            if names:
+                runs.append(prefix + f"\0{prefix}".join(names))
+                room -= len(names)
+            continue
+        task += ["\0".join(runs), item] if runs else [item]
+        runs = []
+        if isinstance(item, dict):
             counts["files"] += item["type"] == "file"
-            size += 1 + len(item.get("text", "")) // 2000 if item["type"] == "span" else 1
+            room -= 1 + len(item["text"]) // 2000 if item["type"] == "span" else 1
         else:
-            size += len(item.lines)
-        task.append(item)
-        if size >= limit:
+            room -= len(item.lines)
+        if room <= 0:
             yield task
-            task, size, limit = [], 0, min(2 * limit, _LARGEST_TASK)
-    if task:
-        yield task
+            limit = min(2 * limit, _LARGEST_TASK)
+            task, room = [], limit
+    if task or runs:
+        yield [*task, "\0".join(runs)] if runs else task
 
 
 class _Search:
@@ -124,18 +131,18 @@ class _Search:
         if index and self._content and not query.invert:
             indexes = Indexes(root, None if isinstance(index, str) else index)
             whole_files = bool(query.before or query.after)
-            sieve = Sieve(indexes, pattern, reading.strict, whole_files) if indexes else None
+            sieve = Sieve(indexes, root, pattern, reading.strict, whole_files) if indexes else None
         self._contents = ContentSearch(pattern, query, reading, root, sieve)
 
     def stdin(self) -> Generator[list[Item], None, None]:
         return ([item] for item in self._contents.stdin())
 
-    def run(self, task: list[Item]) -> Iterator[list[Item]]:
+    def run(self, task: _Task) -> Iterator[list[Item]]:
         """The results of a task, in messages of bounded size."""
         message: list[Item] = []
         hits = chars = 0
         for item in task:
-            for result in self._results(item):
+            for result in self._results(Files("", item.split("\0")) if isinstance(item, str) else item):
                 message.append(result)
                 if isinstance(result, Hits):
                     hits += len(result.lines)
@@ -179,6 +186,6 @@ class _Search:
         yield from self._read(unread)
 
     def _read(self, paths: list[str]) -> Iterator[Item]:
-        for batch in batch_files(paths):
-            yield from self._contents.files(batch)
+        if paths:
+            yield from self._contents.files(Files("", paths))
         paths.clear()

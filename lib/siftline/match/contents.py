@@ -4,17 +4,26 @@ import errno
 import mmap
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import compress
 
 from siftline.index.sieve import Extent, Sieve
-from siftline.listing import open_directory
 from siftline.match.context import Context
 from siftline.match.lines import TIME_LIMIT, LineFinder
-from siftline.match.reading import Block, Part, Reading, count_lines, line_ending, read_stream, read_strictly
+from siftline.match.reading import (
+    Block,
+    Part,
+    Reading,
+    Strict,
+    count_lines,
+    line_ending,
+    may_have_longer_line,
+    read_in_place,
+    read_stream,
+    read_strictly,
+)
 from siftline.pattern import Pattern, Query
 from siftline.records import Files, Hits, Item, Record, diagnostic
-from siftline.text import BINARY_PROBE, Skipped, binary_file, unreadable_file
+from siftline.text import BINARY_PROBE, Skipped, binary_file, codec_for, unreadable_file
 
 _PIECE = 256 << 10
 _PAGE = 4096
@@ -49,44 +58,41 @@ class ContentSearch:
             yield item
 
     def files(self, batch: Files) -> Iterator[Item]:
-        prefix, names = batch
+        paths = batch.paths()
+        recoded = self._recoded(paths)
+        extents: dict[str, list[Extent]] = {}
+        if self._sieve and len(recoded) < len(paths):
+            paths, extents = self._sieve.narrow(paths, recoded)
+        root = os.open(self._root, os.O_RDONLY) if self._root else None
         try:
-            folder = open_directory(os.path.join(self._root, prefix))
-        except OSError as error:
-            yield from (unreadable_file(error).diagnostic(path) for path in batch.paths())
-            return
-        try:
-            recoded = self._recoded(prefix, names)
-            extents: dict[str, list[Extent]] = {}
-            if self._sieve:
-                names, extents = self._sieve.narrow(prefix, names, folder, recoded)
-            yield from self._each(prefix, names, folder, {*recoded, *extents}, extents)
+            yield from self._each(paths, root, recoded.union(extents), extents)
         finally:
-            os.close(folder)
+            if root is not None:
+                os.close(root)
 
-    def _recoded(self, prefix: str, names: list[str]) -> list[str]:
+    def _recoded(self, paths: list[str]) -> set[str]:
         if callable(self._reading.encoding):
-            return [name for name in names if self._reading.codec(prefix + name) != "utf-8"]
-        return [] if self._reading.codec("") == "utf-8" else names
+            return {path for path in paths if self._reading.codec(path) != "utf-8"}
+        return set() if self._reading.codec("") == "utf-8" else set(paths)
 
     def _each(
-        self, prefix: str, names: list[str], folder: int, unusual: set[str], extents: dict[str, list[Extent]]
+        self, paths: list[str], root: int | None, unusual: set[str], extents: dict[str, list[Extent]]
     ) -> Iterator[Item]:
-        """The hot loop. A small, plain file with no hit costs four system calls and one scan."""
+        """The hot loop. A small, plain file with no hit costs three system calls and one scan."""
         buffer, view, finder = self._buffer, self._view, self._finder
         piece, find = [view[:_PIECE]], buffer.find
         scan, propose, ends = finder.scan, finder.propose, finder.ends
         plain_size, strict, invert = self._plain_size, self._reading.strict, self._query.invert
         open_file, read, close = os.open, os.preadv, os.close
-        for name in names:
+        for path in paths:
             size = 0
-            if name not in unusual:
+            if not unusual or path not in unusual:
                 try:
-                    fd = open_file(name, _OPEN, dir_fd=folder)
+                    fd = open_file(path, _OPEN, dir_fd=root)
                     try:
                         size = read(fd, piece, 0)
-                        # Files such as those of /proc come a page at a time.
-                        if size <= _PAGE and os.pread(fd, 1, size):
+                        # Files such as those of /proc come up to a page at a time.
+                        if _PAGE // 2 < size <= _PAGE and os.pread(fd, 1, size):
                             size = 0
                     finally:
                         close(fd)
@@ -102,56 +108,69 @@ class ContentSearch:
                     size = self._end_line(size)
                 scan(view[:size], propose)
                 if ends or invert:
-                    yield from self._guarded(prefix + name, [Block(buffer, size, 1)], scanned=True)
+                    yield from self._guarded(path, [Block(buffer, size, 1)], scanned=True)
                     ends.clear()
             else:
-                yield from self._guarded(prefix + name, self._read(prefix + name, extents.get(name)))
+                yield from self._guarded(
+                    path, self._read(path, extents.get(path), size if size == _PIECE else 0)
+                )
                 ends.clear()
 
     def _is_clean(self, size: int) -> bool:
         """Whether strict reading would leave the start of the buffer as it is."""
-        with suppress(UnicodeDecodeError):
-            return "\r" not in str(self._view[:size], "utf-8")
-        return False
+        try:
+            for start, end in _pieces(Block(self._buffer, size, 1)) if size > _PIECE else [(0, size)]:
+                str(self._view[start:end], "utf-8")
+        except UnicodeDecodeError:
+            return False
+        return self._buffer.find(b"\r", 0, size) < 0
 
     def _end_line(self, size: int) -> int:
         ending = line_ending(self._buffer[size - 1])
         self._buffer[size : size + len(ending)] = ending
         return size + len(ending)
 
-    def _read(self, path: str, extents: list[Extent] | None) -> Iterator[Part]:
-        """Any file; or only `extents` of it, where none at all means that it is known to be binary."""
-        location, codec = os.path.join(self._root, path), self._reading.codec(path)
+    def _read(self, path: str, extents: list[Extent] | None, size: int) -> Iterator[Part]:
+        """A file whose first `size` bytes are in the buffer; or only `extents` of it, if it is not binary."""
         if extents == []:
             raise binary_file()
-        if self._reading.strict and not extents:
-            yield from read_strictly(path, location, codec, self._reading.strict)
-            return
-        fd = os.open(location, _OPEN)
+        fd = os.open(os.path.join(self._root, path), _OPEN)
         try:
             if extents:
                 for offset, length, line in extents:
                     if size := os.preadv(fd, [self._view[:length]], offset):
                         yield Block(self._buffer, self._end_line(size), line)
+            elif self._reading.strict:
+                yield from self._read_strictly(path, fd, size, self._reading.strict)
             else:
-                yield from self._read_open(path, fd, codec)
+                yield from self._read_leniently(path, fd, size)
         finally:
             os.close(fd)
 
-    def _read_open(self, path: str, fd: int, codec: str) -> Iterator[Part]:
-        buffer = self._buffer
-        size = 0
+    def _fill(self, fd: int, size: int) -> tuple[int, bool]:
+        """Read on, to the end, a NUL or a full buffer. Gives the size, and whether it has no NUL or BOM."""
+        checked = 0
+        while (is_text := self._buffer.find(b"\0", checked, size) < 0) and size < BINARY_PROBE:
+            checked = size
+            if not (count := os.preadv(fd, [self._view[size : min(size + _PIECE, BINARY_PROBE)]], size)):
+                break
+            size += count
+        return size, is_text and codec_for(self._buffer[: min(size, 4)]) == "utf-8"
+
+    def _read_strictly(self, path: str, fd: int, size: int, strict: Strict) -> Iterator[Part]:
+        codec = self._reading.codec(path)
+        if size and codec == "utf-8" and os.fstat(fd).st_size <= min(strict.max_file_bytes, BINARY_PROBE - 1):
+            size, is_plain = self._fill(fd, size)
+            size = self._end_line(size)
+            if is_plain and self._is_clean(size) and not may_have_longer_line(self._buffer, size, strict):
+                yield Block(self._buffer, size, 1)
+                return
+        yield from read_strictly(path, os.path.join(self._root, path), codec, strict)
+
+    def _read_leniently(self, path: str, fd: int, size: int) -> Iterator[Part]:
+        buffer, codec = self._buffer, self._reading.codec(path)
         try:
-            while size < BINARY_PROBE and (
-                count := os.preadv(fd, [self._view[size : min(size + _PIECE, BINARY_PROBE)]], size)
-            ):
-                size += count
-                if buffer.find(b"\0", size - count, size) >= 0:
-                    break
-            else:
-                if size < BINARY_PROBE and codec == "utf-8" and (not size or buffer[0] < _FIRST_BOM_BYTE):
-                    yield Block(buffer, size and self._end_line(size), 1)
-                    return
+            size, is_plain = self._fill(fd, size)
         except OSError as error:
             if error.errno != errno.ESPIPE:
                 raise
@@ -161,9 +180,14 @@ class ContentSearch:
                 raise Skipped("special_file_skipped", "a pipe with nothing in it") from None
             yield from read_stream(path, fd, codec, [first], live=True)
             return
-        os.lseek(fd, size, os.SEEK_SET)
-        head = (buffer[at : min(at + _PIECE, size)] for at in range(0, size, _PIECE))
-        yield from read_stream(path, fd, codec, head, live=False)
+        if not is_plain or codec != "utf-8":
+            os.lseek(fd, size, os.SEEK_SET)
+            head = (buffer[at : min(at + _PIECE, size)] for at in range(0, size, _PIECE))
+            yield from read_stream(path, fd, codec, head, live=False)
+        elif size < BINARY_PROBE:
+            yield Block(buffer, size and self._end_line(size), 1)
+        else:
+            yield from read_in_place(path, fd, buffer, size)
 
     def _guarded(self, path: str, parts: Iterable[Part], scanned: bool = False) -> Iterator[Item]:
         try:

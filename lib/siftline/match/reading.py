@@ -57,7 +57,7 @@ def count_lines(data: bytes | memoryview) -> int:
     return count
 
 
-def _count_lines_in_bulk(data: bytes) -> int:
+def _count_lines_in_bulk(data: bytes | memoryview) -> int:
     """Five times as fast, once the import is paid for."""
     import numpy
 
@@ -85,6 +85,19 @@ def read_stream(path: str, fd: int, codec: str, head: Iterable[bytes] = (), *, l
     yield from _whole_lines(path, chain(held, chunks))
 
 
+def read_in_place(path: str, fd: int, buffer: mmap, size: int) -> Iterator[Part]:
+    """A large UTF-8 file, from a buffer that holds its start. Nothing is copied while its lines fit."""
+    view = memoryview(buffer)
+    offset, line = 0, 1
+    while end := buffer.rfind(b"\n", 0, size) + 1:
+        yield Block(buffer, end, line)
+        offset += end
+        line += count_lines(view[:end]) if offset < _WORTH_NUMPY else _count_lines_in_bulk(view[:end])
+        size = os.preadv(fd, [view[:_READ_BYTES]], offset)
+    os.lseek(fd, offset, os.SEEK_SET)
+    yield from _whole_lines(path, iter(partial(os.read, fd, _READ_BYTES), b""), line)
+
+
 def _as_utf8(chunks: Iterator[bytes], codec: str) -> Iterator[bytes]:
     first = next(chunks, b"")
     codec = codec_for(first, codec)
@@ -99,8 +112,7 @@ def _as_utf8(chunks: Iterator[bytes], codec: str) -> Iterator[bytes]:
             raise Skipped("decode_error", f"not valid {codec}: {error}") from None
 
 
-def _whole_lines(path: str, chunks: Iterable[bytes]) -> Iterator[Part]:
-    line = 1
+def _whole_lines(path: str, chunks: Iterable[bytes], line: int = 1) -> Iterator[Part]:
     pending: list[bytes] = []
     pending_size = total = 0
 
@@ -142,16 +154,18 @@ def read_strictly(path: str, location: str, codec: str, strict: Strict) -> Itera
         return
     if not text.endswith("\n"):
         text += "\n"
-    limit = strict.max_line_units
-    # A line over the limit has more than `gap` characters, so it covers some stretch of half that.
-    gap = limit // 2
-    step = gap // 2
-    if not step or any(text.find("\n", at, at + step) < 0 for at in range(0, len(text) - step, step)):
+    data, limit = text.encode(), strict.max_line_units
+    if may_have_longer_line(data, len(data), strict):
         lines = text.split("\n")
         for at, line in enumerate(lines):
-            if len(line) > gap and (units := len(line.encode("utf-16-le")) // 2) > limit:
+            if 2 * len(line) > limit and (units := len(line.encode("utf-16-le")) // 2) > limit:
                 yield _long_line(path, at + 1, units, limit, "characters")
                 lines[at] = ""
-        text = "\n".join(lines)
-    data = text.encode()
+        data = "\n".join(lines).encode()
     yield Block(data, len(data), 1)
+
+
+def may_have_longer_line(data: bytes | mmap, size: int, strict: Strict) -> bool:
+    """A line over the limit has more bytes than that too, so it covers a whole stretch of half as many."""
+    step = strict.max_line_units // 2
+    return not step or any(data.find(b"\n", at, at + step) < 0 for at in range(0, size - step, step))

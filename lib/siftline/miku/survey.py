@@ -3,9 +3,10 @@
 Matching runs ahead of the hit that stops a search, so the walk is logged and counted afterwards, up to there.
 """
 
-import os
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from siftline.miku.names import name_globs
@@ -15,13 +16,8 @@ from siftline.miku.units import order
 from siftline.records import Files, Item, batches, stage
 from siftline.walk import Scope, walk
 
-
-class _Met(NamedTuple):
-    """Files that no ignore file drops, and those of them that the name lists admit."""
-
-    prefix: str
-    names: list[str]
-    admitted: list[str]
+_FIRST_BATCH = 32
+_LARGEST_BATCH = 1024
 
 
 class Walked(NamedTuple):
@@ -42,68 +38,89 @@ class Survey:
             dirs=True,
             ignore_files=request["ignore"]["sources"],
             parents=False,
-            keep_dir=lambda path: not excluded_dirs.select("", [os.path.basename(path)]),
+            keep_dir=cache(lambda name: not excluded_dirs.select("", [name])),
             dot_git=True,
             name_order=order,
             trace=True,
         )
         self._log: list[Any] = []
+        """Lists of the files that no ignore file drops, and events."""
+        self._admitted: list[str] = []
+        """Those of the files that the name lists admit."""
 
     @stage
     def records(self, with_dirs: bool) -> Generator[Item, None, None]:
         """The files, and maybe the directories, to search, with paths from the root."""
         settings, log, cut = self._settings, self._log, len(self._root) + 1
         files_left, dirs_left = settings["maxFilesVisited"], settings["maxDirectoriesVisited"]
-        for item in batches(walk([self._root], self._scope)):
-            if isinstance(item, Files):
-                names = item.names[:files_left]
-                log.append(met := _Met(item.prefix[cut:], names, self._admit(names)))
-                if met.admitted:
-                    yield Files(met.prefix, met.admitted)
-                files_left -= len(item.names)
-            elif isinstance(item, dict) and "path" in item:
-                event: Any = item
+        pending: list[str] = []
+        enough = _FIRST_BATCH
+        event: Any
+        for event in batches(walk([self._root], self._scope)):
+            if isinstance(event, Files):
+                prefix, names = event.prefix[cut:], event.names[:files_left]
+                log.append(paths := Files(prefix, names).paths() if prefix else names)
+                pending += paths
+                files_left -= len(event.names)
+                if len(pending) >= enough:
+                    yield from self._admit(pending)
+                    enough = min(2 * enough, _LARGEST_BATCH)
+            elif event["type"] == "entered":
+                dirs_left -= 1
+            elif "path" in event:
                 event["path"] = event["path"][cut:] or "."
-                if event["type"] == "entered":
-                    dirs_left -= 1
-                else:
-                    files_left -= event.get("kind") == "file"
-                    if files_left >= 0:
-                        log.append(event)
-                    if with_dirs and event["type"] == "dir":
-                        yield item
+                files_left -= event.get("kind") == "file"
+                if files_left >= 0:
+                    log.append(event)
+                if with_dirs and event["type"] == "dir":
+                    yield from self._admit(pending)
+                    yield event
             if files_left < 0 or dirs_left < 0:
                 log.append(
                     limit_reached("maxFilesVisited" if files_left < 0 else "maxDirectoriesVisited", settings)
                 )
-                return
+                break
+        yield from self._admit(pending)
 
-    def _admit(self, names: list[str]) -> list[str]:
+    def _admit(self, pending: list[str]) -> Iterator[Files]:
+        """It empties the list."""
+        names = [path.rpartition("/")[2] for path in pending]
+        unwanted = self._excluded.select("", names)
         if self._settings["includeFileNamePatterns"]:
-            names = list(filter(self._included.select("", names).__contains__, names))
-        excluded = self._excluded.select("", names)
-        return [name for name in names if name not in excluded] if excluded else names
+            unwanted |= set(names) - self._included.select("", names)
+        paths = (
+            [path for path, name in zip(pending, names, strict=True) if name not in unwanted]
+            if unwanted
+            else pending[:]
+        )
+        pending.clear()
+        self._admitted += paths
+        if paths:
+            yield Files("", paths)
 
     def until(self, last: str | None) -> Walked:
         """What the walk met up to and including a path, or in all."""
-        walked = Walked(Counter(directoriesVisited=1), [], [])
-        counts = walked.counts
-        folder, slash, name = (last or "").rpartition("/")
+        walked = Walked(Counter(), [], [])
+        files, dirs = 0, 1
         for event in self._log:
-            if isinstance(event, _Met):
-                if event.prefix == folder + slash and name in event.admitted:
-                    counts["filesVisited"] += event.names.index(name) + 1
-                    counts["admitted"] += event.admitted.index(name) + 1
+            if isinstance(event, list):
+                if last and last in event:
+                    files += event.index(last) + 1
                     break
-                counts["filesVisited"] += len(event.names)
-                counts["admitted"] += len(event.admitted)
+                files += len(event)
             elif event.get("type") == "dir":
-                counts["directoriesVisited"] += 1
+                dirs += 1
                 if event["path"] == last:
                     break
             else:
                 _note(event, walked)
+        admitted = bisect_right(self._admitted, _place(last), key=_place) if last else len(self._admitted)
+        walked.counts.update(filesVisited=files, directoriesVisited=dirs, admitted=admitted)
         return walked
+
+
+def _place(path: str) -> bytes:
+    return order(path.replace("/", "\0"))
 
 
 def _note(event: Json, walked: Walked) -> None:

@@ -9,7 +9,7 @@ import os
 import stat
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from siftline.errors import SiftlineError
 from siftline.git import find_root
@@ -18,7 +18,9 @@ from siftline.records import STDIN, Item, batch_files, stage, summary
 from siftline.text import codec_for, split_lines
 from siftline.walk.filters import PathFilter
 from siftline.walk.scope import Scope
-from siftline.walk.walker import Walker, special_file
+from siftline.walk.selection import Selection
+from siftline.walk.steps import skipped
+from siftline.walk.walker import Walker
 
 __all__ = ["Scope", "git_root", "read_path_list", "walk", "walk_list"]
 
@@ -77,18 +79,17 @@ def _walk(paths: Iterable[str], scope: Scope, listed: bool) -> Iterator[Item]:
     narrows = scope.globs or scope.types or scope.not_types
     path_filter = PathFilter(scope.globs, scope.types, scope.not_types) if narrows else None
     starts = dict(sorted(map(_start, paths)))
-    others = {path.removesuffix("/") for path in starts} if len(starts) > 1 else ()
+    nested = any(b.startswith(a) for a, b in pairwise(starts) if starts[a] == stat.S_IFDIR)
+    others = {path.removesuffix("/") for path in starts} if nested else ()
     indexes = Indexes() if scope.use_index else None
     counts = Counter(files=0, dirs=0, ignored=0, filtered=0)
     for kind, group in groupby(starts, starts.__getitem__):
         if kind == stat.S_IFDIR:
             for prefix in group:
-                walker = Walker(prefix, scope, counts, path_filter, others)
-                if indexes and (found := indexes.locate(prefix)):
-                    walker.listings = found.within.listings(found.folder)
-                yield from walker.run()
+                place = indexes.locate(prefix) if indexes else None
+                yield from Walker(Selection(prefix, scope, counts, path_filter), others, place).run()
         elif kind == stat.S_IFSOCK or (listed and kind != stat.S_IFREG):
-            yield from map(special_file, group)
+            yield from (skipped(path, is_link=False) for path in group)
         else:
             files = list(group)
             kept = _narrow(files, scope, path_filter if listed else None)

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 import stringzilla
 
@@ -51,8 +52,11 @@ class IgnoreFile:
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self.malformed: list[tuple[int, str]] = []
-        """The number and text of each line that can match nothing. Reading `rules` fills it."""
+        self._malformed: list[tuple[int, str]] = []
+
+    def describe(self, source: str) -> dict[str, Any]:
+        """How many rules it has, and the number and text of each line that can match nothing."""
+        return {"source": source, "rules": len(self.rules.rules), "malformed": self._malformed}
 
     @cached_property
     def rules(self) -> RuleList:
@@ -67,7 +71,7 @@ class IgnoreFile:
                 try:
                     rules.append(parse_rule(pattern, bytewise=True))
                 except SiftlineError:
-                    self.malformed.append((number, line))
+                    self._malformed.append((number, line))
         return RuleList(rules)
 
 
@@ -89,12 +93,12 @@ class IgnoreRules(NamedTuple):
         key = stringzilla.hash(b"%d %d %d %b" % (self.key, len(directory), weakest, file.data))
         return IgnoreRules((entry, *self.files) if weakest else (*self.files, entry), key)
 
-    def ignored(self, directory: str, files: list[str], dirs: list[str]) -> list[str]:
+    def ignored(self, directory: str, files: list[str], dirs: list[str]) -> set[str]:
         """The entries of a directory that the rules leave out."""
         matched: dict[str, bool] = {}
         for base, file in self.files:
             file.rules.apply(directory[base:], files, dirs, matched)
-        return [name for name, ignored in matched.items() if ignored]
+        return set(compress(matched, matched.values()))
 
     def entering(self, directory: str, name: str) -> "IgnoreRules":
         """The rules for a directory that was asked for by name, even if they ignore it.

@@ -21,8 +21,8 @@ class Scope(NamedTuple):
     changed: str | None = None
     """Only the files that differ from this revision, untracked ones included."""
     use_index: bool = True
-    keep_file: Callable[[str], bool] | None = None
     keep_dir: Callable[[str], bool] | None = None
+    """A test of each directory's name."""
     dot_git: bool = False
     """Treat `.git` like any other name."""
     name_order: Callable[[str], bytes] | None = None
