@@ -1,0 +1,55 @@
+"""What a walk has yet to do, and the order in which it does it."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
+
+from siftline.records import Files, Item, Record, diagnostic
+from siftline.walk.ignore import IgnoreRules
+
+_BATCH = 1000
+
+
+class Visit(NamedTuple):
+    """A directory yet to be entered."""
+
+    folder: str
+    """Its path from the start: empty, or ending in a slash."""
+    rules: IgnoreRules
+    depth: int
+
+
+Step = Item | Visit
+Marks = list[tuple[str, Step]]
+"""Steps, each with the name or path at which it comes among the files. Equal ones keep their order."""
+
+
+def event(kind: str, path: str, /, **keys: Any) -> Record:
+    return cast(Record, {"type": kind, "path": path, **keys})
+
+
+def skipped(path: str, is_link: bool) -> Record:
+    if is_link:
+        return diagnostic("info", "symlink_skipped", "a symbolic link is not followed", path)
+    return diagnostic("warning", "special_file_skipped", "not a regular file", path)
+
+
+def in_order(prefix: str, files: list[str], marks: Marks, key: Callable[[str], Any] | None) -> list[Step]:
+    """The files in batches, with the marks' steps at their places. With no key, the files come sorted."""
+    if not marks and not key and len(files) <= _BATCH:
+        return [Files(prefix, files)] if files else []
+    keys = files
+    if key:
+        files = sorted(files, key=key)
+        keys = list(map(key, files))
+        marks = [(key(name), step) for name, step in marks]
+    marks.sort(key=lambda mark: mark[0])
+    steps: list[Step] = []
+    start = 0
+    for name, step in (*marks, ("", None)):
+        end = len(files) if step is None else bisect_left(keys, name, start)
+        while start < end:
+            steps.append(Files(prefix, files[start : (start := min(end, start + _BATCH))]))
+        if step is not None:
+            steps.append(step)
+    return steps
