@@ -14,7 +14,7 @@ Types = Annotated[
 NotTypes = Annotated[list[str] | None, Option("--type-not", "-T", metavar="TYPE", help="No files of a type.")]
 MaxDepth = Annotated[int | None, Option("--max-depth", min=0, metavar="N", help="Go at most N levels down.")]
 Dirs = Annotated[bool, Option("--dirs", help="List directories too.")]
-NoHidden = Annotated[bool, Option("--no-hidden", help="Leave out names that start with a dot.")]
+Hidden = Annotated[bool, Option("--hidden/--no-hidden", help="Take names that start with a dot.")]
 NoIgnore = Annotated[bool, Option("--no-ignore", help="Read no ignore files.")]
 NoIgnoreParent = Annotated[bool, Option("--no-ignore-parent", help="Read no ignore files above the start.")]
 IgnoreSources = Annotated[

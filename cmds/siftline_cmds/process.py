@@ -35,8 +35,6 @@ def say(message: str) -> None:
 
 def run(command: Callable[[], int], on_failure: Callable[[SiftlineError], None] | None = None) -> NoReturn:
     """Run a command and exit with its status. Any failure is one line on stderr and status 2."""
-    # Output is buffered even under PYTHONUNBUFFERED, where each record would cost a system call.
-    sys.stdout = open(1, "w", _OUTPUT_BYTES, "utf-8", "surrogateescape", closefd=False)  # noqa: SIM115
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()
@@ -45,6 +43,11 @@ def run(command: Callable[[], int], on_failure: Callable[[SiftlineError], None] 
     failure = None
     status = 2
     try:
+        if not sys.stdout:
+            raise SiftlineError("no_output", "stdout is closed; send it to a pipe or a file")
+        sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115
+        # Output is buffered even under PYTHONUNBUFFERED, where each record would cost a system call.
+        sys.stdout = open(1, "w", _OUTPUT_BYTES, "utf-8", "surrogateescape", closefd=False)  # noqa: SIM115
         outcome = command()
         sys.stdout.flush()
         status = outcome
@@ -65,7 +68,7 @@ def run(command: Callable[[], int], on_failure: Callable[[SiftlineError], None] 
         if failure:
             say(failure.message)
             # An interrupted command must not wait for a reader that has stopped reading.
-            if status == 2 or select.select([], [sys.stdout], [], 0)[1]:
+            if sys.stdout and (status == 2 or select.select([], [sys.stdout], [], 0)[1]):
                 if on_failure:
                     on_failure(failure)
                 sys.stdout.flush()

@@ -52,7 +52,7 @@ def siftline(
     not_types: o.NotTypes = None,
     max_depth: o.MaxDepth = None,
     dirs: o.Dirs = False,
-    no_hidden: o.NoHidden = False,
+    hidden: o.Hidden = True,
     no_ignore: o.NoIgnore = False,
     no_ignore_parent: o.NoIgnoreParent = False,
     ignore_sources: o.IgnoreSources = None,

@@ -2,13 +2,14 @@
 
 import os
 import re
+import stat
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from siftline.errors import SiftlineError
 from siftline.records import STDIN, Item, Stream
-from siftline.text import codec_for, codec_name, split_lines
+from siftline.text import codec_name, decode_names, split_lines
 from siftline_cmds import process
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def walking(paths: Sequence[str], flags: Flags) -> Stream:
         not_types=flags["not_types"] or (),
         max_depth=flags["max_depth"],
         dirs=flags["dirs"],
-        hidden=not flags["no_hidden"],
+        hidden=flags["hidden"],
         ignore_files=() if flags["no_ignore"] else flags["ignore_sources"] or IGNORE_FILES,
         parents=not flags["no_ignore_parent"],
         tracked=flags["tracked"],
@@ -67,8 +68,12 @@ def split_operands(operands: Sequence[str] | None, flags: Flags) -> tuple[list[s
             raise usage(f"a pattern is needed; see `{os.path.basename(sys.argv[0])} --help`")
         patterns.append(operands.pop(0))
     for name in flags["pattern_files"] or ():
-        data = _read_list(name)
-        patterns += filter(str.strip, split_lines(data.decode(codec_for(data), "surrogateescape")))
+        lines = split_lines(decode_names(_read_list(name)))
+        if any("\r" in line for line in lines):
+            raise usage(f"{name} has a CR with no LF; save it with LF or CRLF, or write \\r")
+        patterns += filter(str.strip, lines)
+    if not patterns:
+        raise usage(f"there is no pattern in {flags['pattern_files'][0]}; write one on each line")
     return patterns, operands
 
 
@@ -123,12 +128,16 @@ def _reading(flags: Flags) -> "Reading":
         (glob, codec_name(name)) for glob, _, name in (e.rpartition("=") for e in flags["encoding"] or ())
     ]
     default = next((name for glob, name in rules if not glob), None)
+    output = os.fstat(1)
+    reading = Reading(default, strict, output if stat.S_ISREG(output.st_mode) else None)
     if not any(glob for glob, _ in rules):
-        return Reading(default, strict)
+        return reading
     from siftline.walk.filters import PathFilter
 
     filters = [(PathFilter([glob]), name) for glob, name in rules if glob]
-    return Reading(lambda path: next((name for each, name in filters if each.keeps(path)), default), strict)
+    return reading._replace(
+        encoding=lambda path: next((name for each, name in filters if each.keeps(path)), default)
+    )
 
 
 def _matching_syntax(source: Iterable[Item], patterns: list[str], flags: Flags) -> Stream:

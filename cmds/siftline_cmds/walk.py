@@ -6,7 +6,7 @@ import typer
 
 from siftline_cmds import options as o
 from siftline_cmds.command import new_app, start_stage, write_records
-from siftline_cmds.stages import walking
+from siftline_cmds.stages import usage, walking
 
 app = new_app()
 
@@ -20,7 +20,7 @@ def walk(
     not_types: o.NotTypes = None,
     max_depth: o.MaxDepth = None,
     dirs: o.Dirs = False,
-    no_hidden: o.NoHidden = False,
+    hidden: o.Hidden = True,
     no_ignore: o.NoIgnore = False,
     no_ignore_parent: o.NoIgnoreParent = False,
     ignore_sources: o.IgnoreSources = None,
@@ -38,6 +38,10 @@ def walk(
 
         for name, patterns in file_types().items():
             print(f"{name}: {', '.join(patterns)}")
+    elif "-" in (paths or ()):
+        raise usage(
+            "there is nothing to walk in piped text; use `match PATTERN -`, or `--from -` for a list of paths"
+        )
     else:
         write_records(walking(paths or (), ctx.params))
 

@@ -5,6 +5,7 @@ import os
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Generator, Iterable, Iterator
 from io import BufferedIOBase
+from itertools import groupby
 from typing import Any
 
 import orjson
@@ -84,9 +85,15 @@ def read(stream: BufferedIOBase, name: str = "stdin") -> Generator[Item, None, N
         if paths := _plain_paths(block, count):
             yield Files("", paths)
         else:
-            for at, line in enumerate(block.split(b"\n"), number):
-                if line and not line.isspace():
-                    yield _parse(line, name, at)
+            lines = enumerate(block.split(b"\n"), number)
+            records = (_parse(line, name, at) for at, line in lines if line and not line.isspace())
+            for is_bare, run in groupby(
+                records, lambda record: len(record) == 2 and record["type"] == "file"
+            ):
+                if is_bare:
+                    yield Files("", [record["path"] for record in run])
+                else:
+                    yield from run
         number += count
 
 
@@ -108,7 +115,9 @@ def _plain_paths(block: bytes, count: int) -> list[str] | None:
     """The paths of a block that holds only what `walk` writes: a fifth of the cost of parsing each line."""
     if not block.startswith(_FILE_START.encode()) or not block.endswith(_FILE_END.encode()):
         return None
-    paths = os.fsdecode(block)[len(_FILE_START) : -len(_FILE_END)].split(_FILE_END + _FILE_START)
+    paths = block.decode(errors="surrogateescape")[len(_FILE_START) : -len(_FILE_END)].split(
+        _FILE_END + _FILE_START
+    )
     return paths if len(paths) == count and _needs_no_escape("".join(paths)) else None
 
 

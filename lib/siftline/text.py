@@ -63,6 +63,14 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     return text
 
 
+def decode_names(data: bytes) -> str:
+    """A list of paths or patterns. Its bytes mean what they do in a file's name, unless it has a BOM."""
+    codec = codec_for(data)
+    if codec.startswith("utf-8"):
+        return os.fsdecode(data.removeprefix(codecs.BOM_UTF8))
+    return data.decode(codec, "replace")
+
+
 def read_bytes(path: str, limit: int = MAX_WHOLE_FILE) -> bytes:
     """A whole regular file. Raises `Skipped` if it is anything else, unreadable or over the limit."""
     try:

@@ -120,6 +120,10 @@ def test_a_pattern_that_backtracks_still_gets_its_answer(tree, sh):
         ("a -t javascript", "unknown file type"),
         ("a nowhere", "nowhere: No such file"),
         ("-f nowhere", "nowhere: No such file"),
+        ("-f /dev/null", "no pattern in /dev/null"),
+        ("-f <(printf 'a\\rb\\r')", "a CR with no LF"),
+        (r"'[\x{110000}-a]'", "no character 0x110000"),
+        ("a >&-", "stdout is closed"),
         ("a --tracked", "not a git repository"),
         ("a --target name", "no target"),
         ("a --format xml", "--format"),
@@ -169,3 +173,17 @@ def test_workers_change_nothing(tree, sh):
     tree({f"{n % 7}/{n}": "x\ny\n" * rng.choice([1, 1, 1, 3000]) for n in range(1500)})
     outputs = {sh(f"SIFTLINE_WORKERS={count} siftline x | cksum").out for count in (1, 2, 5)}
     assert outputs == {sh("find * -type f | LC_ALL=C sort | xargs grep -n x | cksum").out}
+
+
+def test_it_never_searches_its_own_output(tree, sh):
+    tree({"a": "x\n" * 2_000_000})
+    assert sh("siftline x >z; wc -l <z").out.strip() == "2000000"
+    assert sh("ulimit -f 400000; rm z; walk | match -m 600000 x | render >z").status == 0
+
+
+def test_a_greedy_pattern_in_a_minified_line(tree, sh):
+    half = "function é(){};" * 20_000
+    tree({"m.js": f"{half}needle{half}\n"})
+    [hit] = sh("siftline 'function.*needle' --format json").json()["hits"]
+    assert hit["ranges"] == [[0, len(half) + 6]]
+    assert len(sh("siftline 'function.*zzz|needle' --format json").json()["hits"]) == 1

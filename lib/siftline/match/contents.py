@@ -81,7 +81,7 @@ class ContentSearch:
         """The hot loop. A small, plain file with no hit costs three system calls and one scan."""
         buffer, view, finder = self._buffer, self._view, self._finder
         piece, find = [view[:_PIECE]], buffer.find
-        scan, propose, ends = finder.scan, finder.propose, finder.ends
+        scan, ends = finder.scan, finder.ends
         plain_size, strict, invert = self._plain_size, self._reading.strict, self._query.invert
         open_file, read, close = os.open, os.preadv, os.close
         for path in paths:
@@ -106,7 +106,7 @@ class ContentSearch:
             ):
                 if buffer[size - 1] != 10:
                     size = self._end_line(size)
-                scan(view[:size], propose)
+                scan(view[:size])
                 if ends or invert:
                     yield from self._guarded(path, [Block(buffer, size, 1)], scanned=True)
                     ends.clear()
@@ -191,6 +191,8 @@ class ContentSearch:
 
     def _guarded(self, path: str, parts: Iterable[Part], scanned: bool = False) -> Iterator[Item]:
         try:
+            if path and self._is_output(path):
+                return
             yield from (self._count if self._query.count_only else self._search)(path, parts, scanned)
         except TimeoutError as error:
             yield unreadable_file(error).diagnostic(path) if error.errno else timed_out(path)
@@ -198,6 +200,11 @@ class ContentSearch:
             yield unreadable_file(error).diagnostic(path)
         except Skipped as skipped:
             yield skipped.diagnostic(path)
+
+    def _is_output(self, path: str) -> bool:
+        return self._reading.output is not None and os.path.samestat(
+            os.stat(os.path.join(self._root, path)), self._reading.output
+        )
 
     def _count(self, path: str, parts: Iterable[Part], scanned: bool) -> Iterator[Item]:
         count, most = 0, self._query.max_count

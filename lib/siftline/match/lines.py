@@ -1,18 +1,44 @@
 """Finds the selected lines in a buffer: Hyperscan proposes them, and the pattern confirms them."""
 
 from collections.abc import Callable
+from functools import cached_property, lru_cache
 from itertools import compress
 from time import monotonic
+from typing import NamedTuple
 
-import hyperscan
+import pyperscan
+from pyperscan._pyperscan import HyperscanCompileError
 
 from siftline.pattern import Pattern, Query
 from siftline.pattern.prefilter import Prefilter
-from siftline.records import Hits
+from siftline.records import Hits, Ranges
 from siftline.text import split_lines
 
 TIME_LIMIT = 5.0
 """The seconds that confirming the lines of one buffer may take."""
+_LONG_LINE = 10_000
+_LONG_LINE_SECONDS = 1.0
+
+
+class _Filter(NamedTuple):
+    """Prefilters compiled together. The flags are those of `Prefilter`, and hold for them all."""
+
+    database: pyperscan.BlockDatabase | None
+    exact: bool
+    exact_beyond_ascii: bool
+    once_a_line: bool
+
+    def scanner(self, ends: list[int]) -> Callable[[bytes | memoryview], object]:
+        """A function that adds the end of each proposal to the list."""
+        if not self.database:
+            return len
+        add, carry_on = ends.append, pyperscan.Scan.Continue
+
+        def propose(_context: None, _tag: object, _start: int, end: int) -> pyperscan.Scan:
+            add(end)
+            return carry_on
+
+        return self.database.build(None, propose).scan
 
 
 class LineFinder:
@@ -21,19 +47,22 @@ class LineFinder:
         self.query = query
         self.ends: list[int] = []
         """Where `scan` leaves the end of each proposal."""
-        add = self.ends.append
-        self.propose: Callable[..., None] = lambda _id, _start, end, _flags, _context: add(end)
-        self.scan, self._exact, self._once_a_line = _compile(pattern, query.count_only)
+        self._filter = _compile(pattern, query.count_only or None)
+        self.scan = self._filter.scanner(self.ends)
 
     def may_select(self, view: memoryview) -> bool:
         """Scan whole lines, before `select`."""
         self.ends.clear()
-        self.scan(view, self.propose)
+        self.scan(view)
         return bool(self.ends) or self.query.invert
+
+    def _is_exact_on(self, data: bytes) -> bool:
+        exact = self._filter
+        return exact.exact and (exact.exact_beyond_ascii or data.isascii()) and 13 not in data
 
     def count(self, data: bytes) -> int:
         """How many lines of the data just scanned are selected."""
-        if self._exact and self._once_a_line and not self.query.invert and data.isascii() and 13 not in data:
+        if self._filter.once_a_line and not self.query.invert and self._is_exact_on(data):
             return len(set(self.ends))
         return len(self.select("", data, 1).lines)
 
@@ -41,16 +70,20 @@ class LineFinder:
         """The selected lines of the data just scanned. Raises `TimeoutError`."""
         numbers, raw = _lines_at(data, self.ends, line)
         texts = split_lines(raw.decode(errors="replace"))
-        ranges = None
+        ranges: list[Ranges] | None = None
         if self.query.ranges and not self.query.invert and not self.query.count_only:
             find, deadline = self.pattern.ranges, monotonic() + TIME_LIMIT
-            ranges = [find(text, deadline) for text in texts]
-            if not all(ranges):
-                numbers, texts = list(compress(numbers, ranges)), list(compress(texts, ranges))
-                ranges = list(filter(None, ranges))
-        elif texts and not (self._exact and raw.isascii() and 13 not in raw):
-            found = list(map(self.pattern.finder(monotonic() + TIME_LIMIT), texts))
-            numbers, texts = list(compress(numbers, found)), list(compress(texts, found))
+            found = [
+                (find(text, deadline) or None) if len(text) < _LONG_LINE else self._in_long_line(text)
+                for text in texts
+            ]
+            ranges = [each for each in found if each is not None]
+            if len(ranges) < len(found):
+                keep = [each is not None for each in found]
+                numbers, texts = list(compress(numbers, keep)), list(compress(texts, keep))
+        elif texts and not self._is_exact_on(raw):
+            matches = list(map(self.pattern.finder(monotonic() + TIME_LIMIT), texts))
+            numbers, texts = list(compress(numbers, matches)), list(compress(texts, matches))
         if self.query.invert:
             texts = split_lines(data.decode(errors="replace"))
             keep = [True] * len(texts)
@@ -58,6 +91,28 @@ class LineFinder:
                 keep[number - line] = False
             numbers, texts = list(compress(range(line, line + len(keep)), keep)), list(compress(texts, keep))
         return Hits(path, numbers, texts, ranges)
+
+    @cached_property
+    def _every_end(self) -> _Filter:
+        return _compile(self.pattern, False)
+
+    def _in_long_line(self, text: str) -> Ranges | None:
+        """Backtracking through a minified line takes quadratic time, so the scan says where to stop."""
+        data = text.encode() + b"\n"
+        ends: list[int] = []
+        self._every_end.scanner(ends)(data)
+        if not ends:
+            return None
+        stop = len(data[: max(ends)].decode(errors="replace"))
+        # If the line is known to match, its ranges can be done without; but miku-grep must count them.
+        is_sure = self._is_exact_on(data) and not self.pattern.ecma
+        try:
+            seconds = _LONG_LINE_SECONDS if is_sure else TIME_LIMIT
+            return self.pattern.ranges(text, monotonic() + seconds, stop) or None
+        except TimeoutError:
+            if is_sure:
+                return []
+            raise
 
 
 def _lines_at(data: bytes, ends: list[int], line: int) -> tuple[list[int], bytes]:
@@ -78,21 +133,21 @@ def _lines_at(data: bytes, ends: list[int], line: int) -> tuple[list[int], bytes
     return numbers, b"".join(lines)
 
 
-def _compile(pattern: Pattern, once_a_line: bool) -> tuple[Callable[..., None], bool, bool]:
-    """The scan for the tightest prefilter that Hyperscan accepts, and whether it is exact and once a line."""
+@lru_cache(maxsize=8)
+def _compile(pattern: Pattern, once_a_line: bool | None) -> _Filter:
+    """The tightest prefilter that Hyperscan accepts. Failing all, every line is proposed."""
     for loose in (False, True):
         filters = [Prefilter(branch, loose=loose, once_a_line=once_a_line) for branch in pattern.branches]
         try:
-            scan = _scanner([each.expression for each in filters])
-        except hyperscan.error:
+            database = _database([each.expression for each in filters]) if filters else None
+        except HyperscanCompileError:  # type: ignore[misc]  # Its stub gives it no base class.
             continue
-        return scan, all(each.exact for each in filters), all(each.once_a_line for each in filters)
-    return _scanner([b"\n"]), False, True
+        flags = ((each.exact, each.exact_beyond_ascii, each.once_a_line) for each in filters)
+        return _Filter(database, *map(all, zip((True, True, True), *flags, strict=True)))
+    return _Filter(_database([b"\n"]), False, False, True)
 
 
-def _scanner(expressions: list[bytes]) -> Callable[..., None]:
-    if not expressions:
-        return lambda *_: None
-    database = hyperscan.Database()
-    database.compile(expressions, ids=[0] * len(expressions), flags=hyperscan.HS_FLAG_MULTILINE)
-    return database.scan
+def _database(expressions: list[bytes]) -> pyperscan.BlockDatabase:
+    return pyperscan.BlockDatabase(
+        *(pyperscan.Pattern(each, pyperscan.Flag.MULTILINE) for each in expressions)
+    )

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -30,6 +31,8 @@ class Reading(NamedTuple):
     encoding: str | Callable[[str], str | None] | None = None
     """For files with no BOM. A function chooses by path."""
     strict: Strict | None = None
+    output: os.stat_result | None = None
+    """The file that results are being written to, which must not be searched."""
 
     def codec(self, path: str) -> str:
         encoding = self.encoding(path) if callable(self.encoding) else self.encoding
@@ -89,10 +92,14 @@ def read_in_place(path: str, fd: int, buffer: mmap, size: int) -> Iterator[Part]
     """A large UTF-8 file, from a buffer that holds its start. Nothing is copied while its lines fit."""
     view = memoryview(buffer)
     offset, line = 0, 1
+    # It may be the file that a later stage writes to, so what is added from now on is not read.
+    stop = os.fstat(fd).st_size or sys.maxsize
     while end := buffer.rfind(b"\n", 0, size) + 1:
         yield Block(buffer, end, line)
         offset += end
         line += count_lines(view[:end]) if offset < _WORTH_NUMPY else _count_lines_in_bulk(view[:end])
+        if offset >= stop:
+            return
         size = os.preadv(fd, [view[:_READ_BYTES]], offset)
     os.lseek(fd, offset, os.SEEK_SET)
     yield from _whole_lines(path, iter(partial(os.read, fd, _READ_BYTES), b""), line)

@@ -80,11 +80,18 @@ class Pattern:
             return search  # type: ignore[no-any-return]
         return lambda line: search(line, timeout=_left(deadline))
 
-    def ranges(self, line: str, deadline: float) -> Ranges:
-        """Every match from left to right. Raises `TimeoutError` past the deadline."""
+    def ranges(self, line: str, deadline: float, stop: int | None = None) -> Ranges:
+        """Every match from left to right, if none starts at or after `stop`. Raises `TimeoutError`."""
         engine = self._engine
         found = engine.finditer(line) if self._literal else engine.finditer(line, timeout=_left(deadline))
-        ranges = [match.span() for match in found]
+        if stop is None or self._may_be_empty:
+            ranges = [match.span() for match in found]
+        else:
+            ranges = []
+            for match in found:
+                ranges.append(match.span())
+                if match.end() >= stop:
+                    break
         return self._stepping_over_empty(ranges, line, deadline) if self._may_be_empty else ranges
 
     @cached_property

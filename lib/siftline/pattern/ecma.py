@@ -108,6 +108,8 @@ class EcmaParser(Parser):
             control = self.take_match("c[A-Za-z0-9_]" if in_class else "c[A-Za-z]")
             return ord(control[0][1]) % 32 if control else ord("\\")
         char = self.next(r"it ends in a lone \; write \\ for the character itself")
+        if char == "k" and any(self._all_groups):
+            raise self.error(r"\k cannot stand in a class")
         if char in "dswDSW":
             return negation(_CLASSES[char.lower()]) if char.isupper() else _CLASSES[char]
         return 8 if char == "b" else CONTROL_ESCAPES.get(char, ord(char))

@@ -129,10 +129,10 @@ class Parser(ABC):
         return Repeat(node, *bounds, lazy=self.take("?")) if bounds else None
 
     def span(self, first: int, last: int) -> Chars:
+        if max(first, last) > LAST_CHAR:
+            raise self.error(f"there is no character {max(first, last):#x}")
         if first > last:
             raise self.error(f"the range {chr(first)}-{chr(last)} is in the wrong order")
-        if last > LAST_CHAR:
-            raise self.error(f"there is no character {last:#x}")
         self.letters += chr(first), chr(last)
         return self.cased(Chars(((first, last),)))
 

@@ -6,6 +6,7 @@ and maybe elsewhere. It works on bytes, since Hyperscan's UTF-8 mode is undefine
 
 from siftline.pattern.tree import (
     ASCII_WORD,
+    LAST_CHAR,
     Anchor,
     Chars,
     Choice,
@@ -28,6 +29,7 @@ _MAX_SPELLED_OUT = 8
 _REPLACEMENT = 0xFFFD
 _HIGH_BYTES = (0x80, 0xFF)
 _ANYTHING = r"[^\n]*"
+_REST_OF_LINE = _ANYTHING + r"\n"
 _NOTHING = r"\n\xff\x00\n"
 _RARE_ENOUGH = 4
 # Whether each kind of anchor is `\b` when a word character comes before it, and when one comes after.
@@ -41,19 +43,23 @@ _AS_BOUNDARY = {
 
 
 class Prefilter:
-    def __init__(self, node: Node, *, loose: bool = False, once_a_line: bool = False) -> None:
+    def __init__(self, node: Node, *, loose: bool = False, once_a_line: bool | None = None) -> None:
         """A `loose` one leaves out counts and ends of lines, for when Hyperscan refuses the tight one."""
         self.exact = True
         """Whether, on a line of ASCII with no CR, it matches only where the pattern does."""
-        self._loose = loose
+        self.exact_beyond_ascii = True
+        """Whether, if it is exact, it is so on other lines with no CR too."""
         self._max_count = 1 if loose else _MAX_COUNT
-        self._ends_line = False
-        expression = self._emit(node, True, True)
-        self.once_a_line = not self._ends_line and (once_a_line or not _is_rare(node))
+        self._has_end = not loose and any(
+            isinstance(part, Anchor) and part.kind == "end" for part in descendants(node)
+        )
+        """An end of line can only be matched by taking its LF, and then every branch must take one."""
+        # Each match costs a call into Python, so what may match often is made to match once a line.
+        self.once_a_line = self._has_end or (not _is_rare(node) if once_a_line is None else once_a_line)
         """Whether every match ends where its line does."""
-        if self.once_a_line:
-            # Each match costs a call into Python, so what may match often is made to match once a line.
-            expression += _ANYTHING + r"\n"
+        expression = self._emit(node, True, True)
+        if self.once_a_line and not self._has_end:
+            expression += _REST_OF_LINE
         self.expression = expression.encode()
 
     def _loosely(self, expression: str) -> str:
@@ -75,8 +81,7 @@ class Prefilter:
         if isinstance(node, Anchor):
             if node.kind == "start" and head:
                 return "^"
-            if node.kind == "end" and tail and not self._loose:
-                self._ends_line = True
+            if node.kind == "end" and tail and self._has_end:
                 return r"\r?\n"
             return self._loosely("")
         return self._loosely("" if isinstance(node, Look) else _ANYTHING)
@@ -94,9 +99,12 @@ class Prefilter:
             if isinstance(item, Anchor) and (sides := _AS_BOUNDARY.get(item.kind)):
                 after_word = sides[0] and at > 0 and _is_word(items[at - 1], -1)
                 before_word = sides[1] and at + 1 < len(items) and _is_word(items[at + 1], 0)
+                self.exact_beyond_ascii = False
                 parts.append(r"\b" if after_word or before_word else self._loosely(""))
             else:
                 parts.append(self._emit(item, head and not at, tail and at == len(items) - 1))
+        if tail and self._has_end and not (items and _ends_itself(items[-1])):
+            parts.append(_REST_OF_LINE)
         return "".join(parts)
 
     def _repeat(self, repeat: Repeat, at_edge: bool) -> str:
@@ -112,12 +120,17 @@ class Prefilter:
             return ""
         if isinstance(node, Chars) and (most is None or at_edge) and (spans := _any_length(node)):
             body = _byte_class(spans)
+            # Only "any run of anything wide" means the same for bytes as for characters.
+            self.exact_beyond_ascii &= (
+                not least and not node.unicode and node.spans[-1][0] <= 128 and node.spans[-1][1] == LAST_CHAR
+            )
         elif not (body := self._emit(node, False, False)):
             return ""
         return f"(?:{body}){{{least},{'' if most is None else most}}}"
 
     def _char(self, chars: Chars, at_edge: bool) -> str:
         if spans := _any_length(chars):
+            self.exact_beyond_ascii = False
             return _byte_class(spans) + ("" if at_edge else r"[\x80-\xbf]*")
         narrow = _without_newline(ascii_part(chars.spans))
         options = [_byte_class(narrow)] if narrow else []
@@ -125,6 +138,10 @@ class Prefilter:
             for code in range(max(first, 128), last + 1):
                 options.append("".join(f"\\x{byte:02x}" for byte in chr(code).encode(errors="surrogatepass")))
         return options[0] if len(options) == 1 else f"(?:{'|'.join(options) or self._loosely(_NOTHING)})"
+
+
+def _ends_itself(node: Node) -> bool:
+    return isinstance(node, Sequence | Choice | Group) or (isinstance(node, Anchor) and node.kind == "end")
 
 
 def _optional(node: Node) -> bool:

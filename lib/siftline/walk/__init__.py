@@ -4,7 +4,6 @@ It lists what Git would not ignore, and follows no symbolic link that it finds. 
 taken even if it is ignored or is a link.
 """
 
-import codecs
 import os
 import stat
 from collections import Counter
@@ -15,7 +14,7 @@ from siftline.errors import SiftlineError
 from siftline.git import find_root
 from siftline.index import Indexes
 from siftline.records import STDIN, Item, batch_files, stage, summary
-from siftline.text import codec_for, split_lines
+from siftline.text import decode_names, split_lines
 from siftline.walk.filters import PathFilter
 from siftline.walk.scope import Scope
 from siftline.walk.selection import Selection
@@ -43,8 +42,7 @@ def read_path_list(data: bytes, *, null: bool = False) -> list[str]:
     """The paths in a list with one on each line or, with `null`, a NUL after each."""
     if null:
         return list(filter(None, os.fsdecode(data).split("\0")))
-    codec = codec_for(data)
-    text = codecs.decode(data, codec, "surrogateescape" if codec.startswith("utf-8") else "replace")
+    text = decode_names(data)
     if "\0" in text:
         raise SiftlineError("invalid_path_list", "the list of paths has NUL bytes; add -0")
     return [line for line in split_lines(text) if line.strip()]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import stringzilla
 
 from siftline.errors import SiftlineError
-from siftline.text import codec_for, split_lines
+from siftline.text import decode_names, split_lines
 from siftline.walk.globs import Glob, GlobList
 
 INFO_EXCLUDE = ".git/info/exclude"
@@ -61,9 +61,7 @@ class IgnoreFile:
     @cached_property
     def rules(self) -> RuleList:
         rules = []
-        codec = codec_for(self.data)
-        text = self.data.decode(codec, "surrogateescape" if codec.startswith("utf-8") else "replace")
-        for number, line in enumerate(split_lines(text + "\n"), 1):
+        for number, line in enumerate(split_lines(decode_names(self.data) + "\n"), 1):
             pattern = line.rstrip(" ")
             if (len(pattern) - len(pattern.rstrip("\\"))) % 2 and pattern != line:
                 pattern += " "

@@ -89,7 +89,9 @@ class Walker:
             try:
                 if source == INFO_EXCLUDE:
                     path = exclude_file(directory) if self._scope.parents else path
-                    if not os.path.exists(path):
+                    if not os.path.exists(path) or not (
+                        self._scope.parents or os.path.realpath(path) == path
+                    ):
                         continue
                 file = IgnoreFile(read_bytes(path, MAX_IGNORE_BYTES))
             except (Skipped, OSError) as error:

@@ -148,3 +148,32 @@ def test_the_ecma_dialect_is_nodes(tree):
         assert list(map(bool, got)) == list(map(bool, expected)), (source, flags, lines)
         # ECMAScript refuses an empty turn of a repeated group, and goes on to a longer one.
         assert got == expected or regex.search(r"\)[*+?{]", source), (source, flags, lines)
+
+
+def test_short_patterns_at_every_alignment(tree):
+    """Vector instructions skip ahead to pairs of bytes, and have been known to miss those at their edges."""
+    rng = random.Random(0)
+    atoms = ["a", "b", ";", "[ab]", "[;#]", " *", "a?", "(a|;b)", "[a-c]+", " ", "(b|)"]
+
+    def line():
+        return "x" * rng.choice([0, rng.randint(0, 90)]) + "".join(rng.choices("ab;# ", k=rng.randint(0, 3)))
+
+    def branch():
+        return (
+            rng.choice(["", "^"]) + "".join(rng.choices(atoms, k=rng.randint(0, 3))) + rng.choice(["", "$"])
+        )
+
+    files = {f"f{n:02}": [line() for _ in range(rng.randint(1, 6))] for n in range(80)}
+    tree({name: "".join(line + "\n" for line in lines) for name, lines in files.items()})
+    for pattern in [
+        "^$",
+        "^[;#]b(b|)|^ *;|ba$",
+        *("|".join(branch() for _ in range(rng.randint(1, 3))) for _ in range(400)),
+    ]:
+        search = regex.compile(pattern).search
+        expected = [
+            (name, n) for name, lines in files.items() for n, line in enumerate(lines, 1) if search(line)
+        ]
+        assert [
+            (span["path"], span["line"]) for span in found(Query([pattern], ranges=False), files)
+        ] == expected
