@@ -83,7 +83,7 @@ def scan(snapshot: Snapshot, query: Query, files: list[str], extents: Extents) -
 
 def _in_extents(finder: LineFinder, root: int, paths: Iterable[str], extents: Extents) -> Iterator[Item]:
     """The hot loop. On the large tree it takes half the time of `match(candidates, index=index)`."""
-    find, propose, ends, counting = finder.scan, finder.propose, finder.ends, finder.query.count_only
+    find, ends, counting = finder.scan, finder.ends, finder.query.count_only
     for path in paths:
         count = 0
         try:
@@ -93,7 +93,7 @@ def _in_extents(finder: LineFinder, root: int, paths: Iterable[str], extents: Ex
                     data = os.pread(fd, length, offset)
                     if data and data[-1] != 10:
                         data += line_ending(data[-1])
-                    find(data, propose)
+                    find(data)
                     if ends and counting:
                         count += finder.count(data)
                     elif ends and (hits := finder.select(path, data, line)).lines:
