@@ -75,3 +75,13 @@ def test_bad_input(sh, tree, arguments, cause):
     done = sh(f"chunk {arguments}")
     assert (done.status, done.err.count("\n"), done.records()[-1]["severity"]) == (2, 1, "error")
     assert cause in done.err
+
+
+def test_symbols_in_another_encoding_are_decoded_or_left_alone(sh, tree):
+    source = 'def brew():\n    return "お茶"'
+    tree({"a.py": source.encode("shift_jis")})
+    assert texts(sh("chunk --unit symbol --encoding shift_jis a.py")) == [source]
+    widened = "match --encoding shift_jis お茶 a.py | chunk --unit symbol"
+    assert texts(sh(f"{widened} --encoding shift_jis")) == [source]
+    done = sh(widened)
+    assert texts(done) == ['    return "お茶"'] and "--encoding" in done.records("diagnostic")[0]["message"]

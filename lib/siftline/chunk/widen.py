@@ -7,6 +7,7 @@ from siftline.chunk.options import Chunking
 from siftline.chunk.source import Source
 from siftline.chunk.units import cut
 from siftline.records import Record
+from siftline.text import Skipped
 
 # These describe the hit's own lines, and would be wrong for a wider span.
 _OF_THE_HIT = ("ranges", "before", "after", "url", "symbol")
@@ -51,6 +52,12 @@ def _moved_ranges(unit: Record, hits: list[Record]) -> Iterator[tuple[int, int]]
     starts = [0, *accumulate(len(line) + 1 for line in unit["text"].split("\n"))]
     for hit in hits:
         row = hit["line"] - unit["line"]
-        if 0 <= row < len(starts) and unit["text"].startswith(hit["text"], starts[row]):
+        if not 0 <= row < len(starts) - 1:
+            continue
+        if unit["text"].startswith(hit["text"], starts[row]):
             for start, end in hit.get("ranges", ()):
                 yield starts[row] + start, starts[row] + end
+        elif "\ufffd" in unit["text"][starts[row] : starts[row + 1]] and "\ufffd" not in hit["text"]:
+            raise Skipped(
+                "other_encoding", "its hits are not widened; give chunk the --encoding that match had"
+            )
