@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Annotated
 
 import typer
@@ -18,7 +19,7 @@ from siftline.judge import Question
 from siftline.judge import plan as plan_for
 from siftline.judge.backends import BackendName, Settings, make_backend
 from siftline.judge.conditions import read_conditions, read_instructions
-from siftline.judge.progress import progress_bar
+from siftline.judge.progress import Progress
 from siftline.judge.question import THRESHOLD
 from siftline.records import STDIN
 from siftline_cmds import meaning_options as shared
@@ -179,8 +180,8 @@ def _run(request: Request, planning: bool, notice: str | None, silent: bool) -> 
     plan = plan_for(inputs.spans, question, backend, selection) if as_json else None
     outcome = None
     if not planning:
-        with progress_bar(len(inputs.spans)) as advance:
-            outcome = search(inputs.spans, question, backend, selection, advance)
+        with closing(Progress(len(inputs.spans))) as bar:
+            outcome = search(inputs.spans, question, backend, selection, bar.advance)
         if output.ranked:
             outcome = outcome.best_first(output.top)
     if plan:

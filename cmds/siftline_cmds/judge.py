@@ -1,6 +1,7 @@
 """`judge`: selects spans by meaning."""
 
 from collections import Counter
+from contextlib import closing
 from typing import Annotated, cast
 
 import typer
@@ -12,7 +13,7 @@ from siftline.judge import judge as judge_stage
 from siftline.judge import plan as plan_for
 from siftline.judge.backends import BackendName, Settings, make_backend
 from siftline.judge.conditions import read_conditions, read_instructions
-from siftline.judge.progress import progress_bar
+from siftline.judge.progress import Progress
 from siftline.judge.question import THRESHOLD
 from siftline.records import STDIN, Record
 from siftline_cmds import meaning_options as shared
@@ -74,8 +75,9 @@ def judge(
         others = [r for r in records if r["type"] == "diagnostic"]
         write_records([*others, cast(Record, {"type": "plan", **planned._asdict()})])
         return
-    with progress_bar() as advance:
-        write_records(judge_stage(read_records(), question, scorer, selection, guard=guard, progress=advance))
+    with closing(Progress()) as bar:
+        judged = judge_stage(read_records(), question, scorer, selection, guard=guard, progress=bar.advance)
+        write_records(bar.making_way(judged))
 
 
 def _checks(arguments: list[str]) -> list[tuple[str, str]]:

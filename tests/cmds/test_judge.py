@@ -93,6 +93,21 @@ def test_only_a_terminal_gets_a_progress_bar(sh, jev, tree):
         assert b"judging" in screen.read(4096)
 
 
+def test_the_bar_makes_way_for_records_on_the_same_screen(jev, tree):
+    tree({"a": "hit 1\nhit 2\nhit 3\n"})
+    jev.script = [{"delay": 0.6}]
+    command = "chunk a | judge --backend jev --batch-size 1 hit; echo end"
+    ours, theirs = pty.openpty()
+    with open(ours, "rb", 0) as screen, open(theirs, "wb") as terminal:
+        subprocess.run(["stty", "cols", "80", "rows", "24"], stdin=terminal, check=True)
+        subprocess.run(command, shell=True, stderr=terminal, stdout=terminal, check=True)
+        shown = b""
+        while not shown.endswith(b"end\r\n"):
+            shown += screen.read(4096)
+    rows = [json.loads(row.rpartition(b"\r")[2]) for row in shown.split(b"\r\n")[:-2]]
+    assert b"judging" in shown and [row["type"] for row in rows] == ["span"] * 3 + ["summary"] * 2
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -2,32 +2,51 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from typing import Any
+
+from siftline.records import Item, batches
 
 _QUIET_SECONDS = 0.5
 
 
-@contextmanager
-def progress_bar(total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with each number of spans judged. Only a terminal sees the bar."""
-    bar: Any = None
-    done = 0
-    show_at = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else float("inf")
+class Progress:
+    """Only a terminal sees the bar. Use it with `contextlib.closing`."""
 
-    def advance(count: int) -> None:
-        nonlocal bar, done
-        done += count
-        if bar is not None:
-            bar.update(count)
-        elif time.monotonic() > show_at:
+    def __init__(self, total: int | None = None) -> None:
+        self._total = total
+        self._done = 0
+        self._bar: Any = None
+        self._shown = False
+        self._show_at = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else float("inf")
+
+    def advance(self, spans: int) -> None:
+        self._done += spans
+        if self._bar is not None:
+            self._bar.update(spans)
+        elif time.monotonic() > self._show_at:
             from tqdm import tqdm
 
-            bar = tqdm(desc="judging", total=total, initial=done, unit=" spans", leave=False)
+            self._bar = tqdm(
+                desc="judging",
+                total=self._total,
+                initial=self._done,
+                unit=" spans",
+                leave=False,
+                mininterval=0,
+                miniters=1,
+            )
+        self._shown = self._bar is not None
 
-    try:
-        yield advance
-    finally:
-        if bar is not None:
-            bar.close()
+    def making_way(self, source: Iterable[Item]) -> Iterator[Item]:
+        """The same records, with the bar wiped before any goes out, since they may reach the same screen."""
+        for item in batches(source):
+            if self._shown:
+                self._bar.clear()
+                self._shown = False
+            yield item
+        self.close()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
