@@ -15,7 +15,8 @@ ContextLines = Annotated[int, Option(metavar="N", help="Neighbouring lines for t
 TextField = Annotated[str, Option(metavar="KEY", help="The key of a JSONL row's text.")]
 
 Conditions = Annotated[
-    list[str] | None, Option("-e", "--condition", metavar="TEXT", help="A condition; any one selects.")
+    list[str] | None,
+    Option("-e", "--condition", "--regexp", metavar="TEXT", help="A condition; any one selects."),
 ]
 ConditionFiles = Annotated[
     list[str] | None, Option("-f", "--file", metavar="FILE", help="Read conditions, one a line.")

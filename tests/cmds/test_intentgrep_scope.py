@@ -71,3 +71,16 @@ def test_explain_prints_a_pipeline_that_finds_the_same(sh, jev, arguments):
     hits = sh(f"intentgrep -nH {arguments}").lines
     assert hits and sh(line).lines == hits
     assert not os.path.exists("bad")
+
+
+def test_a_doubled_slash_does_not_make_a_path_absolute(sh, tree, jev):
+    tree({"a": "hit\n", "-": "hit dash\n"})
+    assert sh("intentgrep --regexp hit .//a ././-").lines == ["a:hit", "./-:hit dash"]
+
+
+def test_stray_space_in_an_instructions_file_changes_nothing(sh, tree, jev):
+    tree({"clean": "Be strict.\nVery.", "saved": "\ufeffBe strict. \r\nVery.\r\n \r\n"})
+    clean, saved = (
+        sh(f"intentgrep --plan --instructions-file {name} x").json() for name in ("clean", "saved")
+    )
+    assert clean == saved

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterator
@@ -113,8 +114,11 @@ def _read(path: str, sizes: Sizes) -> bytes:
 def _find(discovery: Discovery, skipped: list[tuple[str, str]]) -> Iterator[str]:
     """Files in the order of the operands. What is left out goes into `skipped`."""
     for operand in discovery.paths:
-        if operand == STDIN or not os.path.isdir(operand):
-            yield operand if operand == "./-" else operand.removeprefix("./")
+        if operand == STDIN:
+            yield operand
+            continue
+        if not os.path.isdir(operand):
+            yield _not_stdin(re.sub(r"^(?:\./+)+", "", operand))
             continue
         from siftline.walk import Scope, walk
 
@@ -124,13 +128,17 @@ def _find(discovery: Discovery, skipped: list[tuple[str, str]]) -> Iterator[str]
             if record["type"] == "file":
                 record = held_back(path) or record
             if record["type"] == "file":
-                yield "./-" if path == STDIN else path
+                yield _not_stdin(path)
             elif record["type"] == "left_out":
                 skipped.append((path, _why_left_out(record, discovery)))
             elif record["type"] == "diagnostic":
                 if record["code"] not in _REASONS:
                     raise SiftlineError(record["code"], f"{path}: {record['message']}")
                 skipped.append((path, _REASONS[record["code"]]))
+
+
+def _not_stdin(path: str) -> str:
+    return "./-" if path == STDIN else path
 
 
 def _why_left_out(record: Record, discovery: Discovery) -> str:

@@ -28,7 +28,7 @@ def read_conditions(texts: Sequence[str], files: Sequence[str]) -> list[str]:
 def read_instructions(text: str | None, file: str | None) -> str | None:
     if text is not None and file is not None:
         raise SiftlineError("usage", "give --instructions or --instructions-file, not both")
-    return text if file is None else "\n".join(split_lines(_read(file)))
+    return text if file is None else "\n".join(map(str.rstrip, split_lines(_read(file)))).strip()
 
 
 def _read(path: str, *, stdin: bool = False) -> str:
