@@ -18,6 +18,45 @@ def test_it_judges_locally_and_says_so(sh):
     )
 
 
+CODE = {
+    "src/client.ts": """export async function fetchOrders(url: string) {
+  const headers = { accept: "application/json" };
+  for (let attempt = 0; attempt < MAX_RETRIES; attempt++) {
+    const response = await fetch(url, { headers });
+    if (response.status === 429) throw new RateLimitError();
+    // The request failed, so retry it.
+    await sleep(backoff(attempt));
+  }
+}
+""",
+    "src/worker.ts": """export function start(task: Task) {
+  const timer = setInterval(poll, 1000);
+  task.onCancel(() => backgroundWorker.stop());
+  console.log("listening on port", port);
+}
+""",
+    "src/price.ts": "export const total = items.reduce((sum, item) => sum + item.price, 0);\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "found"),
+    [
+        ("-rnh --context-lines 2 哪些代码在取消后停止后台工作？ src", ["3"]),
+        ("-n 描述请求失败后的重试 src/client.ts", ["3", "6"]),
+        ("-rnl 定义了取消处理 src", ["src/worker.ts"]),
+        ("-nh -e 描述限流 -e 描述退避重试 src/client.ts src/worker.ts", ["3", "5", "6", "7"]),
+        ("-n --context-lines 3 处理任务取消 src/worker.ts", ["3"]),
+        ("-n -C 0 处理任务取消 src/worker.ts", ["3"]),
+        ("-H --label example 描述重试", ["example"]),
+    ],
+)
+def test_chinese_queries_find_english_code(sh, tree, arguments, found):
+    tree(CODE)
+    done = sh(f"intentgrep {arguments}", stdin="Retries after a timeout.\n")
+    assert [line.partition(":")[0] for line in done.lines] == found
+
+
 def test_a_cached_search_loads_nothing_heavy(sh):
     sh(f"intentgrep {FAILED}", stdin=DEPLOYS)
     done = sh(f"PYTHONPROFILEIMPORTTIME=1 intentgrep {FAILED}", stdin=DEPLOYS)

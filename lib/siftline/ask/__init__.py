@@ -28,17 +28,12 @@ from siftline.records import (
 )
 from siftline.words.glossary import gloss
 
-__all__ = ["ask", "equivalent_stages", "fetch_models", "models_ready"]
+__all__ = ["ask", "equivalent_stages", "fetch_models"]
 
 MAX_QUESTION = 1000
 _BYTES_A_RESULT = 45_000
 _MOST_FILES_A_RESULT = 50
 _UNIT = Chunking(unit="symbol", max_chars=40_000)
-
-
-def models_ready(question: str = "") -> bool:
-    """Whether `ask` can answer in full with no download."""
-    return models.is_ready(_model_for(question))
 
 
 def fetch_models(question: str = "") -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from siftline.judge.local.routing import MULTILINGUAL
 from siftline.judge.local.scoring import vectors
-from siftline.judge.local.store import Store
+from siftline.judge.store import Store
 from siftline.text import Skipped, read_text
 from siftline.words import STOP_WORDS, split_words
 from siftline.words.glossary import gloss

@@ -7,6 +7,7 @@ import os
 import re
 from contextlib import suppress
 from fnmatch import translate
+from functools import cache
 
 from siftline.chunk.source import open_regular
 from siftline.records import Record, diagnostic
@@ -25,12 +26,11 @@ _TEMPLATES = (".example", ".sample", ".template")
 _PATHS = ("/.git/config", "/.config/gh/hosts.yml")
 _HEAD_BYTES = 8192
 
-_is_credential_name = re.compile("|".join(map(translate, _NAMES.split()))).match
 # A header with a body after it, so that code which only names the header is still searched.
-_has_private_key = re.compile(
+_PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:\s|\\[rn]){1,80}"
     r"(?:[A-Za-z0-9+/]{40}|Proc-Type:|Version:|Comment:)"
-).search
+)
 
 
 def held_back(path: str, root: str = "") -> Record | None:
@@ -52,11 +52,16 @@ def is_credential_path(path: str) -> bool:
     return (
         path.endswith(_PATHS)
         or any(folder in CREDENTIAL_DIRS for folder in folders)
-        or (bool(_is_credential_name(name)) and not name.endswith(_TEMPLATES))
+        or (bool(_credential_names().match(name)) and not name.endswith(_TEMPLATES))
     )
+
+
+@cache
+def _credential_names() -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, _NAMES.split())))
 
 
 def _starts_with_key(place: str) -> bool:
     with suppress(OSError, Skipped), open_regular(place) as file:
-        return bool(_has_private_key(file.read(_HEAD_BYTES).decode("latin-1")))
+        return bool(re.search(_PRIVATE_KEY, file.read(_HEAD_BYTES).decode("latin-1")))
     return False

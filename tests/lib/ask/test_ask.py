@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from siftline.ask import ask, fetch_models, models_ready
+from siftline.ask import ask, fetch_models
 from siftline.errors import SiftlineError
 from siftline.records import batch_files
 from siftline.walk import walk
@@ -82,7 +82,6 @@ def test_words_answer_until_the_model_is_fetched(tree):
     assert found[0] == ("net.py", "send_again")
     assert [r["code"] for r in records if r["type"] == "diagnostic"] == ["model_not_ready"]
     assert (records[-1]["judged"], records[-1]["unjudged"]) == (0, 5)
-    assert not models_ready()
     fetch_models()
     assert answer("retry an upload", download=False)[1][-1]["judged"] == 5
 

@@ -68,6 +68,29 @@ def test_a_question_selects_its_answer_and_not_its_echo():
     assert selected("How long should green tea steep?", "search", texts) == texts[:1]
 
 
+@pytest.mark.parametrize(
+    ("query", "lines"),
+    [
+        ("what was said about green tea?", [0]),
+        ("Is there anything on retries?", [1]),
+        ("What is the refund policy?", [2]),
+        ("Did the user approve the migration?", [3, 4, 5]),
+        ("What decisions did the user make about the database migration?", [3, 4, 5]),
+    ],
+)
+def test_a_broad_question_selects_evidence_for_and_against(query, lines):
+    texts = [
+        "Green tea should not be made with boiling water.",
+        "Failed uploads are retried three times with exponential backoff.",
+        "Refunds are paid within five business days.",
+        "User: I approve the migration to PostgreSQL, go ahead on Friday.",
+        "User: Postpone the database migration until after the release.",
+        "User: I withdraw my approval for the migration.",
+        "Lunch is at noon.",
+    ]
+    assert selected(query, "search", texts) == [texts[at] for at in lines]
+
+
 def test_a_chinese_topic_finds_english_prose():
     texts = ["Retries after a timeout.", "The sky is blue."]
     assert selected("描述重试", "search", texts) == texts[:1]

@@ -33,6 +33,9 @@ def test_a_condition_becomes_a_statement(condition, statement, denied):
     ("query", "subject"),
     [
         ("Which code closes the socket?", "closes the socket"),
+        ("What does the manual say about quotas?", "quotas"),
+        ("Which lines mention tea?", "tea"),
+        ("Where is rate limiting described?", "rate limiting"),
         ("哪些代码关闭连接？", "关闭连接"),
         ("再試行するコードはどこですか？", "再試行"),
         ("描述", "描述"),

@@ -14,8 +14,8 @@ from siftline.errors import SiftlineError
 from siftline.judge.jev import prompts, wire
 from siftline.judge.jev.limits import Budget, Limits, check_settings
 from siftline.judge.jev.packing import SCORE, Packer, Request
-from siftline.judge.local.store import Store
 from siftline.judge.question import Cost, Layout, Question, Scored
+from siftline.judge.store import Store
 from siftline.records import Record
 
 _POLL_SECONDS = 0.05

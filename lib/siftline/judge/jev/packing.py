@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from siftline.errors import SiftlineError
 from siftline.judge.jev import prompts, wire
 from siftline.judge.jev.limits import Limits
-from siftline.judge.local.store import Store, keys_for
 from siftline.judge.question import Layout, Question, Scored
+from siftline.judge.store import Store, keys_for
 from siftline.records import Record
 
 SCORE = struct.Struct("d")

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from siftline import __version__
 from siftline.judge.local import models, routing
-from siftline.judge.local.store import Store, keys_for
+from siftline.judge.store import Store, keys_for
 
-_REVISION = 7
+_REVISION = 9
 """Raise it with any change to routing, wording or scoring, so that stored scores are not used."""
 _CONTEXT_SHARE = 0.4
 _ODDS = struct.Struct("d")
@@ -84,6 +84,11 @@ class LocalJudge:
             if route := routing.route(condition, task, *reading, self.model):
                 groups.setdefault(route, []).append(reading)
         for route, group in groups.items():
+            from siftline.judge.local.tokenizing import tokenizer_in
+
+            for model in filter(models.is_ready, filter(None, route)):
+                tokenizer_in(models.built_folder(model))
+            # Imported only now, so that the tokenizers compile meanwhile.
             from siftline.judge.local.scoring import log_odds
 
             texts = [reading.text for reading in group]

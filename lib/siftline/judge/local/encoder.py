@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Encoding
 
 from siftline.errors import SiftlineError
 from siftline.judge.local import models
+from siftline.judge.local.tokenizing import tokenizer_in
 from siftline.workers import worker_count
 
 Matrix = NDArray[np.float32]
@@ -42,6 +43,7 @@ def _open(folder: str) -> "Encoder":
     try:
         return Encoder(folder)
     except Exception as error:  # The errors of onnxruntime have no base class of their own.
+        tokenizer_in.cache_clear()
         raise _Damaged(str(error).partition("\n")[0]) from None
 
 
@@ -54,18 +56,15 @@ class Encoder:
         self.kind: str = card["kind"]
         self.window: int = card["window"]
         self.labels: list[str] = card["labels"]
-        tokenizer = Tokenizer.from_file(os.path.join(folder, "tokenizer.json"))
-        tokenizer.padding = tokenizer.truncation = None
+        tokenizer = tokenizer_in(folder)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
         options.enable_mem_pattern = False
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         path = os.path.join(folder, "model.onnx")
-        with ThreadPoolExecutor(1) as pool:
-            compiled = pool.submit(tokenizer.compile)
-            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-        self._tokenizer = compiled.result()
+        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        self._tokenizer = tokenizer.result()
 
     def vectors(self, texts: Sequence[str]) -> list[Matrix]:
         """Sentence vectors of length one."""

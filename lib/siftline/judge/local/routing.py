@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from siftline.judge.local.wording import is_question, subject_of
+from siftline.judge.local.wording import asks_one_fact, is_question, subject_of
 from siftline.words.glossary import gloss
 
 
@@ -99,7 +99,9 @@ def route(condition: str, task: str, text: str, genre: str, named: str | None = 
         return Route(models.embedding, entailment=models.entailment)
     code = genre == "code" or (genre == "any" and looks_like_code(text))
     if not code and is_question(condition):
-        return Route(relevance=models.relevance, answering=models.answering)
+        # A whole page is close in subject to a question of fact, and only one sentence answers it.
+        embedding = None if asks_one_fact(condition) else models.embedding
+        return Route(embedding, models.relevance, answering=models.answering)
     glossed = gloss(subject_of(condition))
     if glossed.is_enough and not foreign:
         models = models_for(glossed.english)

@@ -14,8 +14,8 @@ import numpy as np
 from siftline.judge.local import models
 from siftline.judge.local.encoder import Matrix, load
 from siftline.judge.local.routing import ENGLISH, MULTILINGUAL, Route
-from siftline.judge.local.store import Store, keys_for
 from siftline.judge.local.wording import Claim, claim_of, subject_of
+from siftline.judge.store import Store, keys_for
 from siftline.words import key_words, split_words, stems
 from siftline.words.glossary import gloss
 
@@ -47,6 +47,8 @@ _COSINES = {MULTILINGUAL.embedding: _Cosines(0.52, 0.35, 0.52)}
 _OTHER_COSINES = _Cosines(0.44, 0.40, 0.48)
 _COSINE_SLOPE = 10
 _SHARED_WORDS = 0.15
+_EVERY_WORD = 0.15
+"""Prose with every word of the query is on its subject, though a long sentence dilutes the cosine."""
 _MERE_NAME = 0.15
 _NAMES_ONLY = re.compile(r"(?:import|from \S+ import|#include|using|use) |[\w\"']+,$")
 _LEAST_RELEVANCE = {MULTILINGUAL.relevance: -1.6}
@@ -87,7 +89,9 @@ def _useful(route: Route, condition: str, texts: Sequence[str], store: Store) ->
             _COSINE_SLOPE * _margins(route.embedding, bool(route.relevance), condition, texts, store)
         )
     if route.relevance:
-        query = _query_for(route.embedding, condition) if route.embedding else condition
+        query = (
+            _query_for(route.embedding, condition) if route.embedding and not route.answering else condition
+        )
         logits = _relevance(route.relevance, query, texts)
         if route.answering and (related := np.flatnonzero(logits > _IRRELEVANT).tolist()):
             answers = _relevance(route.answering, query, [texts[at] for at in related])
@@ -120,7 +124,10 @@ def _margins(model: str, prose: bool, condition: str, texts: Sequence[str], stor
         words = split_words(text)
         shared = len(wanted.intersection(stems(words))) / (len(wanted) or 1)
         read.append(text if prose or not text.isascii() else " ".join(words))
-        bar = least.prose if prose else least.line + _MERE_NAME * bool(_NAMES_ONLY.match(text))
+        if prose:
+            bar = least.prose - _EVERY_WORD * (shared == 1)
+        else:
+            bar = least.line + _MERE_NAME * bool(_NAMES_ONLY.match(text))
         needed.append(bar - _SHARED_WORDS * shared)
     return cosines(model, query, read, store) - np.array(needed, np.float32)
 

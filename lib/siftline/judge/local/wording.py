@@ -1,10 +1,11 @@
-"""Rewords a filter's condition as the plain statement that an entailment model was trained on.
+"""Rewords a query for the models: a search as its subject, and a filter's condition as a plain statement.
 
-Such a model reads "the record describes a crash" as a claim about a record, answers no question, and takes
-"is not about X" for a denial that the text must make. So the frame is dropped and a denial is set aside.
+An entailment model reads "the record describes a crash" as a claim about a record, answers no question, and
+takes "is not about X" for a denial that the text must make. So the frame is dropped and a denial set aside.
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 # Patterns are compiled on first use, since a search from the cache needs none of them.
@@ -43,6 +44,23 @@ _JAPANESE = (
 _ASKING = (
     r"[?？]|^\s*(?:who|whom|whose|what|when|where|which|why|how)\b"
     r"|什么|哪|谁|多少|如何|怎|何|誰|どこ|いつ|どの|どれ|か。?\s*$"
+)
+_ONE_FACT = (
+    r"\b(?:who|whom|whose|what|when|where|which|how (?:many|much|long|old|often|far|big|large|fast|soon))\b"
+)
+_BROAD = (
+    r"^(?:is|are|was|were|has|have|did|does|do|can|should|will) |^what(?: is| are|'s) (?:\S+ ){0,5}\S+$"
+    r"|^(?:what|which) .*\b(?:about|regarding|concerning|happen\w*|decided|decisions|wrong)\b"
+    r"|关于|有关|是否|吗|について|に関し"
+)
+_TELLING = r"(?:say|said|tell|told|know|known|written|wrote|mention(?:ed)?|discuss(?:ed)?|noted?)"
+# "What was said about X?" and its kin only name a subject.
+_SUBJECT_FRAMES = (
+    rf"what (?:\S+ ){{1,5}}{_TELLING} (?:me |us )?(?:about|on|regarding) (.+)",
+    r"(?:(?:is|are) there |find |show (?:me )?)?(?:any|every|some)(?:thing| \w+) (?:about|on|regarding) (.+)",
+    r"(?:tell me|what) about (.+)",
+    rf"(?:which|what|any) (?:{_UNIT}|files?|parts?|sections?) (?:(?:is|are) )?(?:{_ABOUT}|describes?) (.+)",
+    r"where (?:is|are|was|were) (.+) (?:mentioned|discussed|described|documented|explained)",
 )
 _SEARCH_FRAME = (
     r"^(?:(?:find|show)(?: me)? )?(?:(?:the |any )?(?:code|lines?|functions?|places?) (?:that|which|where) "
@@ -84,10 +102,26 @@ def _sentence(words: str) -> str:
     return f"{words[0].upper()}{words[1:]}."
 
 
+@lru_cache(maxsize=64)
 def is_question(query: str) -> bool:
-    return bool(re.search(_ASKING, query, re.I))
+    return bool(re.search(_ASKING, query, re.I)) and not _framed_subject(query)
 
 
+@lru_cache(maxsize=64)
+def asks_one_fact(question: str) -> bool:
+    """Whether a name, a date or the like answers it. Any other question wants all that bears on it."""
+    if re.search(_BROAD, question.strip(), re.I):
+        return False
+    return not question.isascii() or bool(re.search(_ONE_FACT, question, re.I))
+
+
+def _framed_subject(query: str) -> str | None:
+    query = query.strip().rstrip("?.")
+    matches = (re.fullmatch(frame, query, re.I) for frame in _SUBJECT_FRAMES)
+    return next((found.groups()[-1] for found in matches if found), None)
+
+
+@lru_cache(maxsize=64)
 def subject_of(query: str) -> str:
     """A search query without the words that only say that it is a search."""
-    return re.sub(_SEARCH_FRAME, "", query.strip(), flags=re.I).strip() or query
+    return _framed_subject(query) or re.sub(_SEARCH_FRAME, "", query.strip(), flags=re.I).strip() or query

@@ -1,0 +1,20 @@
+"""Compiles a model's tokenizer on a thread, since that takes as long as importing and loading the rest."""
+
+import os
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
+
+from tokenizers import CompiledTokenizer, Tokenizer
+
+
+@lru_cache(maxsize=8)
+def tokenizer_in(folder: str) -> Future[CompiledTokenizer]:
+    def compiled() -> CompiledTokenizer:
+        tokenizer = Tokenizer.from_file(os.path.join(folder, "tokenizer.json"))
+        tokenizer.padding = tokenizer.truncation = None
+        return tokenizer.compile()
+
+    pool = ThreadPoolExecutor(1)
+    started = pool.submit(compiled)
+    pool.shutdown(wait=False)
+    return started
