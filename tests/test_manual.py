@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 import typer
 
+from siftline_cmds.command import new_app
+from siftline_cmds.flags import declare
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("man/*.md"))]
 COMMANDS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
@@ -48,7 +51,8 @@ def flags_of(command):
 
 @pytest.mark.parametrize("name", sorted(COMMANDS.keys() - {"jevgrep", "miku-grep"}))
 def test_a_commands_page_names_every_flag(name):
-    app = importlib.import_module(COMMANDS[name].partition(":")[0]).app
+    module = importlib.import_module(COMMANDS[name].partition(":")[0])
+    app = getattr(module, "app", None) or declare(new_app(), getattr(module, name))
     page = (ROOT / "man" / f"{name}.1.md").read_text()
     flags = set(flags_of(typer.main.get_command(app))) - {"--install-completion", "--show-completion"}
     assert [flag for flag in flags if not re.search(rf"(?<![\w-]){flag}(?![\w-])", page)] == []

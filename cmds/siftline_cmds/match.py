@@ -2,21 +2,16 @@
 
 from typing import Annotated
 
-import typer
-
 from siftline.render import Tally
 from siftline_cmds import options as o
 from siftline_cmds import process
-from siftline_cmds.command import new_app, read_records, start_stage, write_records
+from siftline_cmds.command import read_records, start_stage, write_records
+from siftline_cmds.flags import Flag
 from siftline_cmds.stages import matching, split_operands
 
-app = new_app()
 
-
-@app.command()
 def match(
-    ctx: typer.Context,
-    operands: Annotated[list[str] | None, typer.Argument(metavar="PATTERN [FILE]...")] = None,
+    operands: Annotated[list[str] | None, Flag(metavar="PATTERN [FILE]...")] = None,
     patterns: o.Patterns = None,
     pattern_files: o.PatternFiles = None,
     fixed: o.Fixed = False,
@@ -40,7 +35,8 @@ def match(
 
     With no FILE, reads the records of an earlier stage from stdin. A FILE of - is piped text.
     """
-    wanted, files = split_operands(operands, ctx.params)
+    flags = dict(locals())
+    wanted, files = split_operands(operands, flags)
     if files:
         from siftline.walk import Scope, walk
 
@@ -48,7 +44,7 @@ def match(
     else:
         source = read_records()
     tally = Tally()
-    write_records(tally.watch(matching(source, wanted, ctx.params)))
+    write_records(tally.watch(matching(source, wanted, flags)))
     if tally.error_code == "regex_timeout":
         process.say(tally.error or "")
         return 2
@@ -56,4 +52,4 @@ def match(
 
 
 def main() -> None:
-    start_stage(app)
+    start_stage(match)

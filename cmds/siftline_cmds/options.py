@@ -2,79 +2,67 @@
 
 from typing import Annotated, Literal
 
-from typer import Option
+from siftline_cmds.flags import Flag
 
 Globs = Annotated[
     list[str] | None,
-    Option("--glob", "-g", metavar="GLOB", help="Only paths that match; !GLOB leaves them out."),
+    Flag("--glob -g", "Only paths that match; !GLOB leaves them out.", "GLOB"),
 ]
-Types = Annotated[
-    list[str] | None, Option("--type", "-t", metavar="TYPE", help="Only files of a type, such as py.")
-]
-NotTypes = Annotated[list[str] | None, Option("--type-not", "-T", metavar="TYPE", help="No files of a type.")]
-MaxDepth = Annotated[int | None, Option("--max-depth", min=0, metavar="N", help="Go at most N levels down.")]
-Dirs = Annotated[bool, Option("--dirs", help="List directories too.")]
-Hidden = Annotated[bool, Option("--hidden/--no-hidden", help="Take names that start with a dot.")]
-NoIgnore = Annotated[bool, Option("--no-ignore", help="Read no ignore files.")]
-NoIgnoreParent = Annotated[bool, Option("--no-ignore-parent", help="Read no ignore files above the start.")]
+Types = Annotated[list[str] | None, Flag("--type -t", "Only files of a type, such as py.", "TYPE")]
+NotTypes = Annotated[list[str] | None, Flag("--type-not -T", "No files of a type.", "TYPE")]
+MaxDepth = Annotated[int | None, Flag("--max-depth", "Go at most N levels down.", "N", min=0)]
+Dirs = Annotated[bool, Flag("--dirs", "List directories too.")]
+Hidden = Annotated[bool, Flag("--hidden/--no-hidden", "Take names that start with a dot.")]
+NoIgnore = Annotated[bool, Flag("--no-ignore", "Read no ignore files.")]
+NoIgnoreParent = Annotated[bool, Flag("--no-ignore-parent", "Read no ignore files above the start.")]
 IgnoreSources = Annotated[
-    list[str] | None, Option("--ignore-source", metavar="NAME", help="Read only this kind of ignore file.")
+    list[str] | None, Flag("--ignore-source", "Read only this kind of ignore file.", "NAME")
 ]
-GitRoot = Annotated[bool, Option("--git-root", help="Start at the top of the repository.")]
-Tracked = Annotated[bool, Option("--tracked", help="Only files that Git tracks.")]
+GitRoot = Annotated[bool, Flag("--git-root", "Start at the top of the repository.")]
+Tracked = Annotated[bool, Flag("--tracked", "Only files that Git tracks.")]
 Changed = Annotated[
-    str | None, Option("--changed", metavar="REV", help="Only files that differ from REV, or are untracked.")
+    str | None, Flag("--changed", "Only files that differ from REV, or are untracked.", "REV")
 ]
-From = Annotated[str | None, Option("--from", metavar="FILE", help="Take paths from a list; - is stdin.")]
-Null = Annotated[bool, Option("--null", "-0", help="Paths, read or written, end in NUL.")]
-NoIndex = Annotated[bool, Option("--no-index", help="Do not use an index.")]
+From = Annotated[str | None, Flag("--from", "Take paths from a list; - is stdin.", "FILE")]
+Null = Annotated[bool, Flag("--null -0", "Paths, read or written, end in NUL.")]
+NoIndex = Annotated[bool, Flag("--no-index", "Do not use an index.")]
 
-Patterns = Annotated[
-    list[str] | None, Option("--regexp", "-e", metavar="PATTERN", help="A pattern; any of several may match.")
-]
+Patterns = Annotated[list[str] | None, Flag("--regexp -e", "A pattern; any of several may match.", "PATTERN")]
 PatternFiles = Annotated[
-    list[str] | None, Option("--file", "-f", metavar="FILE", help="Patterns, one on each line; - is stdin.")
+    list[str] | None, Flag("--file -f", "Patterns, one on each line; - is stdin.", "FILE")
 ]
-Fixed = Annotated[bool, Option("--fixed-strings", "-F", help="Patterns are plain text.")]
-IgnoreCase = Annotated[bool, Option("--ignore-case", "-i", help="Letters match in any case.")]
-SmartCase = Annotated[bool, Option("--smart-case", "-S", help="Like -i, unless a pattern has a capital.")]
-Word = Annotated[bool, Option("--word-regexp", "-w", help="Match whole words.")]
-Invert = Annotated[bool, Option("--invert-match", "-v", help="Select what does not match.")]
-MaxCount = Annotated[
-    int | None, Option("--max-count", "-m", min=0, metavar="N", help="At most N lines a file.")
-]
-After = Annotated[int | None, Option("--after-context", "-A", min=0, metavar="N", help="Add N lines after.")]
-Before = Annotated[
-    int | None, Option("--before-context", "-B", min=0, metavar="N", help="Add N lines before.")
-]
-Context = Annotated[int, Option("--context", "-C", min=0, metavar="N", help="Add N lines on both sides.")]
-Targets = Annotated[
-    list[str] | None, Option("--target", metavar="content|path", help="What to search. Repeat it for both.")
-]
+Fixed = Annotated[bool, Flag("--fixed-strings -F", "Patterns are plain text.")]
+IgnoreCase = Annotated[bool, Flag("--ignore-case -i", "Letters match in any case.")]
+SmartCase = Annotated[bool, Flag("--smart-case -S", "Like -i, unless a pattern has a capital.")]
+Word = Annotated[bool, Flag("--word-regexp -w", "Match whole words.")]
+Invert = Annotated[bool, Flag("--invert-match -v", "Select what does not match.")]
+MaxCount = Annotated[int | None, Flag("--max-count -m", "At most N lines a file.", "N", min=0)]
+After = Annotated[int | None, Flag("--after-context -A", "Add N lines after.", "N", min=0)]
+Before = Annotated[int | None, Flag("--before-context -B", "Add N lines before.", "N", min=0)]
+Context = Annotated[int, Flag("--context -C", "Add N lines on both sides.", "N", min=0)]
+Targets = Annotated[list[str] | None, Flag("--target", "What to search. Repeat it for both.", "content|path")]
 Encoding = Annotated[
     list[str] | None,
-    Option("--encoding", metavar="[GLOB=]NAME", help="For files with no BOM; the first rule wins."),
+    Flag("--encoding", "For files with no BOM; the first rule wins.", "[GLOB=]NAME"),
 ]
-Dialect = Annotated[Literal["ripgrep", "ecma"], Option("--dialect", help="The syntax of patterns.")]
-Strict = Annotated[
-    str | None, Option("--strict", metavar="BYTES,CHARS", help="Read as miku-grep does, with these limits.")
-]
-Ast = Annotated[bool, Option("--ast", help="The pattern is code, with $NAME and $$$ for any part.")]
-Language = Annotated[str | None, Option("--lang", metavar="NAME", help="The language of an --ast pattern.")]
+Dialect = Annotated[Literal["ripgrep", "ecma"], Flag("--dialect", "The syntax of patterns.")]
+Strict = Annotated[str | None, Flag("--strict", "Read as miku-grep does, with these limits.", "BYTES,CHARS")]
+Ast = Annotated[bool, Flag("--ast", "The pattern is code, with $NAME and $$$ for any part.")]
+Language = Annotated[str | None, Flag("--lang", "The language of an --ast pattern.", "NAME")]
 
-Top = Annotated[int | None, Option("--top", min=1, metavar="N", help="Keep the best N.")]
+Top = Annotated[int | None, Flag("--top", "Keep the best N.", "N", min=1)]
 
 Format = Annotated[
     Literal["grep", "vimgrep", "files", "count", "tree", "outline", "markdown", "json", "ndjson"],
-    Option("--format", help="How to show the results."),
+    Flag("--format", "How to show the results."),
 ]
-FilesOnly = Annotated[bool, Option("--files-with-matches", "-l", help="The same as --format files.")]
-CountOnly = Annotated[bool, Option("--count", "-c", help="The same as --format count.")]
-Budget = Annotated[int | None, Option("--budget", metavar="TOKENS", help="Show the best that fits.")]
-Links = Annotated[bool, Option("--links", help="Add permalinks to the Git host.")]
-Color = Annotated[Literal["auto", "always", "never"], Option("--color", help="When to use colour.")]
-LineNumbers = Annotated[bool, Option("--line-number/--no-line-number", "-n/-N", help="Show line numbers.")]
+FilesOnly = Annotated[bool, Flag("--files-with-matches -l", "The same as --format files.")]
+CountOnly = Annotated[bool, Flag("--count -c", "The same as --format count.")]
+Budget = Annotated[int | None, Flag("--budget", "Show the best that fits.", "TOKENS")]
+Links = Annotated[bool, Flag("--links", "Add permalinks to the Git host.")]
+Color = Annotated[Literal["auto", "always", "never"], Flag("--color", "When to use colour.")]
+LineNumbers = Annotated[bool, Flag("--line-number/--no-line-number -n/-N", "Show line numbers.")]
 MaxColumns = Annotated[
-    int | None, Option("--max-columns", min=0, metavar="N", help="Cut lines to N characters; 0 never cuts.")
+    int | None, Flag("--max-columns", "Cut lines to N characters; 0 never cuts.", "N", min=0)
 ]
-NoMessages = Annotated[bool, Option("--no-messages", help="Do not say what was left out.")]
+NoMessages = Annotated[bool, Flag("--no-messages", "Do not say what was left out.")]

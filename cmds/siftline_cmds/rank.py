@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 import typer
 
 from siftline import rank as stage
-from siftline_cmds import options as o
 from siftline_cmds.command import new_app, read_records, start_stage, write_records
 from siftline_cmds.stages import usage
 
@@ -15,7 +14,7 @@ app = new_app()
 @app.command()
 def rank(
     query: Annotated[str | None, typer.Argument(metavar="[QUERY]", help="Words to rank by.")] = None,
-    top: o.Top = None,
+    top: Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep the best N.")] = None,
     profile: Annotated[
         Literal["code", "score", "miku"] | None, typer.Option(help="How to rank when there is no query.")
     ] = None,

@@ -1,17 +1,11 @@
 """`render`: shows records to their reader."""
 
-import typer
-
 from siftline_cmds import options as o
-from siftline_cmds.command import new_app, read_records, start
+from siftline_cmds.command import read_records, start
 from siftline_cmds.stages import rendering
 
-app = new_app()
 
-
-@app.command()
 def render(
-    ctx: typer.Context,
     format: o.Format = "grep",
     files_only: o.FilesOnly = False,
     count_only: o.CountOnly = False,
@@ -24,8 +18,8 @@ def render(
     no_messages: o.NoMessages = False,
 ) -> int:
     """Show the records on stdin. Exits with 0 if there is a hit, 1 if there is none, and 2 on an error."""
-    return rendering(read_records(), ctx.params)
+    return rendering(read_records(), locals())
 
 
 def main() -> None:
-    start(app)
+    start(render)

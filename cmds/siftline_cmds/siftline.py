@@ -3,11 +3,10 @@
 import sys
 from typing import Annotated, Literal
 
-import typer
-
 from siftline.records import Stream
 from siftline_cmds import options as o
-from siftline_cmds.command import new_app, start
+from siftline_cmds.command import start
+from siftline_cmds.flags import Flag
 from siftline_cmds.stages import (
     Flags,
     matching,
@@ -19,13 +18,9 @@ from siftline_cmds.stages import (
     walking,
 )
 
-app = new_app()
 
-
-@app.command()
 def siftline(
-    ctx: typer.Context,
-    operands: Annotated[list[str] | None, typer.Argument(metavar="PATTERN [PATH]...")] = None,
+    operands: Annotated[list[str] | None, Flag(metavar="PATTERN [PATH]...")] = None,
     patterns: o.Patterns = None,
     pattern_files: o.PatternFiles = None,
     fixed: o.Fixed = False,
@@ -45,7 +40,7 @@ def siftline(
     language: o.Language = None,
     ask: Annotated[
         str | None,
-        typer.Option("--ask", metavar="QUESTION", help="Search by meaning, in place of a pattern."),
+        Flag("--ask", "Search by meaning, in place of a pattern.", "QUESTION"),
     ] = None,
     globs: o.Globs = None,
     types: o.Types = None,
@@ -63,9 +58,9 @@ def siftline(
     no_index: o.NoIndex = False,
     unit: Annotated[
         Literal["paragraph", "window", "document", "symbol"] | None,
-        typer.Option("--unit", help="Widen each hit to the unit around it."),
+        Flag("--unit", "Widen each hit to the unit around it."),
     ] = None,
-    rank: Annotated[bool, typer.Option("--rank", help="Show the best hits first.")] = False,
+    rank: Annotated[bool, Flag("--rank", "Show the best hits first.")] = False,
     top: o.Top = None,
     format: o.Format = "grep",
     files_only: o.FilesOnly = False,
@@ -77,20 +72,18 @@ def siftline(
     line_numbers: o.LineNumbers = True,
     max_columns: o.MaxColumns = None,
     no_messages: o.NoMessages = False,
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Print the equivalent pipeline, and stop.")
-    ] = False,
+    explain: Annotated[bool, Flag("--explain", "Print the equivalent pipeline, and stop.")] = False,
 ) -> int:
     """Search the files under each PATH, or under the working directory. A PATH of - is piped text.
 
     Exits with 0 if there is a hit, 1 if there is none, and 2 on an error.
     """
+    flags = dict(locals())
     if explain:
         from siftline_cmds.explain import explain_search
 
-        print(explain_search(ctx))
+        print(explain_search(flags))
         return 0
-    flags = ctx.params
     return rendering(_search(flags) if ask is None else _answer(ask, flags), flags)
 
 
@@ -133,4 +126,4 @@ def _answer(question: str, flags: Flags) -> Stream:
 
 
 def main() -> None:
-    start(app)
+    start(siftline)

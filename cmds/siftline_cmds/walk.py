@@ -2,19 +2,14 @@
 
 from typing import Annotated
 
-import typer
-
 from siftline_cmds import options as o
-from siftline_cmds.command import new_app, start_stage, write_records
+from siftline_cmds.command import start_stage, write_records
+from siftline_cmds.flags import Flag
 from siftline_cmds.stages import usage, walking
 
-app = new_app()
 
-
-@app.command()
 def walk(
-    ctx: typer.Context,
-    paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Where to start.")] = None,
+    paths: Annotated[list[str] | None, Flag(metavar="[PATH]...", help="Where to start.")] = None,
     globs: o.Globs = None,
     types: o.Types = None,
     not_types: o.NotTypes = None,
@@ -30,9 +25,10 @@ def walk(
     from_list: o.From = None,
     null: o.Null = False,
     no_index: o.NoIndex = False,
-    type_list: Annotated[bool, typer.Option("--type-list", help="Print the file types, and stop.")] = False,
+    type_list: Annotated[bool, Flag("--type-list", "Print the file types, and stop.")] = False,
 ) -> None:
     """Write a record for each file that Git would not ignore, in path order."""
+    flags = dict(locals())
     if type_list:
         from siftline.walk.filters import file_types
 
@@ -43,8 +39,8 @@ def walk(
             "there is nothing to walk in piped text; use `match PATTERN -`, or `--from -` for a list of paths"
         )
     else:
-        write_records(walking(paths or (), ctx.params))
+        write_records(walking(paths or (), flags))
 
 
 def main() -> None:
-    start_stage(app)
+    start_stage(walk)

@@ -25,7 +25,8 @@ def test_searches_use_it_by_themselves(tree, sh):
     sh("siftline-index")
     # An index that claims, with a valid checksum, to hold no gram shows whether it was consulted.
     path = store.index_path(".")
-    Path(path).write_bytes(store.dumps(store.load(path)._replace(segments=[])))
+    emptied = store.dumps(store.load(path)._replace(segments=[]))
+    Path(path).write_bytes(emptied)
     request = """echo '{"version":1,"root":"d","query":{"type":"literal","text":"alpha"}}' | miku-grep"""
     for command in (
         "siftline alpha",

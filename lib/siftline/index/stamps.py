@@ -5,6 +5,7 @@ import struct
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import starmap
 from operator import attrgetter
 
@@ -32,17 +33,18 @@ def stamp(path: str, dir_fd: int | None = None) -> bytes:
 def changed(directory: str, paths: Sequence[str], stamps: bytes | bytearray) -> list[int]:
     """The positions of those paths, from a directory, that no longer have their stamps."""
     try:
-        fd = os.open(directory or ".", os.O_RDONLY | os.O_DIRECTORY)
+        fd = os.open(directory, os.O_RDONLY | os.O_DIRECTORY) if directory else None
     except OSError:
         return list(range(len(paths)))
     try:
-        stat = os.stat
-        # Most of an indexed search is spent on this line. It is a fifth faster than the one after it.
-        now = b"".join(starmap(_pack, [_fields(stat(path, dir_fd=fd)) for path in paths]))
+        # Most of an indexed search is spent on these two lines. They take a quarter less than a loop.
+        statuses = map(os.stat if fd is None else partial(os.stat, dir_fd=fd), paths)
+        now = b"".join(starmap(_pack, map(_fields, statuses)))
     except _FAILURES:
         now = b"".join([stamp(path, fd) for path in paths])
     finally:
-        os.close(fd)
+        if fd is not None:
+            os.close(fd)
     if now.startswith(stamps):
         return []
     size = STAMP_BYTES

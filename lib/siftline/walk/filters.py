@@ -8,6 +8,9 @@ from siftline.records import batch_files
 from siftline.walk.globs import Glob, GlobList, expand_braces
 from siftline.walk.ignore import RuleList, parse_rule
 
+_SUFFIXES = {"javascript": "js", "golang": "go", "c++": "cpp", "c#": "cs", "shell": "sh"}
+"""Names that people try and ripgrep lacks."""
+
 
 def file_types() -> dict[str, list[str]]:
     """The globs of each type name."""
@@ -23,7 +26,8 @@ def _type_globs(names: Sequence[str]) -> GlobList:
         if name not in types:
             from difflib import get_close_matches
 
-            by_suffix = [known for known, globs in types.items() if f"*.{name}" in globs and known != "all"]
+            suffix = f"*.{_SUFFIXES.get(name.lower(), name.lower())}"
+            by_suffix = [known for known, globs in types.items() if suffix in globs and known != "all"]
             close = (by_suffix + get_close_matches(name.lower(), types, 1))[:1]
             hint = f"did you mean {close[0]!r}? " if close else ""
             raise SiftlineError(

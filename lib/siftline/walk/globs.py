@@ -171,8 +171,8 @@ class Glob:
             return [name for name in names if name.endswith(suffix)]
         if (prefix := self._prefix) is not None:
             return [name for name in names if name.startswith(prefix)]
-        match = self._match
-        return [name for name in names if match(folder + name)]
+        piece = self.needle.strip("/")
+        return [name for name in names if piece in name and self._match(folder + name)]
 
 
 class GlobList:

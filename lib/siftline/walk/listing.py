@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Listing(NamedTuple):
-    """Names by kind, each list sorted."""
+    """Names by kind. The files are sorted."""
 
     files: list[str]
     dirs: list[str]
@@ -14,15 +14,15 @@ class Listing(NamedTuple):
 
 
 def list_directory(path: str) -> Listing:
-    files, dirs, links, specials = listing = Listing([], [], [], [])
-    with os.scandir(path) as entries:
+    with os.scandir(path) as found:
+        entries = list(found)
+    files = [entry.name for entry in entries if not entry.is_symlink() and entry.is_file()]
+    files.sort()
+    listing = Listing(files, [], [], [])
+    if len(files) < len(entries):
         for entry in entries:
-            if entry.is_file(follow_symlinks=False):
-                files.append(entry.name)
-            elif entry.is_dir(follow_symlinks=False):
-                dirs.append(entry.name)
-            else:
-                (links if entry.is_symlink() else specials).append(entry.name)
-    for names in listing:
-        names.sort()
+            if entry.is_symlink():
+                listing.links.append(entry.name)
+            elif not entry.is_file():
+                (listing.dirs if entry.is_dir() else listing.specials).append(entry.name)
     return listing
