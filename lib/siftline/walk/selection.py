@@ -1,12 +1,10 @@
 """The entries that a scope's flags select, ignore rules apart."""
 
 from collections import Counter
-from collections.abc import Callable
-from typing import Any
 
 from siftline.walk.filters import PathFilter
 from siftline.walk.scope import Scope
-from siftline.walk.steps import Marks, event
+from siftline.walk.steps import Marks, SortKeys, event
 
 
 class Selection:
@@ -70,10 +68,14 @@ class Selection:
                 marks += [(name, event("left_out", prefix + name, kind=kind, reason=reason)) for name in gone]
         return kept
 
-    def sort_key(self, files: list[str], marks: Marks, *, nested: bool) -> Callable[[str], Any] | None:
+    def sort_key(self, files: list[str], marks: Marks, *, nested: bool) -> SortKeys | None:
         """How to order a directory's names or, if `nested`, a subtree's paths. None is plain order."""
         if not (order := self.scope.name_order):
             return None
         if "".join(files).isascii() and all(name.isascii() for name, _ in marks):
-            return (lambda path: path.replace("/", "\0")) if nested else None
-        return lambda path: order(path.replace("/", "\0"))
+            return _by_segment if nested else None
+        return lambda paths: list(map(order, _by_segment(paths)))
+
+
+def _by_segment(paths: list[str]) -> list[str]:
+    return [path.replace("/", "\0") for path in paths]

@@ -20,6 +20,7 @@ class Visit(NamedTuple):
 
 
 Step = Item | Visit
+SortKeys = Callable[[list[str]], list[Any]]
 Marks = list[tuple[str, Step]]
 """Steps, each with the name or path at which it comes among the files. Equal ones keep their order."""
 
@@ -34,15 +35,16 @@ def skipped(path: str, is_link: bool) -> Record:
     return diagnostic("warning", "special_file_skipped", "not a regular file", path)
 
 
-def in_order(prefix: str, files: list[str], marks: Marks, key: Callable[[str], Any] | None) -> list[Step]:
+def in_order(prefix: str, files: list[str], marks: Marks, key: SortKeys | None) -> list[Step]:
     """The files in batches, with the marks' steps at their places. With no key, the files come sorted."""
     if not marks and not key and len(files) <= _BATCH:
         return [Files(prefix, files)] if files else []
     keys = files
     if key:
-        files = sorted(files, key=key)
-        keys = list(map(key, files))
-        marks = [(key(name), step) for name, step in marks]
+        keys = key(files)
+        order = sorted(range(len(files)), key=keys.__getitem__)
+        files, keys = list(map(files.__getitem__, order)), list(map(keys.__getitem__, order))
+        marks = list(zip(key([name for name, _ in marks]), [step for _, step in marks], strict=True))
     marks.sort(key=lambda mark: mark[0])
     steps: list[Step] = []
     start = 0
