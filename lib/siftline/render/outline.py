@@ -23,10 +23,21 @@ def outline(source: Iterable[Item], *, root: str = "") -> Iterator[str]:
 
 
 def outlines(source: Iterable[Item], root: str = "") -> Generator[Outline, None, None]:
-    """One outline for each run of records with the same path."""
+    """One outline for each file, in the order of their first records."""
+    return in_parallel(lambda records: [_outline(records, root)], _by_file(source))
+
+
+def _by_file(source: Iterable[Item]) -> Iterator[list[Record]]:
+    """Scored hits may come back to a file, so they are held until the end."""
     shown = (record for record in unbatch(source) if record["type"] in ("file", "span"))
-    runs = (list(run) for _, run in groupby(shown, lambda record: record.get("path")))
-    return in_parallel(lambda records: [_outline(records, root)], runs)
+    held: dict[str | None, list[Record]] = {}
+    for path, run in groupby(shown, lambda record: record.get("path")):
+        records = list(run)
+        if held or "score" in records[0]:
+            held.setdefault(path, []).extend(records)
+        else:
+            yield records
+    yield from held.values()
 
 
 def _outline(records: list[Record], root: str) -> Outline:

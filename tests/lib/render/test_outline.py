@@ -41,3 +41,9 @@ def test_paths_open_from_the_root_and_links_are_kept(tree):
         "  1: def f()",
         "b.py (cannot read the file: No such file or directory)",
     ]
+
+
+def test_ranked_hits_give_each_file_once():
+    hits = [("b", 1), ("a", 1), ("b", 2)]
+    spans = [{"type": "span", "path": path, "line": line, "text": "x", "score": 1} for path, line in hits]
+    assert list(outline(spans)) == ["b", "  1: x", "  2: x", "a", "  1: x"]
