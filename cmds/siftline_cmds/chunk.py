@@ -4,32 +4,26 @@ import os
 from collections.abc import Iterator
 from typing import Annotated
 
-import typer
-
 from siftline.chunk import Chunking
 from siftline.chunk import chunk as chunk_stage
 from siftline.chunk.options import MAX_CHARS, window_overlap
 from siftline.errors import SiftlineError
 from siftline.records import STDIN, Item, batches
 from siftline_cmds import meaning_options as shared
-from siftline_cmds.command import new_app, read_records, start_stage, write_records
+from siftline_cmds.command import read_records, start_stage, write_records
+from siftline_cmds.flags import Flag
 
-app = new_app()
 
-
-@app.command()
 def chunk(
-    files: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILE]...", help="Files, or - for piped text.")
-    ] = None,
+    files: Annotated[list[str] | None, Flag(metavar="[FILE]...", help="Files, or - for piped text.")] = None,
     unit: shared.Unit = "line",
     input: shared.Input = "text",
     lines: shared.Lines = 12,
     overlap: shared.Overlap = None,
     context_lines: shared.ContextLines = 0,
     text_field: shared.TextField = "text",
-    chunk_chars: Annotated[int, typer.Option(metavar="N", help="The most characters in a span.")] = MAX_CHARS,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="For files with no BOM.")] = None,
+    chunk_chars: Annotated[int, Flag("--chunk-chars", "The most characters in a span.", "N")] = MAX_CHARS,
+    encoding: Annotated[str | None, Flag("--encoding", "For files with no BOM.", "NAME")] = None,
 ) -> None:
     """Cut files into spans, or widen each span to the unit around it.
 
@@ -62,4 +56,4 @@ def _named(paths: list[str]) -> Iterator[Item]:
 
 
 def main() -> None:
-    start_stage(app)
+    start_stage(chunk)

@@ -4,10 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Annotated
-
-import typer
-from typer import Option
+from typing import Annotated, Any
 
 from siftline.chunk.options import Chunking, window_overlap
 from siftline.errors import SiftlineError
@@ -24,53 +21,47 @@ from siftline.judge.question import THRESHOLD
 from siftline.records import STDIN
 from siftline_cmds import meaning_options as shared
 from siftline_cmds import process
-from siftline_cmds.command import new_app, start
-
-app = new_app(help_flags=("--help",))
+from siftline_cmds.command import start
+from siftline_cmds.flags import Flag
 
 Number = int | None
 Globs = list[str] | None
+NEITHER: Any = None
+"""The default of a pair of switches where neither is given."""
 
 
-@app.command()
 def intentgrep(
-    operands: Annotated[list[str] | None, typer.Argument(metavar="PATTERN [FILE]...")] = None,
+    operands: Annotated[list[str] | None, Flag(metavar="PATTERN [FILE]...")] = None,
     conditions: shared.Conditions = None,
     files: shared.ConditionFiles = None,
     invert: shared.Invert = False,
     max_count: shared.MaxCount = None,
-    numbers: Annotated[bool, Option("-n", "--line-number", help="Show line numbers.")] = False,
-    names: Annotated[
-        bool | None, Option("-H/-h", "--with-filename/--no-filename", help="Show or hide file names.")
-    ] = None,
-    scores: Annotated[bool, Option("--score", help="Show scores.")] = False,
-    label: Annotated[str, Option(metavar="NAME", help="The name shown for stdin.")] = Output().label,
-    count: Annotated[bool, Option("-c", "--count", help="Count the selected units of each file.")] = False,
+    numbers: Annotated[bool, Flag("-n --line-number", "Show line numbers.")] = False,
+    names: Annotated[bool, Flag("-H/-h --with-filename/--no-filename", "Show or hide file names.")] = NEITHER,
+    scores: Annotated[bool, Flag("--score", "Show scores.")] = False,
+    label: Annotated[str, Flag("--label", "The name shown for stdin.", "NAME")] = Output().label,
+    count: Annotated[bool, Flag("-c --count", "Count the selected units of each file.")] = False,
     listing: Annotated[
-        bool | None,
-        Option(
-            "-l/-L", "--files-with-matches/--files-without-match", help="List files with or without a hit."
-        ),
-    ] = None,
-    quiet: Annotated[bool, Option("-q", "--quiet", "--silent", help="Stop at a hit; print nothing.")] = False,
-    after: Annotated[Number, Option("-A", "--after-context", min=0, metavar="N", help="Lines after.")] = None,
-    before: Annotated[
-        Number, Option("-B", "--before-context", min=0, metavar="N", help="Lines before.")
-    ] = None,
-    around: Annotated[Number, Option("-C", "--context", min=0, metavar="N", help="Both; not judged.")] = None,
-    null: Annotated[bool, Option("-Z", "--null", help="Put a NUL after each file name.")] = False,
-    silent: Annotated[bool, Option("-s", "--no-messages", help="Print no errors or notices.")] = False,
-    sort: Annotated[ask.Order | None, Option(help="The order of hits.  [default: source]")] = None,
-    top: Annotated[Number, Option(min=1, metavar="N", help="Show the best N, by score.")] = None,
-    json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
-    jsonl: Annotated[bool, Option("--jsonl", help="Print a JSON line for each hit, and a summary.")] = False,
+        bool,
+        Flag("-l/-L --files-with-matches/--files-without-match", "List files with or without a hit."),
+    ] = NEITHER,
+    quiet: Annotated[bool, Flag("-q --quiet --silent", "Stop at a hit; print nothing.")] = False,
+    after: Annotated[Number, Flag("-A --after-context", "Lines after.", "N", min=0)] = None,
+    before: Annotated[Number, Flag("-B --before-context", "Lines before.", "N", min=0)] = None,
+    around: Annotated[Number, Flag("-C --context", "Both; not judged.", "N", min=0)] = None,
+    null: Annotated[bool, Flag("-Z --null", "Put a NUL after each file name.")] = False,
+    silent: Annotated[bool, Flag("-s --no-messages", "Print no errors or notices.")] = False,
+    sort: Annotated[ask.Order | None, Flag("--sort", "The order of hits.  [default: source]")] = None,
+    top: Annotated[Number, Flag("--top", "Show the best N, by score.", "N", min=1)] = None,
+    json: Annotated[bool, Flag("--json", "Print one JSON document.")] = False,
+    jsonl: Annotated[bool, Flag("--jsonl", "Print a JSON line for each hit, and a summary.")] = False,
     plan: shared.Plan = False,
-    explain: Annotated[bool, Option("--explain", help="Print the equivalent pipeline, and stop.")] = False,
-    recursive: Annotated[bool, Option("-r", "--recursive", help="Search directories.")] = False,
-    hidden: Annotated[bool, Option(help="Whether -r takes in dot files.")] = True,
-    include: Annotated[Globs, Option(metavar="GLOB", help="With -r, only these files.")] = None,
-    exclude: Annotated[Globs, Option(metavar="GLOB", help="With -r, not these files.")] = None,
-    exclude_dir: Annotated[Globs, Option(metavar="GLOB", help="With -r, not these directories.")] = None,
+    explain: Annotated[bool, Flag("--explain", "Print the equivalent pipeline, and stop.")] = False,
+    recursive: Annotated[bool, Flag("-r --recursive", "Search directories.")] = False,
+    hidden: Annotated[bool, Flag("--hidden/--no-hidden", "Whether -r takes in dot files.")] = True,
+    include: Annotated[Globs, Flag("--include", "With -r, only these files.", "GLOB")] = None,
+    exclude: Annotated[Globs, Flag("--exclude", "With -r, not these files.", "GLOB")] = None,
+    exclude_dir: Annotated[Globs, Flag("--exclude-dir", "With -r, not these directories.", "GLOB")] = None,
     unit: shared.Unit = "line",
     input: shared.Input = "text",
     lines: shared.Lines = 12,
@@ -80,18 +71,22 @@ def intentgrep(
     task: shared.Task = "search",
     profile: shared.Profile = "auto",
     threshold: shared.Threshold = THRESHOLD,
-    backend: Annotated[BackendName | None, Option(help="[default: jev if TYPESAFE_API_KEY is set]")] = None,
+    backend: Annotated[
+        BackendName | None, Flag("--backend", "[default: jev if TYPESAFE_API_KEY is set]")
+    ] = None,
     model: shared.Model = None,
     no_cache: shared.NoCache = False,
     chunk_chars: Annotated[
-        Number, Option(min=1, metavar="N", help="In a unit.  [Jev's default: 2000]")
+        Number, Flag("--chunk-chars", "In a unit.  [Jev's default: 2000]", "N", min=1)
     ] = None,
     max_candidates: shared.MaxCandidates = None,
     max_files: Annotated[
-        Number, Option(min=1, metavar="N", help="Refuse more.  [Jev's default: 1000]")
+        Number, Flag("--max-files", "Refuse more.  [Jev's default: 1000]", "N", min=1)
     ] = None,
-    max_file_bytes: Annotated[Number, Option(min=1, metavar="N", help="In a file.  [Jev's: 1 MiB]")] = None,
-    max_bytes: Annotated[Number, Option(min=1, metavar="N", help="In all files.  [Jev's: 10 MiB]")] = None,
+    max_file_bytes: Annotated[
+        Number, Flag("--max-file-bytes", "In a file.  [Jev's: 1 MiB]", "N", min=1)
+    ] = None,
+    max_bytes: Annotated[Number, Flag("--max-bytes", "In all files.  [Jev's: 10 MiB]", "N", min=1)] = None,
     instructions: shared.Instructions = None,
     instructions_file: shared.InstructionsFile = None,
     base_url: shared.BaseUrl = None,
@@ -103,7 +98,7 @@ def intentgrep(
     max_requests: shared.MaxRequests = None,
     max_input_bytes: shared.MaxInputBytes = None,
     max_request_bytes: shared.MaxRequestBytes = None,
-    regex_flag: Annotated[bool, Option("-E", "-F", "-P", "-i", "-w", "-x", "-o", "-R", hidden=True)] = False,
+    regex_flag: Annotated[bool, Flag("-E -F -P -i -w -x -o -R", "Refused: PATTERN is not a regex.")] = False,
 ) -> int:
     """Find the lines that answer PATTERN, a question or condition in words.
 
@@ -201,4 +196,4 @@ def _run(request: Request, planning: bool, notice: str | None, silent: bool) -> 
 
 
 def main() -> None:
-    start(app)
+    start(intentgrep)

@@ -4,9 +4,6 @@ from collections import Counter
 from contextlib import closing
 from typing import Annotated, cast
 
-import typer
-from typer import Option
-
 from siftline.errors import SiftlineError
 from siftline.judge import Question, Selection, admitted
 from siftline.judge import judge as judge_stage
@@ -17,29 +14,31 @@ from siftline.judge.progress import Progress
 from siftline.judge.question import THRESHOLD
 from siftline.records import STDIN, Record
 from siftline_cmds import meaning_options as shared
-from siftline_cmds.command import new_app, read_records, start_stage, write_records
+from siftline_cmds.command import read_records, start_stage, write_records
+from siftline_cmds.flags import Flag
 
-app = new_app()
 
-
-@app.command()
 def judge(
-    query: Annotated[str | None, typer.Argument(help="A question or condition, in words.")] = None,
+    query: Annotated[
+        list[str] | None, Flag(help="A question or condition, in words.", metavar="QUERY")
+    ] = None,
     conditions: shared.Conditions = None,
     files: shared.ConditionFiles = None,
     task: shared.Task = "search",
     profile: shared.Profile = "auto",
     threshold: shared.Threshold = THRESHOLD,
     invert: shared.Invert = False,
-    keep_all: Annotated[bool, Option("--all", help="Keep every span, scored.")] = False,
+    keep_all: Annotated[bool, Flag("--all", "Keep every span, scored.")] = False,
     max_count: shared.MaxCount = None,
-    limit: Annotated[int | None, Option(min=0, metavar="N", help="Select the first N in all.")] = None,
+    limit: Annotated[int | None, Flag("--limit", "Select the first N in all.", "N", min=0)] = None,
     check: Annotated[
-        list[str] | None, Option(metavar="NAME=CONDITION", help="Also score this, into `checks`.")
+        list[str] | None, Flag("--check", "Also score this, into `checks`.", "NAME=CONDITION")
     ] = None,
-    guard: Annotated[bool, Option("--guard", help="Hold credentials back from the local judge too.")] = False,
+    guard: Annotated[bool, Flag("--guard", "Hold credentials back from the local judge too.")] = False,
     plan: shared.Plan = False,
-    backend: Annotated[BackendName, Option(help="Judge on this machine, or send the text to Jev.")] = "local",
+    backend: Annotated[
+        BackendName, Flag("--backend", "Judge on this machine, or send the text to Jev.")
+    ] = "local",
     model: shared.Model = None,
     no_cache: shared.NoCache = False,
     max_candidates: shared.MaxCandidates = None,
@@ -56,7 +55,11 @@ def judge(
     max_request_bytes: shared.MaxRequestBytes = None,
 ) -> None:
     """Keep the spans on stdin that answer QUERY, each with a score."""
-    texts = [*([] if query is None else [query]), *(conditions or ())]
+    if len(query or ()) > 1:
+        raise SiftlineError(
+            "usage", "judge takes one QUERY, in quotes, and no file; put `chunk FILE |` before it"
+        )
+    texts = [*(query or ()), *(conditions or ())]
     if not texts and not files:
         raise SiftlineError("usage", "no query; try `chunk notes.md | judge 'what was decided?' | render`")
     if STDIN in (files or ()):
@@ -88,4 +91,4 @@ def _checks(arguments: list[str]) -> list[tuple[str, str]]:
 
 
 def main() -> None:
-    start_stage(app)
+    start_stage(judge)

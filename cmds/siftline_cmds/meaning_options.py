@@ -2,46 +2,49 @@
 
 from typing import Annotated
 
-from typer import Option
-
 from siftline.chunk import options as cutting
 from siftline.judge import question
+from siftline_cmds.flags import Flag
 
-Unit = Annotated[cutting.Unit, Option(help="What one span is.")]
-Input = Annotated[cutting.Input, Option(help="Plain text, or one {id?, text, metadata?} object a line.")]
-Lines = Annotated[int, Option(metavar="N", help="The height of a window.")]
-Overlap = Annotated[int | None, Option(metavar="N", help="The lines that windows share.  [default: 2]")]
-ContextLines = Annotated[int, Option(metavar="N", help="Neighbouring lines for the model, on each side.")]
-TextField = Annotated[str, Option(metavar="KEY", help="The key of a JSONL row's text.")]
+Unit = Annotated[cutting.Unit, Flag("--unit", "What one span is.")]
+Input = Annotated[cutting.Input, Flag("--input", "Plain text, or one {id?, text, metadata?} object a line.")]
+Lines = Annotated[int, Flag("--lines", "The height of a window.", "N")]
+Overlap = Annotated[int | None, Flag("--overlap", "The lines that windows share.  [default: 2]", "N")]
+ContextLines = Annotated[int, Flag("--context-lines", "Neighbouring lines for the model, on each side.", "N")]
+TextField = Annotated[str, Flag("--text-field", "The key of a JSONL row's text.", "KEY")]
 
 Conditions = Annotated[
     list[str] | None,
-    Option("-e", "--condition", "--regexp", metavar="TEXT", help="A condition; any one selects."),
+    Flag("-e --condition --regexp", "A condition; any one selects.", "TEXT"),
 ]
-ConditionFiles = Annotated[
-    list[str] | None, Option("-f", "--file", metavar="FILE", help="Read conditions, one a line.")
+ConditionFiles = Annotated[list[str] | None, Flag("-f --file", "Read conditions, one a line.", "FILE")]
+Task = Annotated[question.Task, Flag("--task", "Find evidence on a subject, or test a condition.")]
+Profile = Annotated[question.Profile, Flag("--profile", "What kind of text this is.")]
+Threshold = Annotated[float, Flag("--threshold", "The least score that selects, from 0 to 1.", "SCORE")]
+Invert = Annotated[bool, Flag("-v --invert-match", "Select what is below the threshold.")]
+MaxCount = Annotated[int | None, Flag("-m --max-count", "Select the first N of each file.", "N", min=0)]
+Plan = Annotated[bool, Flag("--plan", "Say what would be judged and spent, and stop.")]
+Model = Annotated[str | None, Flag("--model", "A Jev model, or a local model's name or folder.", "NAME")]
+NoCache = Annotated[bool, Flag("--no-cache", "Neither read nor store scores.")]
+MaxCandidates = Annotated[
+    int | None, Flag("--max-candidates", "Refuse more.  [Jev's default: 500]", "N", min=1)
 ]
-Task = Annotated[question.Task, Option(help="Find evidence on a subject, or test a condition.")]
-Profile = Annotated[question.Profile, Option(help="What kind of text this is.")]
-Threshold = Annotated[float, Option(metavar="SCORE", help="The least score that selects, from 0 to 1.")]
-Invert = Annotated[bool, Option("-v", "--invert-match", help="Select what is below the threshold.")]
-MaxCount = Annotated[
-    int | None, Option("-m", "--max-count", min=0, metavar="N", help="Select the first N of each file.")
+Instructions = Annotated[str | None, Flag("--instructions", "Jev: further rules for judging.", "TEXT")]
+InstructionsFile = Annotated[
+    str | None, Flag("--instructions-file", "Jev: read the rules from a file.", "FILE")
 ]
-Plan = Annotated[bool, Option("--plan", help="Say what would be judged and spent, and stop.")]
-Model = Annotated[str | None, Option(metavar="NAME", help="A Jev model, or a local model's name or folder.")]
-NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor store scores.")]
-MaxCandidates = Annotated[int | None, Option(min=1, metavar="N", help="Refuse more.  [Jev's default: 500]")]
-Instructions = Annotated[str | None, Option(metavar="TEXT", help="Jev: further rules for judging.")]
-InstructionsFile = Annotated[str | None, Option(metavar="FILE", help="Jev: read the rules from a file.")]
-BaseUrl = Annotated[str | None, Option(metavar="URL", help="Jev: a compatible service.")]
-Layout = Annotated[question.Layout | None, Option(help="Jev: where candidates go.  [default: isolated]")]
-BatchSize = Annotated[int | None, Option(min=1, metavar="N", help="Jev: candidates a request.  [default: 8]")]
-Concurrency = Annotated[int | None, Option(min=1, metavar="N", help="Jev: requests at once.  [default: 4]")]
-Timeout = Annotated[int | None, Option(min=1, metavar="MS", help="Jev: for each attempt.  [default: 30000]")]
-Retries = Annotated[int | None, Option(min=0, metavar="N", help="Jev: further attempts.  [default: 2]")]
-MaxRequests = Annotated[int | None, Option(min=1, metavar="N", help="Attempts in all.  [default: 100]")]
+BaseUrl = Annotated[str | None, Flag("--base-url", "Jev: a compatible service.", "URL")]
+Layout = Annotated[question.Layout | None, Flag("--layout", "Jev: where candidates go.  [default: isolated]")]
+BatchSize = Annotated[
+    int | None, Flag("--batch-size", "Jev: candidates a request.  [default: 8]", "N", min=1)
+]
+Concurrency = Annotated[int | None, Flag("--concurrency", "Jev: requests at once.  [default: 4]", "N", min=1)]
+Timeout = Annotated[int | None, Flag("--timeout", "Jev: for each attempt.  [default: 30000]", "MS", min=1)]
+Retries = Annotated[int | None, Flag("--retries", "Jev: further attempts.  [default: 2]", "N", min=0)]
+MaxRequests = Annotated[int | None, Flag("--max-requests", "Attempts in all.  [default: 100]", "N", min=1)]
 MaxInputBytes = Annotated[
-    int | None, Option(min=1, metavar="N", help="Bytes sent in all.  [default: 1000000]")
+    int | None, Flag("--max-input-bytes", "Bytes sent in all.  [default: 1000000]", "N", min=1)
 ]
-MaxRequestBytes = Annotated[int | None, Option(min=1, metavar="N", help="Bytes a request.  [default: 24000]")]
+MaxRequestBytes = Annotated[
+    int | None, Flag("--max-request-bytes", "Bytes a request.  [default: 24000]", "N", min=1)
+]

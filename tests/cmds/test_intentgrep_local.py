@@ -61,7 +61,7 @@ def test_a_cached_search_loads_nothing_heavy(sh):
     sh(f"intentgrep {FAILED}", stdin=DEPLOYS)
     done = sh(f"PYTHONPROFILEIMPORTTIME=1 intentgrep {FAILED}", stdin=DEPLOYS)
     loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
-    assert "typer" in loaded and not loaded & {"numpy", "onnxruntime", "httpx", "tqdm"}
+    assert "sqlite3" in loaded and not loaded & {"typer", "numpy", "onnxruntime", "httpx", "tqdm"}
 
 
 def test_a_plan_is_for_jev_when_its_options_are_given(sh):
