@@ -32,3 +32,15 @@ def git(directory: str, *arguments: str) -> bytes:
 def git_paths(directory: str, *arguments: str) -> list[str]:
     """The paths that a Git command with `-z` prints."""
     return os.fsdecode(git(directory, *arguments)).split("\0")[:-1]
+
+
+def excludes_file(directory: str) -> str | None:
+    """The account's own ignore file, which need not exist. None outside a repository."""
+    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    default = os.path.join(config, "git", "ignore")
+    if not (root := find_root(directory)):
+        return None
+    try:
+        return os.path.join(root, git_paths(root, "config", "-z", "--path", "--get", "core.excludesFile")[0])
+    except SiftlineError:  # It is not set.
+        return default

@@ -5,17 +5,20 @@ import os
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Generator, Iterable, Iterator
 from io import BufferedIOBase
-from itertools import groupby
+from itertools import chain, groupby, pairwise
+from operator import itemgetter
 from typing import Any
 
 import orjson
 
 from siftline.errors import SiftlineError
-from siftline.records import Files, Item, Record, batches, stage
+from siftline.records import Files, Hits, Item, Record, batches, stage
 
 MAX_RECORD_BYTES = 256 << 20
 _READ_BYTES = 1 << 16
 _FILE_START, _FILE_END = '{"type":"file","path":"', '"}\n'
+_SPAN_START = b'{"type":"span","path":"'
+_HIT_KEYS = ("type", "path", "line", "end_line", "text", "ranges")
 _NEEDS = {"file": "path", "dir": "path", "span": "text"}
 _KINDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("path", "text", "symbol", "url", "severity", "code", "message", "stage"), (str,)),
@@ -66,6 +69,9 @@ def encode(source: Iterable[Item]) -> Iterator[bytes]:
         elif isinstance(item, Files) and _needs_no_escape(item.prefix + "".join(item.names)):
             start = _FILE_START + item.prefix
             yield (start + (_FILE_END + start).join(item.names) + _FILE_END).encode()
+        elif isinstance(item, Hits) and item.lines and item.path.isprintable():
+            # Within a string these quotes would be escaped, so this only ever splits the list.
+            yield orjson.dumps(item.records())[1:-1].replace(b'},{"type":', b'}\n{"type":') + b"\n"
         else:
             yield b"".join(map(dumps, item.records()))
 
@@ -84,6 +90,8 @@ def read(stream: BufferedIOBase, name: str = "stdin") -> Generator[Item, None, N
         count = block.count(b"\n")
         if paths := _plain_paths(block, count):
             yield Files("", paths)
+        elif hits := _plain_hits(block, count):
+            yield from hits
         else:
             lines = enumerate(block.split(b"\n"), number)
             records = (_parse(line, name, at) for at, line in lines if line and not line.isspace())
@@ -119,6 +127,33 @@ def _plain_paths(block: bytes, count: int) -> list[str] | None:
         _FILE_END + _FILE_START
     )
     return paths if len(paths) == count and _needs_no_escape("".join(paths)) else None
+
+
+def _plain_hits(block: bytes, count: int) -> list[Hits] | None:
+    """The batches of a block that holds only what `match` writes, checked a column at a time."""
+    if not block.startswith(_SPAN_START) or block.count(b"}\n" + _SPAN_START) != count - 1:
+        return None
+    try:
+        spans = orjson.loads(b"[%b]" % block[:-1].replace(b"\n", b","))
+        if len(spans) != count or set(map(len, spans)) != {len(_HIT_KEYS)}:
+            return None
+        kinds, paths, lines, ends, texts, ranges = (list(map(itemgetter(key), spans)) for key in _HIT_KEYS)
+        pairs = list(chain.from_iterable(ranges))
+        numbers = set(map(type, chain(lines, ends, *pairs)))
+        if numbers != {int} or set(map(len, pairs)) - {2} or set(map(type, ranges)) != {list}:
+            return None
+        if (
+            set(kinds) != {"span"}
+            or lines != ends
+            or "\n" in "".join(texts)
+            or "\0" in "".join(paths)
+            or "" in paths
+        ):
+            return None
+    except (ValueError, KeyError, TypeError):
+        return None
+    edges = [0, *(at for at in range(1, count) if paths[at] != paths[at - 1]), count]
+    return [Hits(paths[a], lines[a:b], texts[a:b], ranges[a:b]) for a, b in pairwise(edges)]
 
 
 def _parse(line: bytes, name: str, number: int) -> Record:

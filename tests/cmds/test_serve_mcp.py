@@ -258,3 +258,13 @@ def test_the_index_changes_no_answer(tree):
             )
             files = session("search_code", pattern=pattern, output_mode="files_with_matches", max_results=9)
             assert [each["file_path"] for each in files["files"]] == sorted(dict(lines))[:9]
+
+
+def test_what_the_account_ignores_is_not_served(tree, sh):
+    here = tree({"shop/a": "tea\n", "shop/secret": "tea\n", "ignored": "secret\n"})
+    sh(f"cd shop; git init -q; git config core.excludesFile {here}/ignored")
+    with connect(SERVE) as session:
+        assert session.hits("tea") == ["a:1:tea"]
+        assert session.error("read_file", file_path="secret")["code"] == "PATH_NOT_FOUND"
+        tree({"ignored": "a\n"})
+        assert session.hits("tea") == ["secret:1:tea"]

@@ -160,7 +160,7 @@ class _Search:
 
     def _results(self, item: Item) -> Iterator[Item]:
         if isinstance(item, Files) and "file" not in self._paths:
-            return self._contents.files(item) if self._content else iter(())
+            return self._contents.files(item.paths()) if self._content else iter(())
         return self._one_by_one(unbatch([item]))
 
     def _one_by_one(self, records: Iterable[Record]) -> Iterator[Item]:
@@ -187,5 +187,5 @@ class _Search:
 
     def _read(self, paths: list[str]) -> Iterator[Item]:
         if paths:
-            yield from self._contents.files(Files("", paths))
+            yield from self._contents.files(paths)
         paths.clear()

@@ -51,7 +51,7 @@ class LineFinder:
         self._filter = _compile(pattern, query.count_only or None)
         self.scan = self._filter.scanner(self.ends)
 
-    def may_select(self, view: memoryview) -> bool:
+    def may_select(self, view: bytes | memoryview) -> bool:
         """Scan whole lines, before `select`."""
         self.ends.clear()
         self.scan(view)

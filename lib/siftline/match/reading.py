@@ -15,6 +15,7 @@ from siftline.records import Record, diagnostic
 from siftline.text import BINARY_PROBE, Skipped, binary_file, codec_for, codec_name, read_bytes
 
 MAX_LINE_BYTES = 32 << 20
+PIECE = 256 << 10
 _READ_BYTES = 1 << 20
 _WORTH_NUMPY = 256 << 20
 
@@ -44,6 +45,13 @@ class Block(NamedTuple):
     size: int
     line: int
     """The number of its first line."""
+
+    def pieces(self) -> Iterator[tuple[int, int]]:
+        """Runs of whole lines that are short enough for all their hits to be held at once."""
+        end = 0
+        while (start := end) < self.size:
+            end = self.data.find(b"\n", min(start + PIECE, self.size - 1)) + 1 or self.size
+            yield start, end
 
 
 Part = Block | Record

@@ -12,7 +12,7 @@ def grep(source: Iterable[Item], style: Style) -> Iterator[str]:
     """`path:line:text`, with `-` in place of `:` for context, and `--` between groups."""
     printer = _Printer(style)
     for item in source:
-        if isinstance(item, Hits) and printer.is_plain and item.path:
+        if isinstance(item, Hits) and printer.is_plain and item.path and not printer.has_context:
             # A tenth of the cost of going through rows.
             start = item.path + ("\0" if style.null else ":")
             yield "".join(
@@ -30,12 +30,12 @@ class _Printer:
         self._rows = Rows()
         self._grouped = style.terminal and style.paths and not style.null
         self._heading: str | None = None
-        self._has_context = False
+        self.has_context = False
         self.is_plain = self._paint.is_plain and style.paths and style.line_numbers and not style.scores
 
     def record(self, record: Record) -> str:
         if record["type"] == "span":
-            self._has_context |= "before" in record or "after" in record
+            self.has_context |= "before" in record or "after" in record
             return "".join(map(self._row, self._rows.add(record)))
         if record["type"] in ("file", "dir"):
             end = "\0" if self._style.null else "\n"
@@ -51,7 +51,7 @@ class _Printer:
     def _row(self, row: Row) -> str:
         style, paint, span = self._style, self._paint, row.span
         mark = ":" if span else "-"
-        text = "--\n" if self._has_context and not row.follows and self._heading is not None else ""
+        text = "--\n" if self.has_context and not row.follows and self._heading is not None else ""
         if self._grouped and row.path:
             if row.path != self._heading:
                 text = "\n" * (self._heading is not None) + paint.path(row.path) + "\n"

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
-from siftline.git import git_paths
+from siftline.git import excludes_file, git_paths
 from siftline.index import Index
 from siftline.index.store import index_path
 from siftline.links.published import signature
@@ -33,6 +33,8 @@ class Listing:
     """How many entries of each folder are ignored."""
     unreadable: int = 0
     first_commit_time: int = 0
+    excludes: str | None = None
+    """The account's own ignore file, which applies to a working tree."""
     change_times: dict[str, int] = field(default_factory=dict)
 
     @cached_property
@@ -85,7 +87,7 @@ def list_commit(
 
 def list_working_tree(root: str) -> tuple[Listing, list[str], list[str]]:
     """What `walk` finds, with the directories that it entered and the ignore files that it read."""
-    listing = Listing(root)
+    listing = Listing(root, excludes=excludes_file(root))
     folders, ignore_files = _walk_into(listing, root, None)
     listing.others.sort()
     listing.check_index()
@@ -98,7 +100,7 @@ def relist(old: Listing, folders: Collection[str]) -> Listing:
     def elsewhere(paths: list[str]) -> list[str]:
         return [path for path in paths if path.rpartition("/")[0] not in folders]
 
-    new = Listing(old.root, index_mark=old.index_mark, unreadable=old.unreadable)
+    new = Listing(old.root, index_mark=old.index_mark, unreadable=old.unreadable, excludes=old.excludes)
     new.ignored.update({folder: count for folder, count in old.ignored.items() if folder not in folders})
     for folder in folders:
         _walk_into(new, os.path.join(old.root, folder), 1)
@@ -114,7 +116,7 @@ def relist(old: Listing, folders: Collection[str]) -> Listing:
 def _walk_into(listing: Listing, top: str, depth: int | None) -> tuple[list[str], list[str]]:
     start = len(os.path.join(listing.root, ""))
     folders, ignore_files = [], []
-    for item in batches(walk([top], Scope(trace=True, max_depth=depth))):
+    for item in batches(walk([top], Scope(trace=True, max_depth=depth, global_excludes=listing.excludes))):
         if isinstance(item, Files):
             listing.files += item._replace(prefix=item.prefix[start:]).paths()
         elif not isinstance(item, dict):
@@ -132,7 +134,7 @@ def _walk_into(listing: Listing, top: str, depth: int | None) -> tuple[list[str]
     return folders, ignore_files
 
 
-def build_index(root: str, files: list[str]) -> None:
+def build_index(root: str, files: list[str] | None) -> None:
     from siftline.index.build import refresh
 
     os.nice(5)

@@ -1,27 +1,21 @@
 """Feeds a snapshot's text to the matcher.
 
 A command must prove each file unchanged before it trusts the index. A snapshot already knows which are, so
-their candidate blocks go straight to `match`'s line finder. Other files take its usual way.
+their candidate blocks go straight to the search of contents.
 """
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from siftline.index.store import BINARY, OPAQUE, READ_WHOLE
 from siftline.match import Query, Reading
-from siftline.match.contents import ContentSearch, timed_out
-from siftline.match.lines import LineFinder
-from siftline.match.reading import line_ending
+from siftline.match.contents import ContentSearch
 from siftline.pattern import compile_query
-from siftline.records import Files, Item
+from siftline.records import Item
 from siftline.serve.snapshot import Snapshot
-from siftline.text import binary_file, unreadable_file
 
 Extents = dict[str, list[Sequence[int]]]
-"""For the files that need not be read whole: each part's offset, length and line. A binary file has none."""
+"""For the files that need not be read whole: the parts that may match."""
 
 
 class Share(NamedTuple):
@@ -65,44 +59,4 @@ def scan(snapshot: Snapshot, query: Query, files: list[str], extents: Extents) -
     """What `match` would give for the files, without its summary."""
     pattern, encodings = compile_query(query), snapshot.listing.encodings
     reading = Reading(encodings.get if encodings else None)
-    # Each of these compiles the pattern, which is most of the work for a rare one.
-    finder = cache(lambda: LineFinder(pattern, query))
-    contents = cache(lambda: ContentSearch(pattern, query, reading, snapshot.root, None))
-    root = os.open(snapshot.root, os.O_RDONLY)
-    try:
-        for way, paths in groupby(files, lambda path: bool(extents[path]) if path in extents else None):
-            if way is None:
-                yield from contents().files(Files("", list(paths)))
-            elif way:
-                yield from _in_extents(finder(), root, paths, extents)
-            else:
-                yield from map(binary_file().diagnostic, paths)
-    finally:
-        os.close(root)
-
-
-def _in_extents(finder: LineFinder, root: int, paths: Iterable[str], extents: Extents) -> Iterator[Item]:
-    """The hot loop. On the large tree it takes half the time of `match(candidates, index=index)`."""
-    find, ends, counting = finder.scan, finder.ends, finder.query.count_only
-    for path in paths:
-        count = 0
-        try:
-            fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK, dir_fd=root)
-            try:
-                for offset, length, line in extents[path]:
-                    data = os.pread(fd, length, offset)
-                    if data and data[-1] != 10:
-                        data += line_ending(data[-1])
-                    find(data)
-                    if ends and counting:
-                        count += finder.count(data)
-                    elif ends and (hits := finder.select(path, data, line)).lines:
-                        yield hits
-                    ends.clear()
-            finally:
-                os.close(fd)
-        except OSError as error:
-            # The finder's TimeoutError is the one with no number.
-            yield unreadable_file(error).diagnostic(path) if error.errno else timed_out(path)
-        if count:
-            yield {"type": "count", "path": path, "count": count}
+    return ContentSearch(pattern, query, reading, snapshot.root).files(files, extents)

@@ -73,7 +73,9 @@ class Source(ABC):
         self._last_attempt = attempt
         try:
             with closing(Pool()) as own:
-                await own.run(build_index, _INDEX_SECONDS, root=listing.root, files=listing.files)
+                # Commands share a working tree's index, and are faster if it records a walk.
+                files = listing.files if snapshot.commit else None
+                await own.run(build_index, _INDEX_SECONDS, root=listing.root, files=files)
         except (SiftlineError, OSError) as error:
             log.event("index_failed", logging.WARNING, repository=self.id, error=str(error))
         else:

@@ -15,6 +15,8 @@ class Scope(NamedTuple):
     dirs: bool = False
     hidden: bool = True
     ignore_files: Sequence[str] = IGNORE_FILES
+    global_excludes: str | None = None
+    """The absolute path of an ignore file for every repository, the weakest of all."""
     parents: bool = True
     """Know about repositories: read ignore files above the start, and start afresh in a nested one."""
     tracked: bool = False

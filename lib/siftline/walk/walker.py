@@ -83,10 +83,12 @@ class Walker:
         """The rules in force in a directory that has these entries."""
         sources = [source for source in self._sources if source in names and source != INFO_EXCLUDE]
         if is_top and INFO_EXCLUDE in self._sources:
-            sources.append(INFO_EXCLUDE)
+            sources += filter(None, (INFO_EXCLUDE, self._scope.global_excludes))
         for source in sources:
-            path = directory + source
+            path, is_global = os.path.join(directory, source), source == self._scope.global_excludes
             try:
+                if is_global and not os.path.isfile(path):
+                    continue
                 if source == INFO_EXCLUDE:
                     path = exclude_file(directory) if self._scope.parents else path
                     if not os.path.exists(path) or not (
@@ -95,11 +97,13 @@ class Walker:
                         continue
                 file = IgnoreFile(read_bytes(path, MAX_IGNORE_BYTES))
             except (Skipped, OSError) as error:
-                notes.append(diagnostic("warning", "ignore_file_not_readable", str(error), shown + source))
+                notes.append(
+                    diagnostic("warning", "ignore_file_not_readable", str(error), os.path.join(shown, source))
+                )
                 continue
-            rules = rules.plus(directory, file, weakest=source == INFO_EXCLUDE)
+            rules = rules.plus(directory, file, weakest=is_global or source == INFO_EXCLUDE)
             if self._scope.trace:
-                notes.append(event("ignore_file", shown + source, **file.describe(source)))
+                notes.append(event("ignore_file", os.path.join(shown, source), **file.describe(source)))
         return rules
 
     def _enter(self, visit: Visit) -> list[Step]:

@@ -7,7 +7,7 @@ import regex
 
 import random_text
 from programs import needs, needs_ripgrep
-from siftline.match import Query, Reading, Strict, contents, match, reading
+from siftline.match import Query, Reading, Strict, buffer, contents, match, reading
 from siftline.records import Files
 
 
@@ -25,8 +25,9 @@ def found(query, names=("f",), how=None):
 def test_random_text_and_patterns(tree, monkeypatch, seed):
     rng = random.Random(seed)
     if seed % 2:  # Put the edges of buffers everywhere.
-        monkeypatch.setattr(contents, "_PIECE", 16)
-        monkeypatch.setattr(contents, "BINARY_PROBE", 64)
+        for module in (buffer, contents, reading):
+            monkeypatch.setattr(module, "PIECE", 16)
+        monkeypatch.setattr(buffer, "BINARY_PROBE", 64)
         monkeypatch.setattr(reading, "_READ_BYTES", 7)
     hits = 0
     for _ in range(150):
