@@ -9,7 +9,7 @@ import getopt
 import os
 from collections.abc import Callable
 from itertools import takewhile
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_args, get_origin
 
 if TYPE_CHECKING:
     import typer
@@ -33,6 +33,11 @@ class Parameter(NamedTuple):
     default: Any
     flag: Flag
 
+    @property
+    def base(self) -> Any:
+        """Its type without `| None`."""
+        return get_args(self.kind)[0] if type(None) in get_args(self.kind) else self.kind
+
     def spellings(self) -> dict[str, bool]:
         """Each of its names, and what that sets a switch to."""
         pairs = (name.split("/") for name in self.flag.names.split())
@@ -51,7 +56,7 @@ def quick_parse(command: Command, words: list[str]) -> dict[str, Any] | None:
     """The command's arguments, or None if typer should look at the words."""
     declared = parameters(command)
     by_name = {name: (each, on) for each in declared for name, on in each.spellings().items()}
-    takes = {name: each.kind is not bool for name, (each, _) in by_name.items()}
+    takes = {name: each.base is not bool for name, (each, _) in by_name.items()}
     short = "".join(name[1] + ":" * value for name, value in takes.items() if name[1] != "-")
     long = [name[2:] + "=" * value for name, value in takes.items() if name[1] == "-"]
     try:
@@ -65,7 +70,7 @@ def quick_parse(command: Command, words: list[str]) -> dict[str, Any] | None:
     values: dict[str, Any] = {}
     for name, text in found:
         each, on = by_name[name]
-        kind = each.kind if get_origin(each.kind) is Literal else (*get_args(each.kind), each.kind)[0]
+        kind = each.base
         if kind is bool:
             values[each.name] = on
         elif get_origin(kind) is list:

@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Annotated, Any
+from typing import Annotated
 
 from siftline.chunk.options import Chunking, window_overlap
 from siftline.errors import SiftlineError
@@ -26,8 +26,6 @@ from siftline_cmds.flags import Flag
 
 Number = int | None
 Globs = list[str] | None
-NEITHER: Any = None
-"""The default of a pair of switches where neither is given."""
 
 
 def intentgrep(
@@ -37,14 +35,16 @@ def intentgrep(
     invert: shared.Invert = False,
     max_count: shared.MaxCount = None,
     numbers: Annotated[bool, Flag("-n --line-number", "Show line numbers.")] = False,
-    names: Annotated[bool, Flag("-H/-h --with-filename/--no-filename", "Show or hide file names.")] = NEITHER,
+    names: Annotated[
+        bool | None, Flag("-H/-h --with-filename/--no-filename", "Show or hide file names.")
+    ] = None,
     scores: Annotated[bool, Flag("--score", "Show scores.")] = False,
     label: Annotated[str, Flag("--label", "The name shown for stdin.", "NAME")] = Output().label,
     count: Annotated[bool, Flag("-c --count", "Count the selected units of each file.")] = False,
     listing: Annotated[
-        bool,
+        bool | None,
         Flag("-l/-L --files-with-matches/--files-without-match", "List files with or without a hit."),
-    ] = NEITHER,
+    ] = None,
     quiet: Annotated[bool, Flag("-q --quiet --silent", "Stop at a hit; print nothing.")] = False,
     after: Annotated[Number, Flag("-A --after-context", "Lines after.", "N", min=0)] = None,
     before: Annotated[Number, Flag("-B --before-context", "Lines before.", "N", min=0)] = None,

@@ -34,8 +34,6 @@ def siftline_index(
         print(f"{shown}: {'index removed' if store.files_of(path) else 'no index'}")
         store.clear(path)
         return 0
-    # The build uses no linear algebra, and starting its threads takes longer than a small refresh.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     from siftline.index.build import refresh
 
     started = time.monotonic()

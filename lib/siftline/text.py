@@ -3,6 +3,7 @@
 import codecs
 import os
 import stat
+from typing import BinaryIO
 
 from siftline.errors import SiftlineError
 from siftline.records import Record, diagnostic
@@ -71,15 +72,21 @@ def decode_names(data: bytes) -> str:
     return data.decode(codec, "replace")
 
 
+def open_regular(path: str, flags: int = 0) -> BinaryIO:
+    """Open a regular file, without waiting on a FIFO. Raises `Skipped` for anything else."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | flags)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise Skipped("special_file_skipped", "not a regular file")
+    return open(descriptor, "rb")
+
+
 def read_bytes(path: str, limit: int = MAX_WHOLE_FILE) -> bytes:
     """A whole regular file. Raises `Skipped` if it is anything else, unreadable or over the limit."""
     try:
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
-            status = os.fstat(file.fileno())
-            if not stat.S_ISREG(status.st_mode):
-                raise Skipped("special_file_skipped", "not a regular file")
-            if status.st_size > limit:
-                raise too_large(status.st_size, limit)
+        with open_regular(path) as file:
+            if (size := os.fstat(file.fileno()).st_size) > limit:
+                raise too_large(size, limit)
             return file.read()
     except OSError as error:
         raise unreadable_file(error) from None

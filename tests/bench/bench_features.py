@@ -75,8 +75,9 @@ def jsonl(folder, scale):
         {"id": n, "text": f"Job {n} ended after {n % 97} retries.", "metadata": {"n": n}}
         for n in range(10_000 * scale)
     )
-    (folder / "rows").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    (folder / "spans").write_bytes(run("chunk --input jsonl rows", folder).output)
+    with open(folder / "rows", "w") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
+    run("chunk --input jsonl rows >spans", folder)
 
 
 GENERATED = [

@@ -11,11 +11,11 @@ from itertools import chain, groupby, islice
 from typing import BinaryIO
 
 from siftline.chunk.options import Chunking
-from siftline.chunk.source import open_regular, read_source
+from siftline.chunk.source import read_source
 from siftline.chunk.units import cut
 from siftline.chunk.widen import widen
 from siftline.records import STDIN, Item, Record, stage, summary, unbatch
-from siftline.text import Skipped, unreadable_file
+from siftline.text import Skipped, open_regular, unreadable_file
 
 __all__ = ["Chunking", "chunk", "chunk_file"]
 

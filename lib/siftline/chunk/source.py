@@ -2,8 +2,6 @@
 
 import hashlib
 import io
-import os
-import stat
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple, cast
 
@@ -17,15 +15,6 @@ class Source(NamedTuple):
     lines: Iterator[str]
     sha256: str | None
     """Of the file's bytes. A pipe has none, since its lines go out before its end is known."""
-
-
-def open_regular(path: str, flags: int = 0) -> BinaryIO:
-    """Open a regular file, without waiting on a FIFO. Raises `Skipped` for anything else."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | flags)
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-        os.close(descriptor)
-        raise Skipped("special_file_skipped", "not a regular file")
-    return open(descriptor, "rb")
 
 
 def read_source(path: str, file: BinaryIO, encoding: str | None = None) -> Source:

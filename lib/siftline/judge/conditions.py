@@ -4,10 +4,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from siftline.chunk.source import open_regular
 from siftline.errors import SiftlineError
 from siftline.records import STDIN
-from siftline.text import Skipped, split_lines
+from siftline.text import Skipped, open_regular, split_lines
 
 MAX_BYTES = 1 << 20
 

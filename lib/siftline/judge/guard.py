@@ -9,9 +9,8 @@ from contextlib import suppress
 from fnmatch import translate
 from functools import cache
 
-from siftline.chunk.source import open_regular
 from siftline.records import Record, diagnostic
-from siftline.text import Skipped
+from siftline.text import Skipped, open_regular
 
 CREDENTIAL_DIRS = (".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".password-store", ".secrets")
 _NAMES = """

@@ -1,8 +1,9 @@
 """Finds the selected lines in a buffer: Hyperscan proposes them, and the pattern confirms them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
-from itertools import compress
+from itertools import accumulate, compress
+from operator import not_
 from time import monotonic
 from typing import NamedTuple
 
@@ -48,8 +49,10 @@ class LineFinder:
         self.query = query
         self.ends: list[int] = []
         """Where `scan` leaves the end of each proposal."""
-        self._filter = _compile(pattern, query.count_only or None)
-        self.scan = self._filter.scanner(self.ends)
+        self._filter = _compile(pattern, query.count_only or query.invert or None)
+        # `-v` visits every line anyway, and testing each for one literal costs less than its proposal.
+        self._tests_all = query.invert and pattern.is_literal and len(pattern.branches) == 1
+        self.scan = len if self._tests_all else self._filter.scanner(self.ends)
 
     def may_select(self, view: bytes | memoryview) -> bool:
         """Scan whole lines, before `select`."""
@@ -69,6 +72,20 @@ class LineFinder:
 
     def select(self, path: str, data: bytes, line: int) -> Hits:
         """The selected lines of the data just scanned. Raises `TimeoutError`."""
+        if not self.query.invert:
+            return self._matching(path, data, line)
+        texts = split_lines(data.decode(errors="replace"))
+        numbers = range(line, line + len(texts))
+        if self._tests_all:
+            matches: Iterable[object] = map(self.pattern.finder(monotonic() + TIME_LIMIT), texts)
+        elif self._filter.once_a_line and self._is_exact_on(data):
+            matches = map(set(self.ends).__contains__, accumulate(map(len, data.splitlines(keepends=True))))
+        else:
+            matches = map(set(self._matching(path, data, line).lines).__contains__, numbers)
+        keep = list(map(not_, matches))
+        return Hits(path, list(compress(numbers, keep)), list(compress(texts, keep)))
+
+    def _matching(self, path: str, data: bytes, line: int) -> Hits:
         numbers, raw = _lines_at(data, self.ends, line)
         texts = split_lines(raw.decode(errors="replace"))
         ranges: list[Ranges] | None = None
@@ -85,12 +102,6 @@ class LineFinder:
         elif texts and not self._is_exact_on(raw):
             matches = list(map(self.pattern.finder(monotonic() + TIME_LIMIT), texts))
             numbers, texts = list(compress(numbers, matches)), list(compress(texts, matches))
-        if self.query.invert:
-            texts = split_lines(data.decode(errors="replace"))
-            keep = [True] * len(texts)
-            for number in numbers:
-                keep[number - line] = False
-            numbers, texts = list(compress(range(line, line + len(keep)), keep)), list(compress(texts, keep))
         return Hits(path, numbers, texts, ranges)
 
     @cached_property

@@ -55,7 +55,7 @@ class Pattern:
         if case == "smart" and letters and letters == letters.lower():
             branches, _ = _parse(patterns, dialect, True)
         self.tree = branches[0] if len(branches) == 1 else Choice(tuple(branches))
-        self._literal = not word and all(map(_is_literal, branches))
+        self.is_literal = not word and all(map(_is_literal, branches))
         if word:
             branches = list(map(_whole_word, branches))
             self.tree = _whole_word(self.tree)
@@ -64,7 +64,7 @@ class Pattern:
 
     @cached_property
     def _engine(self) -> Any:
-        if self._literal:
+        if self.is_literal:
             return re.compile(source(self.tree))
         import regex
 
@@ -76,14 +76,14 @@ class Pattern:
     def finder(self, deadline: float) -> Callable[[str], object]:
         """A test of one line. It raises `TimeoutError` once `time.monotonic()` passes the deadline."""
         search = self._engine.search
-        if self._literal:
+        if self.is_literal:
             return search  # type: ignore[no-any-return]
         return lambda line: search(line, timeout=_left(deadline))
 
     def ranges(self, line: str, deadline: float, stop: int | None = None) -> Ranges:
         """Every match from left to right, if none starts at or after `stop`. Raises `TimeoutError`."""
         engine = self._engine
-        found = engine.finditer(line) if self._literal else engine.finditer(line, timeout=_left(deadline))
+        found = engine.finditer(line) if self.is_literal else engine.finditer(line, timeout=_left(deadline))
         if stop is None or self._may_be_empty:
             ranges = [match.span() for match in found]
         else:
@@ -102,7 +102,7 @@ class Pattern:
         """Both dialects move one character on after an empty match, where Python tries again in place."""
         if any(a[0] == a[1] == b[0] for a, b in pairwise(ranges)):
             ranges, at = [], 0
-            limit = {} if self._literal else {"timeout": 0.0}
+            limit = {} if self.is_literal else {"timeout": 0.0}
             while at <= len(line) and (
                 match := self._engine.search(line, at, **dict.fromkeys(limit, _left(deadline)))
             ):

@@ -139,7 +139,7 @@ def vectors(model: str, texts: Sequence[str], store: Store) -> list[Matrix]:
     if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in found}:
         results = load(model).vectors(list(missing.values()))
         fresh = {
-            key: np.append(rows.shape[1], rows).astype(np.float16).tobytes()
+            key: np.concatenate(([rows.shape[1]], rows.ravel())).astype(np.float16).tobytes()
             for key, rows in zip(missing, results, strict=True)
         }
         store.put(fresh)
