@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from siftline.errors import SiftlineError
@@ -20,7 +21,7 @@ class Published(NamedTuple):
 
     def url(self, path: str, line: int | None = None, end_line: int | None = None) -> str | None:
         """The link for a path relative to the root, or None if the file differs from the commit."""
-        blob = _blobs(self.root, self.commit).get(path)
+        blob = _blobs_under(self.root)(self.commit).get(path)
         file = os.path.join(self.root, path)
         if blob is None or not _holds(file, blob, signature(file)):
             return None
@@ -72,6 +73,11 @@ def find_published(root: str) -> Published:
 
 
 @lru_cache(maxsize=16)
+def _blobs_under(root: str) -> Callable[[str], dict[str, str]]:
+    """Only the latest commit is kept: a large tree's table takes many megabytes."""
+    return lru_cache(maxsize=1)(partial(_blobs, root))
+
+
 def _blobs(root: str, commit: str) -> dict[str, str]:
     entries = os.fsdecode(git(root, "ls-tree", "-rz", commit)).split("\0")[:-1]
     return {path: head[12:] for head, _, path in (entry.partition("\t") for entry in entries)}

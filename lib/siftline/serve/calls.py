@@ -29,6 +29,10 @@ _CODES = {
     **dict.fromkeys(("invalid_pattern", "invalid_glob", "unknown_type", "usage"), "INVALID_PATTERN"),
     **dict.fromkeys(("regex_timeout", "timeout"), "TIMEOUT"),
 }
+_ADVICE = {
+    "`walk --type-list` has them all": "types are ripgrep's, such as py or ts",
+    "use --encoding latin-1": "search for the character instead",
+}
 
 
 class BadArguments(Exception):
@@ -163,8 +167,8 @@ def _failure(tool: Tool, error: Exception) -> Answer:
     if error.code.isupper():
         return {"code": error.code, "message": error.message, "details": error.details}
     code = _CODES.get(error.code, "BACKEND_FAILURE")
-    message = error.message.replace(
-        "`walk --type-list` has them all", "types are ripgrep's, such as py or ts"
-    )
+    message = error.message
+    for at_a_shell, for_a_client in _ADVICE.items():
+        message = message.replace(at_a_shell, for_a_client)
     details = {"tool": tool.name} if code == "TIMEOUT" else {"stderr": message}
     return {"code": code, "message": message[:1].upper() + message[1:].rstrip("."), "details": details}

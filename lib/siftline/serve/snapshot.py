@@ -93,7 +93,9 @@ class Snapshot(NamedTuple):
         real = _contained(asked or "", real)
         parts = path.split("/")
         by_served_link = any(has(self.listing.others, "/".join(parts[: n + 1])) for n in range(len(parts)))
-        served = self.is_file(real) or self.is_folder(real) or has(self.listing.others, real)
+        # What is still a link once links are followed is a loop.
+        is_submodule = has(self.listing.others, real) and not os.path.islink(os.path.join(self.root, real))
+        served = self.is_file(real) or self.is_folder(real) or is_submodule
         if not served or (real != path and not by_served_link):
             raise not_found(asked, "file or directory")
         return real

@@ -1,5 +1,6 @@
 """`find_definition`, `outline` and `ask_code`: code by name, by shape and by meaning, within a budget."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 
@@ -8,6 +9,7 @@ from siftline.records import Record, batch_files
 from siftline.serve.answers import MAX_ANSWER_BYTES, NO_FILE_SELECTED, Answer, checked, finish, left_out
 from siftline.serve.scan import Share, candidates
 from siftline.serve.snapshot import Snapshot
+from siftline.text import read_text, split_lines
 
 WORDS_ALONE = "Ranked by words alone, since the model is not on disk yet; it is being fetched"
 
@@ -72,6 +74,14 @@ def _link(snapshot: Snapshot, records: list[Record]) -> None:
             record["url"] = url
 
 
+def _recoded(snapshot: Snapshot, span: Record) -> Record:
+    """The parsers read a file as UTF-8. That gives the right lines, but not the right text."""
+    if not (encoding := snapshot.listing.encodings.get(span["path"])):
+        return span
+    lines = split_lines(read_text(os.path.join(snapshot.root, span["path"]), encoding))
+    return {**span, "text": "\n".join(lines[span["line"] - 1 : span["end_line"]]), "ranges": []}
+
+
 def _sift(
     snapshot: Snapshot, found: Iterable[Record], filters: dict[str, str | None]
 ) -> tuple[list[Record], list[str]]:
@@ -79,7 +89,7 @@ def _sift(
     spans, skipped, notices = [], [], []
     for record in found:
         if record["type"] == "span":
-            spans.append(record)
+            spans.append(_recoded(snapshot, record))
         elif record.get("code") == "model_not_ready":
             notices.append(WORDS_ALONE)
         elif record["type"] == "diagnostic":
@@ -101,7 +111,7 @@ def _within(
 ) -> Answer:
     """The budget is for the whole answer, with its JSON escapes and notices."""
     from siftline.render.budget import MIN_TOKENS, within_budget
-    from siftline.render.tokens import estimate
+    from siftline.render.tokens import _line_cost, _piece_cost, estimate
 
     def size(answer: Answer) -> float:
         return estimate(finish(dict(answer), [snapshot], ()).decode())
@@ -116,4 +126,7 @@ def _within(
         ) or tokens == MIN_TOKENS:
             break
         tokens = max(tokens * min(0.95, (budget - frame) / (spent - frame)), MIN_TOKENS)
+    # These hold the text of every answer measured, which is of no use to the worker's next call.
+    _line_cost.cache_clear()
+    _piece_cost.cache_clear()
     return answer

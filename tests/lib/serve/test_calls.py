@@ -1,9 +1,12 @@
 import asyncio
 import json
+import tracemalloc
 from contextlib import closing
 
-from siftline.serve import watch
+from siftline.serve import symbols, watch
 from siftline.serve.calls import Calls
+from siftline.serve.listing import list_working_tree
+from siftline.serve.snapshot import Snapshot
 from siftline.serve.tools import tools
 from siftline.serve.worktree import working_trees
 
@@ -48,3 +51,19 @@ def test_without_inotify_every_call_checks_the_files(tree, monkeypatch):
     totals = []
     asyncio.run(edit_and_search())
     assert totals == [1, 2]
+
+
+def test_a_worker_keeps_nothing_of_its_answers(tree):
+    here = tree({f"{n}.py": "".join(f"def brew_{n}_{m}(): ...\n" for m in range(50)) for n in range(20)})
+    snapshots = [Snapshot("shop", str(here), list_working_tree(str(here))[0])]
+
+    def outline(number):
+        return symbols.outline(snapshots, budget=2000, path=f"{number}.py", glob=None, type=None)["text"]
+
+    outline(0)
+    tracemalloc.start()
+    try:
+        assert all(f"brew_{n}_49" in outline(n) for n in range(1, 20))
+        assert tracemalloc.get_traced_memory()[0] < 100_000
+    finally:
+        tracemalloc.stop()

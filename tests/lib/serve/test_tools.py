@@ -28,6 +28,7 @@ FILES = {
     **{f"data/spread/{n}.txt": "spread spread\r\n" * n for n in range(150)},
     "links/dangling": Path("nothing"),
     "links/git": Path("../.git/config"),
+    "links/loop": Path("loop"),
     "links/out": Path("../../../outside"),
     "links/src": Path("../src"),
     "links/vendored": Path("../vendor/lib.py"),
@@ -36,6 +37,7 @@ FILES = {
     "text/-": "dash\n",
     "text/edge.txt": "a" * 8191 + "茶\n",
     "text/latin.c": b"/* caf\xe9 */ latin\n",
+    "text/old.py": "def brew():\n    return '煎り番'\n".encode("shift_jis"),
     "text/old.sjis": "緑茶\n".encode("shift_jis"),
     "text/wide16.txt": "緑茶\n".encode("utf-16"),
     "text/windows.txt": "\ufeffimport a\fb\u2028c\r\nthe end\r\n",
@@ -51,7 +53,7 @@ def team(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         isolate(patch, home)
         shop, till = Remote(home / "shop", FILES), Remote(home / "till", {"till.c": "int needle;\n"})
-        rules = 'exclude_paths = ["vendor/"]\nencodings = {"*.sjis" = "shift_jis"}\n'
+        rules = 'exclude_paths = ["vendor/"]\nencodings = {"old.*" = "shift_jis"}\n'
         configure({"gone": home / "gone", "till": till, "shop": shop}, rules, folder=home)
         subprocess.run(["codesearch-sync"], cwd=home, capture_output=True)
         shop.commit({"src/new.py": "many\n"}, date="2024-06-01T00:00:00Z")
@@ -275,7 +277,7 @@ def test_a_range_is_read(team, path, start, expected, link):
             "PATH_NOT_FOUND",
             ["-", "missing", "untracked.txt", "links/dangling", "src/kettle.py/x", "x" * 4000],
         ),
-        ("PATH_NOT_FOUND", ["vendor", "vendor/lib.py", "links/vendored"]),
+        ("PATH_NOT_FOUND", ["vendor", "vendor/lib.py", "links/vendored", "links/loop"]),
     ],
 )
 def test_every_tool_keeps_to_the_served_files(team, code, bad_paths):
@@ -359,3 +361,13 @@ def test_symbols_come_whole_and_linked(team):
     assert outline[0] == f"src/kettle.py {team.base}src/kettle.py#L1" and "6-7: def pour(cup)" in outline[3]
     (hit,) = team("search_code", pattern="steam", include_symbol=True)["matches"]
     assert hit["symbol"] == {"name": "Kettle.boil", "start_line": 2, "end_line": 3}
+
+
+def test_a_definition_is_shown_in_its_files_encoding(team):
+    assert "def brew():\n    return '煎り番'\n" in team("find_definition", name="brew")["text"]
+
+
+@pytest.mark.parametrize("arguments", [{"pattern": r"(?-u)\xff"}, {"pattern": "a", "type": "nope"}])
+def test_advice_names_no_flag_of_a_command(team, arguments):
+    failure = team.error("search_code", **arguments)
+    assert failure["code"] == "INVALID_PATTERN" and "--" not in json.dumps(failure)
