@@ -31,7 +31,7 @@ def serve_mcp(
     log.start_logging()
     usual = Endpoint()
     endpoint = Endpoint(
-        transport or usual.transport,
+        transport or ("http" if host or port else usual.transport),
         host or usual.host,
         port or usual.port,
         token_file,

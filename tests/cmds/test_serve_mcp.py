@@ -223,7 +223,7 @@ def test_however_it_ends_no_worker_is_left(tree, ending):
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [("missing", "not a directory"), ("--transport http --host 0.0.0.0", "no token"), ("--port 0", "--port")],
+    [("missing", "not a directory"), ("--host 0.0.0.0", "no token"), ("--port 0", "--port")],
 )
 def test_bad_usage_is_one_line(sh, arguments, cause):
     done = sh(f"serve-mcp {arguments}")
@@ -268,3 +268,28 @@ def test_what_the_account_ignores_is_not_served(tree, sh):
         assert session.error("read_file", file_path="secret")["code"] == "PATH_NOT_FOUND"
         tree({"ignored": "a\n"})
         assert session.hits("tea") == ["secret:1:tea"]
+        tree({"others": "secret\n"})
+        git("shop", "config", "core.excludesFile", f"{here}/others")
+        assert session.hits("tea") == ["a:1:tea"]
+
+
+def test_an_edit_is_seen_under_each_of_a_files_hard_links(tree):
+    tree({"shop/a": "kettle\n"})
+    os.link("shop/a", "shop/b")
+    with HttpServer(*SERVE) as server, connect(server.url) as session:
+        wait_for(lambda: server.events("index_ready"))
+        assert session.hits("oolong") == []
+        Path("shop/a").write_text("oolong\n")
+        assert session.hits("oolong") == ["a:1:oolong", "b:1:oolong"]
+
+
+def test_a_push_to_a_branch_of_another_name_moves_the_links(tree):
+    origin = Remote("origin", {"a": "tea\n"})
+    git(".", "clone", "-q", origin.path, "shop")
+    git("shop", "config", "siftline.url", "https://github.example.org/tea/shop")
+    tree({"shop/a": "more tea\n"})
+    git("shop", "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-qam", "edit")
+    with connect(SERVE) as session:
+        assert session("read_file", file_path="a")["git_url"] is None
+        git("shop", "push", "-q", "origin", "HEAD:review")
+        assert git("shop", "rev-parse", "HEAD") in session("read_file", file_path="a")["git_url"]

@@ -92,16 +92,22 @@ class Watch:
                 path = os.path.join(self._folders[number], name)
                 masks[path] = masks.get(path, 0) | mask
         for path, mask in masks.items():
+            kind, names = self._status(path)
+            # A write is reported for one name only, though it changes the file under all of its hard links.
+            if kind == stat.S_IFREG and names > 1 and mask & flags.MODIFY:
+                return True
             listed = stat.S_IFREG if has(listing.files, path) else stat.S_IFLNK * has(listing.others, path)
             # Saving through a temporary file leaves the same names as before.
-            if mask & naming and self._kind(path) != listed:
+            if mask & naming and kind != listed:
                 folders.add(os.path.dirname(path))
             if listed == stat.S_IFREG:
                 touched.add(path)
         return False
 
-    def _kind(self, path: str) -> int:
+    def _status(self, path: str) -> tuple[int, int]:
+        """A file's kind, and how many names it has."""
         try:
-            return stat.S_IFMT(os.lstat(os.path.join(self._root, path)).st_mode)
+            status = os.lstat(os.path.join(self._root, path))
         except OSError:
-            return 0
+            return 0, 0
+        return stat.S_IFMT(status.st_mode), status.st_nlink

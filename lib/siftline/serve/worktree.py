@@ -18,6 +18,7 @@ from siftline.serve.pool import Pool
 from siftline.serve.snapshot import Snapshot
 from siftline.serve.source import LISTING_SECONDS, Source, finishing
 from siftline.serve.watch import Watch
+from siftline.walk import Scope
 
 
 class _GitFacts(NamedTuple):
@@ -33,12 +34,25 @@ def _ask_git(root: str) -> _GitFacts:
         return _GitFacts(files=[os.path.join(root, ".git")])
     branch, head = answer(top, "branch", "--show-current"), answer(top, "rev-parse", "--verify", "HEAD")
     names = ["HEAD", "logs/HEAD", "config", "packed-refs", "FETCH_HEAD", "reftable", f"refs/heads/{branch}"]
-    names += [f"refs/remotes/{remote}/{branch}" for remote in answer(top, "remote").split()]
+    for remote in answer(top, "remote").split():
+        # Git renames a ref into place, so the folder shows a push to a branch of another name.
+        names += [f"refs/remotes/{remote}", f"refs/remotes/{remote}/{branch}"]
     paths = answer(top, "rev-parse", *(part for name in names for part in ("--git-path", name))).splitlines()
     facts = _GitFacts(None, branch or None, head or None, [os.path.join(top, path) for path in paths])
     with suppress(SiftlineError):
         return facts._replace(published=find_published(top))
     return facts
+
+
+def _rules_above(root: str) -> set[str]:
+    """The ignore files that may apply from outside a tree, and Git's settings, which can name another."""
+    names = (*Scope().ignore_files, ".git/config")
+    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return {
+        *(str(folder / name) for folder in (Path(root), *Path(root).parents) for name in names),
+        os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig"),
+        os.path.join(config, "git", "config"),
+    }
 
 
 def _relist(snapshots: Sequence[Snapshot], folders: set[str]) -> Listing:
@@ -57,10 +71,7 @@ class WorkingTree(Source):
         self._listed_at = 0.0
         self._touched: set[str] = set()
         self._changed_folders: set[str] = set()
-        names = (".gitignore", ".ignore", ".git/info/exclude")
-        self._rules_above = {
-            str(folder / name) for folder in (Path(root), *Path(root).parents) for name in names
-        }
+        self._rules_above = _rules_above(root)
         self._unwatched: list[str] = []
         self._marks: object = None
         self._facts = _GitFacts()
