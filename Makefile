@@ -22,6 +22,7 @@ bench: setup
 	$(BIN)/python tests/bench/bench_search.py $(or $(TREE),$(error name a tree: make bench TREE=DIR))
 	$(BIN)/python tests/bench/bench_mcp.py $(TREE)
 	$(BIN)/python tests/bench/bench_features.py $(TREE)
+	$(BIN)/python tests/bench/bench_meaning.py $(TREE)
 
 # make eval EVAL=path/to/labelled/data
 eval: setup

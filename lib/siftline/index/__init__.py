@@ -19,7 +19,7 @@ from siftline.index.stamps import STAMP_BYTES, UNKNOWN
 
 if TYPE_CHECKING:
     from siftline.index.segments import SegmentReader
-    from siftline.pattern import Pattern, Query
+    from siftline.pattern import Pattern
 
 _STALE_AT_ONCE = 1000
 
@@ -80,16 +80,6 @@ class Index:
                 blocks = sorted(block for segment in self.segments for block in segment.blocks(needs))
             self._last_answer = (pattern, blocks)
         return self._last_answer[1]
-
-    def candidates(self, query: "Query") -> list[str] | None:
-        """The paths that a search had to look at when the index was built. None means all."""
-        from siftline.pattern import compile_query
-
-        if query.invert or (blocks := self.blocks(compile_query(query))) is None:
-            return None
-        return [
-            self.paths[file] for file in sorted({*map(self.block_files.__getitem__, blocks), *self.flagged})
-        ]
 
     def runs(self, paths: list[str], start: int = 0) -> Iterator[tuple[int, range]]:
         """The stretches of a list that are consecutive files here: each one's position, and its numbers."""

@@ -10,9 +10,18 @@ import random_text
 from siftline.index import Index, signatures, stamps, store
 from siftline.index.build import refresh
 from siftline.match import Query, Reading, Strict, match
+from siftline.pattern import compile_query
 from siftline.walk import Scope, walk
 
 WORDS = ["alpha", "bravo", "KETTLE", "kettle", "日本語です", "zulu_9"]
+SCOPES = [
+    Scope(),
+    Scope(),
+    Scope(globs=["!r", "*.txt"]),
+    Scope(max_depth=2),
+    Scope(hidden=False, types=["log"]),
+]
+SCOPES += [Scope(dirs=True, trace=True), Scope(dirs=True, trace=True, name_order=str.encode, parents=False)]
 
 
 def content(rng):
@@ -60,12 +69,17 @@ def change(rng):
         refresh(".")
 
 
+def candidates_for(index, query):
+    blocks = index.blocks(compile_query(query))
+    return None if blocks is None else sorted({index.paths[index.block_files[block]] for block in blocks})
+
+
 def plant(tree, rng):
     tree(
         {
             f"{folder}{name}": content(rng)
             for folder in ("", "p/", "q/", "p/r/")
-            for name in ("a.txt", "b.log", "c")
+            for name in ("a.txt", "b.log", "r-c")
         }
     )
     refresh(".")
@@ -103,8 +117,9 @@ def test_stages_give_the_same_records_after_every_change(tree, seed):
         )
         how = rng.choice([Reading(), Reading(), Reading(strict=Strict(10**6, 200)), Reading("shift_jis")])
         start = [rng.choice([".", "p", os.getcwd()])]
-        scanned = list(match(walk(start, Scope(use_index=False)), query, how, index=None))
-        assert list(match(walk(start), query, how)) == scanned
+        scope = rng.choice(SCOPES)
+        scanned = list(match(walk(start, scope._replace(use_index=False)), query, how, index=None))
+        assert list(match(walk(start, scope), query, how)) == scanned
 
 
 @pytest.mark.parametrize("dialect", ["regex", "rust", "ecma", "fixed", "ecma-fixed"])
@@ -123,7 +138,7 @@ def test_the_planner_never_rules_out_a_file_that_matches(tree, monkeypatch, dial
         query = Query(patterns, dialect, rng.choice(["sensitive", "insensitive"]), word=rng.random() < 0.1)
         scanned = list(match(walk(), query, index=None))
         assert list(match(walk(), query)) == scanned, query
-        if (candidates := index.candidates(query)) is not None:
+        if (candidates := candidates_for(index, query)) is not None:
             assert {record["path"] for record in scanned if record["type"] == "span"} <= set(candidates), (
                 query
             )
@@ -149,7 +164,7 @@ def test_a_refresh_reads_only_what_changed_and_stays_small(tree):
     assert sum(map(os.path.getsize, store.files_of("."))) < 1.4 * size
     index = Index.open(".")
     for n in range(200):
-        assert index.candidates(Query([Path(f"f{n}").read_text()[:40]])) == [f"f{n}"]
+        assert candidates_for(index, Query([Path(f"f{n}").read_text()[:40]])) == [f"f{n}"]
 
 
 def test_damage_anywhere_changes_no_answer(tree):
