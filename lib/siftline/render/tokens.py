@@ -33,6 +33,12 @@ def most_that_fit(limit: int, text: Callable[[int], str], tokens: float) -> int:
     return low + bisect_left(range(low + 1, min(high, limit + 1)), True, key=is_over)
 
 
+def forget_texts() -> None:
+    """For a process that lives on: what was measured for one answer is of no use to the next."""
+    _line_cost.cache_clear()
+    _piece_cost.cache_clear()
+
+
 @lru_cache(1 << 14)
 def _line_cost(line: str) -> float:
     return sum(map(_piece_cost, _PIECE.findall(line)))

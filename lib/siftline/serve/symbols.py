@@ -111,7 +111,7 @@ def _within(
 ) -> Answer:
     """The budget is for the whole answer, with its JSON escapes and notices."""
     from siftline.render.budget import MIN_TOKENS, within_budget
-    from siftline.render.tokens import _line_cost, _piece_cost, estimate
+    from siftline.render.tokens import estimate, forget_texts
 
     def size(answer: Answer) -> float:
         return estimate(finish(dict(answer), [snapshot], ()).decode())
@@ -126,7 +126,5 @@ def _within(
         ) or tokens == MIN_TOKENS:
             break
         tokens = max(tokens * min(0.95, (budget - frame) / (spent - frame)), MIN_TOKENS)
-    # These hold the text of every answer measured, which is of no use to the worker's next call.
-    _line_cost.cache_clear()
-    _piece_cost.cache_clear()
+    forget_texts()
     return answer
