@@ -26,6 +26,7 @@ _TASKS_EACH = 4
 _MAX_TASKS_AHEAD = 256
 _MAX_BYTES_AHEAD = 8 << 20
 _PIPE_BYTES = 1 << 20
+_READ_BYTES = 96 << 10  # Any more, and each read would map and unmap its buffer.
 _HEADER = 8
 _END_OF_TASK = bytes(_HEADER)
 
@@ -122,7 +123,7 @@ class _Worker:
             del self.unsent[: os.write(self.tasks_fd, self.unsent)]
 
     def receive(self) -> None:
-        data = os.read(self.results_fd, _PIPE_BYTES)
+        data = os.read(self.results_fd, _READ_BYTES)
         if not data:
             raise SiftlineError("worker_died", "a worker process was killed, so the answer is incomplete")
         partial = self.partial

@@ -34,7 +34,7 @@ __all__ = ["AUTO", "Query", "Reading", "Strict", "match"]
 
 AUTO: Literal["auto"] = "auto"
 _FIRST_TASK = 32
-_LARGEST_TASK = 512
+_LARGEST_TASK = 1024
 _MESSAGE_HITS = 4000
 _MESSAGE_CHARS = 1 << 20
 _Task = list[Record | Hits | str]
