@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from siftline.cache import cache_path
@@ -77,7 +78,8 @@ class Index:
 
             blocks = None
             if (needs := plan(pattern.tree)) != ANYTHING and self.segments is not None:
-                blocks = sorted(block for segment in self.segments for block in segment.blocks(needs))
+                blocks = sorted(chain.from_iterable(segment.blocks(needs) for segment in self.segments))
+                del blocks[: bisect_left(blocks, 0)]
             self._last_answer = (pattern, blocks)
         return self._last_answer[1]
 

@@ -68,7 +68,7 @@ def _strings(node: Node) -> Strings | None:
         codes = [code for first, last in spans for code in range(first, last + 1)]
         if _REPLACEMENT in codes:  # It also stands for invalid bytes.
             return None
-        return frozenset(fold(chr(code).encode(errors="surrogatepass")) for code in codes)
+        return frozenset(fold(chr(code).encode(errors="surrogatepass")).lower() for code in codes)
     if isinstance(node, Anchor | Look):
         return _EMPTY
     if isinstance(node, Group):

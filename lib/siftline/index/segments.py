@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterator
+from itertools import accumulate, chain, count
+from operator import add
 
 from siftline.index.plan import Plan
 from siftline.index.store import PAGE, Segment, Shelf, checksum
@@ -21,12 +23,12 @@ class SegmentReader:
     def read(self, offset: int, size: int) -> memoryview | None:
         """None if it is damaged."""
         first, skip = divmod(offset, PAGE)
-        count = (skip + size + PAGE - 1) // PAGE
+        length = (skip + size + PAGE - 1) // PAGE
         try:
-            pages = memoryview(os.pread(self._fd, count * PAGE, first * PAGE))
+            pages = memoryview(os.pread(self._fd, length * PAGE, first * PAGE))
         except OSError:
             return None
-        for page in range(count):
+        for page in range(length):
             if checksum(pages[page * PAGE : (page + 1) * PAGE]) != self._checksums[first + page]:
                 return None
         return pages[skip : skip + size]
@@ -36,14 +38,15 @@ class SegmentReader:
         return all(self.read(at, min(step, size - at)) is not None for at in range(0, size, step))
 
     def blocks(self, plan: Plan) -> Iterator[int]:
-        for shelf in self.segment.shelves:
-            owners = memoryview(shelf.owners).cast("i")
-            if mask := self._narrow(shelf, plan, (1 << len(owners)) - 1):
-                bits = f"{mask:b}"[::-1]
-                at = -1
-                while (at := bits.find("1", at + 1)) >= 0:
-                    if owners[at] >= 0:
-                        yield owners[at]
+        """In no order, and with -1 for a block that is gone."""
+        return chain.from_iterable(self._on(shelf, plan) for shelf in self.segment.shelves)
+
+    def _on(self, shelf: Shelf, plan: Plan) -> Iterator[int]:
+        owners = memoryview(shelf.owners).cast("i")
+        mask = self._narrow(shelf, plan, (1 << len(owners)) - 1)
+        # Each column that is set comes one after the end of a run of those that are not.
+        gaps = f"{mask:b}"[::-1].split("1")[:-1]
+        return map(owners.__getitem__, map(add, accumulate(map(len, gaps)), count()))
 
     def _narrow(self, shelf: Shelf, need: Plan | int, mask: int) -> int:
         """Those columns of the mask that meet the need. A damaged row rules nothing out."""

@@ -1,25 +1,23 @@
 """Reads a file and gives the signatures of its blocks."""
 
 import os
-import stat
-from io import BufferedReader
 from typing import NamedTuple
 
 import numpy as np
 import stringzilla
 
-from siftline.index.grams import BEYOND_ASCII, GRAM, MULTIPLIER, fold
-from siftline.index.stamps import UNKNOWN, settled_stamp
+from siftline.index.grams import BEYOND_ASCII, CASE_BITS, GRAM, MULTIPLIER, fold
+from siftline.index.stamps import UNKNOWN, settled_stamp, size_of
 from siftline.index.store import BINARY, NOT_UTF8, OPAQUE, READ_WHOLE
 from siftline.text import BINARY_PROBE, codec_for
 
 _BLOCK = 48 << 10
 _MAX_LINE = 4 << 20
 _MIN_BITS, _MAX_BITS = 8, 17
-_MAX_LOAD = 0.28
+_MAX_LOAD = 0.26
 """A signature is halved while its grams would fill no more of it than this."""
 _HALVINGS = (np.uint8, np.uint16, np.uint32, np.uint64)
-_MULTIPLIER = np.uint32(MULTIPLIER)
+_CASE_BITS, _MULTIPLIER = np.uint32(CASE_BITS), np.uint32(MULTIPLIER)
 
 
 class Signed(NamedTuple):
@@ -33,56 +31,69 @@ class Signed(NamedTuple):
 def sign(path: str) -> Signed:
     try:
         fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-        with open(fd, "rb") as file:
-            status = os.fstat(fd)
-            if stat.S_ISREG(status.st_mode):
-                signed = _sign(file, settled_stamp(fd))
-                # In /proc and the like, the size says nothing, and neither does the stamp.
-                if signed.flags & (BINARY | OPAQUE) or file.tell() == status.st_size:
-                    return signed
+        try:
+            return _sign(fd, settled_stamp(fd))
+        finally:
+            os.close(fd)
     except OSError:
-        pass
-    return Signed(UNKNOWN, OPAQUE, [], [])
+        return Signed(UNKNOWN, OPAQUE, [], [])
 
 
-def _sign(file: BufferedReader, stamp: bytes) -> Signed:
+def _sign(fd: int, stamp: bytes) -> Signed:
     places: list[int] = []
     signatures = []
-    flags, offset, line = 0, 0, 1
-    while block := file.read(_BLOCK):
-        if len(block) == _BLOCK:
-            block += file.readline(_MAX_LINE)
+    flags, offset, line, size = 0, 0, 1, size_of(stamp)
+    while offset < size:
+        block = _block_at(fd, offset, size)
         codec = "utf-8" if offset else codec_for(block)
         nul = block.find(0)
-        if not codec.startswith("utf-8") or nul >= 0 or len(block) >= _MAX_LINE:
+        if not codec.startswith("utf-8") or nul >= 0 or not block:
             is_binary = codec.startswith("utf-8") and nul >= 0 and offset + nul < BINARY_PROBE
             return Signed(stamp, BINARY if is_binary else OPAQUE, [], [])
         if codec != "utf-8" or 13 in block:
             flags |= READ_WHOLE
-        text = fold(block)
+        text = block
         if not block.isascii():
-            text += BEYOND_ASCII
+            text = fold(block) + BEYOND_ASCII
             try:
                 block.decode()
             except UnicodeDecodeError:
                 flags |= NOT_UTF8
         places += offset, len(block), line
         signatures.append(_signature(text))
-        if len(block) < _BLOCK:
-            break
         offset += len(block)
-        line += stringzilla.count(block, b"\n")
-    return Signed(stamp, flags, places, signatures)
+        if offset < size:
+            line += stringzilla.count(block, b"\n")
+    # In /proc and the like, the size says nothing, and neither does the stamp.
+    return (
+        Signed(stamp, flags, places, signatures)
+        if offset == size and (size or not os.pread(fd, 1, 0))
+        else Signed(UNKNOWN, OPAQUE, [], [])
+    )
+
+
+def _block_at(fd: int, offset: int, size: int) -> bytes:
+    """Whole lines, unless there is a NUL. Empty if a line is too long to be worth it."""
+    for length in (_BLOCK, 4 * _BLOCK, _MAX_LINE):
+        data = os.pread(fd, min(length, size - offset), offset)
+        if offset + len(data) == size or 0 in data:
+            return data
+        if end := (data.rfind(10) if length == _BLOCK else data.find(10)) + 1:
+            return data[:end]
+    return b""
 
 
 def _signature(text: bytes) -> bytes:
     bits = min(max((2 * len(text)).bit_length(), _MIN_BITS), _MAX_BITS)
     table = np.zeros(1 << bits, np.bool_)
-    if len(text) >= GRAM:
-        hashed = np.ndarray(len(text) - GRAM + 1, "<u4", text, strides=(1,)).copy()
-        hashed *= _MULTIPLIER
-        hashed >>= 32 - bits
-        table[hashed.astype(np.intp)] = True
+    # The grams at offsets 0, 1, 2 and 3 are four runs of whole words, which numpy reads twice as fast as
+    # overlapping ones. The padding adds at most three stray grams.
+    words = np.ndarray((GRAM, len(text) // GRAM), "<u4", text + bytes(GRAM), strides=(1, GRAM))
+    hashed = words.copy().ravel()
+    hashed |= _CASE_BITS
+    hashed *= _MULTIPLIER
+    hashed >>= 32 - bits
+    table[hashed.astype(np.intp)] = True
     wanted = max(int(np.count_nonzero(table) / _MAX_LOAD).bit_length(), _MIN_BITS)
     while bits > wanted:
         # A gram's place is the top bits of its hash, so neighbours merge.

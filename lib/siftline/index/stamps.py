@@ -30,6 +30,10 @@ def stamp(path: str, dir_fd: int | None = None) -> bytes:
         return _GONE
 
 
+def size_of(stamp: bytes) -> int:
+    return memoryview(stamp).cast("q")[2]
+
+
 def changed(directory: str, paths: Sequence[str], stamps: bytes | bytearray) -> list[int]:
     """The positions of those paths, from a directory, that no longer have their stamps."""
     try:

@@ -24,7 +24,7 @@ import stringzilla
 
 from siftline.cache import cache_path
 
-FORMAT = f"siftline index 2 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
+FORMAT = f"siftline index 3 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
 PAGE = 4096
 
 BINARY = 1

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 from siftline.index.sieve import Sieve
 from siftline.match.buffer import OPEN, Buffer
@@ -70,7 +71,14 @@ class ContentSearch:
         open_file, read, close = os.open, os.preadv, os.close
         for path in paths:
             if extents and path in extents:
-                yield from self._guarded(path, self._proposing(path, root, extents[path]), scanned=True)
+                blocks = self._proposing(path, root, extents[path])
+                try:
+                    first = next(blocks, None)  # Most candidates have none, and need no more set-up.
+                except (OSError, Skipped) as error:
+                    yield _failure(path, error)
+                else:
+                    if first:
+                        yield from self._guarded(path, chain([first], blocks), scanned=True)
                 ends.clear()
                 continue
             size = 0
@@ -122,8 +130,12 @@ class ContentSearch:
             output = self._reading.output
             if not (output and path and os.path.samestat(os.stat(os.path.join(self._root, path)), output)):
                 yield from self._results(self._finder, path, parts, scanned)
-        except Skipped as skipped:
-            yield skipped.diagnostic(path)
-        except OSError as error:
-            # The pattern's TimeoutError is the one with no number.
-            yield unreadable_file(error).diagnostic(path) if error.errno else timed_out(path)
+        except (OSError, Skipped) as error:
+            yield _failure(path, error)
+
+
+def _failure(path: str, error: OSError | Skipped) -> Record:
+    if isinstance(error, Skipped):
+        return error.diagnostic(path)
+    # The pattern's TimeoutError is the one with no number.
+    return unreadable_file(error).diagnostic(path) if error.errno else timed_out(path)

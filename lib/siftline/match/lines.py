@@ -18,6 +18,8 @@ from siftline.text import split_lines
 
 TIME_LIMIT = 5.0
 """The seconds that confirming the lines of one buffer may take."""
+_FEW_PATTERNS = 20
+"""Making each match once a line takes half a millisecond to compile. Of more, only the common ones do."""
 _LONG_LINE = 10_000
 _LONG_LINE_SECONDS = 1.0
 
@@ -49,7 +51,7 @@ class LineFinder:
         self.query = query
         self.ends: list[int] = []
         """Where `scan` leaves the end of each proposal."""
-        self._filter = _compile(pattern, query.count_only or query.invert or None)
+        self._filter = _compile(pattern, len(pattern.branches) <= _FEW_PATTERNS or None)
         # `-v` visits every line anyway, and testing each for one literal costs less than its proposal.
         self._tests_all = query.invert and pattern.is_literal and len(pattern.branches) == 1
         self.scan = len if self._tests_all else self._filter.scanner(self.ends)
