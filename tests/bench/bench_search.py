@@ -114,6 +114,7 @@ def index(tree, scratch, options):
         for path in paths[::step]:
             (copy / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(Path(tree, path), copy / path)
+        run(f"{RG} warm_the_cache", copy)  # The first read of a file also writes its access time.
         os.sync()
         go = partial(run, cwd=copy, env={"XDG_CACHE_HOME": cache, "CSEARCHINDEX": f"{cache}.csearch"})
         size, build = size_of(copy), go(["siftline-index"])

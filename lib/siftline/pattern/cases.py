@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from siftline.pattern.tree import Chars, merged
 
@@ -37,7 +37,7 @@ def _variants(fold: Fold, ascii_only: bool) -> tuple[list[int], dict[int, list[i
     return sorted(variants), variants
 
 
-@cache
+@lru_cache(maxsize=4096)
 def any_case(chars: Chars, fold: Fold) -> Chars:
     """A set with each of its letters in every case."""
     if not chars.spans:
