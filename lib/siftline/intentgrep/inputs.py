@@ -10,10 +10,10 @@ from io import BytesIO
 from typing import NamedTuple
 
 from siftline.chunk import chunk_file
+from siftline.credentials import held_back, is_credential_path
 from siftline.errors import SiftlineError
 from siftline.intentgrep.request import GENERATED_DIRS, Discovery, Request, Sizes
 from siftline.judge import Backend, check_count
-from siftline.judge.guard import held_back, is_credential_path
 from siftline.records import STDIN, Record
 from siftline.text import Skipped, decode, open_regular, split_lines
 

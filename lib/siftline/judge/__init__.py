@@ -10,8 +10,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple, cast
 
+from siftline.credentials import held_back
 from siftline.errors import SiftlineError
-from siftline.judge.guard import held_back
 from siftline.judge.profiles import profile_of
 from siftline.judge.question import Backend, Question, Scored, Selection
 from siftline.records import Item, Record, stage, summary, unbatch
