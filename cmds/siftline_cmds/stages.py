@@ -87,7 +87,7 @@ def matching(
 ) -> Stream:
     if flags["ast"]:
         return _matching_syntax(source, patterns, flags)
-    from siftline.match import AUTO, Query, match
+    from siftline.match import Query, match
 
     targets = flags["targets"] or ["content"]
     if unknown := set(targets) - {"content", "path", "file", "dir"}:
@@ -111,7 +111,7 @@ def matching(
         ranges=ranges,
         count_only=count_only,
     )
-    return match(source, query, _reading(flags), index=None if flags["no_index"] else AUTO)
+    return match(source, query, _reading(flags), use_index=not flags["no_index"])
 
 
 def _reading(flags: Flags) -> "Reading":

@@ -3,17 +3,16 @@
 import os
 import re
 from collections.abc import Generator, Iterable
-from typing import Literal
 
 from siftline.errors import SiftlineError
-from siftline.index import Index
-from siftline.match import AUTO, Query, match
+from siftline.language.units import WINDOW
+from siftline.match import Query, match
 from siftline.rank import Verdict
 from siftline.rank.code import assess, is_declaration
 from siftline.rank.roles import Role
 from siftline.records import Item, Record, batch_files, stage, summary
-from siftline.symbols.units import WINDOW
-from siftline.text import Skipped, read_text, split_lines
+from siftline.text import Skipped
+from siftline.tree import HERE, Tree
 
 
 @stage
@@ -21,8 +20,7 @@ def find_definition(
     source: Iterable[Item],
     name: str,
     *,
-    root: str = "",
-    index: Index | Literal["auto"] | None = AUTO,
+    tree: Tree = HERE,
     top: int | None = 5,
     deadline: float | None = None,
 ) -> Generator[Item, None, None]:
@@ -40,7 +38,7 @@ def find_definition(
 
     def search(files: Iterable[Item], text: str, most: int | None = None) -> Iterable[Record]:
         query = Query([text], dialect="fixed", word=True, max_count=most)
-        return match(files, query, root=root, index=index, deadline=deadline)
+        return match(files, query, tree=tree, deadline=deadline)
 
     hits: list[Record] = []
     others: list[Record] = []
@@ -55,13 +53,13 @@ def find_definition(
         hits = [hit for hit in hits if hit["path"] in owned or _is_module(owner, hit["path"])]
     found = [
         (hit, verdict, role)
-        for hit, (verdict, role) in zip(hits, assess(hits, root), strict=True)
+        for hit, (verdict, role) in zip(hits, assess(hits, tree), strict=True)
         if role.name == "definition" and role.whole and _belongs_to(owner, hit, role)
     ]
     found = _outermost([each for each in found if not is_declaration(each[2])] or found)
     for hit, verdict, role in found[:top]:
         try:
-            yield _whole(hit, verdict, role, root)
+            yield _whole(hit, verdict, role, tree)
         except Skipped as skipped:
             yield skipped.diagnostic(hit["path"])
     yield from others
@@ -91,11 +89,11 @@ def _outermost(found: list[tuple[Record, Verdict, Role]]) -> list[tuple[Record, 
     return sorted(kept, key=lambda each: -each[1].score)
 
 
-def _whole(hit: Record, verdict: Verdict, role: Role, root: str) -> Record:
+def _whole(hit: Record, verdict: Verdict, role: Role, tree: Tree) -> Record:
     """The symbol's lines, or a window where no parser said where it ends."""
     symbol, line = role.symbol, hit["line"]
     first, last = (symbol.first_line, symbol.end_line) if symbol else (line, line + WINDOW - 1)
-    lines = split_lines(read_text(os.path.join(root, hit["path"])))[first - 1 : last]
+    lines = tree.of(hit).read_lines(hit["path"])[first - 1 : last]
     if lines[line - first : line - first + 1] != [hit["text"]]:
         raise Skipped("file_changed", "the file changed during the search; search again")
     shift = sum(len(text) + 1 for text in lines[: line - first])

@@ -35,6 +35,8 @@ class Record(TypedDict, total=False):
     metadata: Any
     count: int
     sha256: str
+    commit: str
+    encoding: str
     checks: dict[str, float]
     severity: Severity
     code: str

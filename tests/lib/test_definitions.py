@@ -3,6 +3,7 @@ import pytest
 from siftline.definitions import find_definition
 from siftline.errors import SiftlineError
 from siftline.records import batch_files
+from siftline.tree import DiskTree
 
 FILES = {
     "Pot.java": "/** A pot. */\nclass Pot {\n  Pot() {}\n  void boil() {}\n}\n",
@@ -16,7 +17,9 @@ FILES = {
 @pytest.fixture
 def find(tree):
     root = str(tree({f"shop/{path}": text for path, text in FILES.items()}) / "shop")
-    return lambda name, **options: list(find_definition(batch_files(FILES), name, root=root, **options))
+    return lambda name, **options: list(
+        find_definition(batch_files(FILES), name, tree=DiskTree(root), **options)
+    )
 
 
 def test_a_definition_comes_whole(find):

@@ -13,6 +13,7 @@ from siftline.chunk import Chunking, chunk
 from siftline.errors import SiftlineError
 from siftline.judge.local import LocalJudge, Passage, models
 from siftline.judge.local.routing import ENGLISH, MULTILINGUAL, is_foreign, models_for
+from siftline.language.glossary import gloss
 from siftline.rank.bm25 import Terms
 from siftline.records import (
     STDIN,
@@ -26,7 +27,7 @@ from siftline.records import (
     summary,
     unbatch,
 )
-from siftline.words.glossary import gloss
+from siftline.tree import HERE, Tree
 
 __all__ = ["ask", "equivalent_stages", "fetch_models"]
 
@@ -52,13 +53,11 @@ def ask(
     question: str,
     *,
     top: int = 10,
-    root: str = "",
+    tree: Tree = HERE,
     download: bool = True,
     cache: bool = True,
 ) -> Generator[Item, None, None]:
-    """Paths are opened relative to `root`.
-
-    With `download` off and the model not on disk, the answer is from words alone, and a `model_not_ready`
+    """With `download` off and the model not on disk, the answer is from words alone, and a `model_not_ready`
     diagnostic says so. `fetch_models` then gets the model.
     """
     if not any(map(str.isalnum, question)) or len(question) > MAX_QUESTION:
@@ -84,12 +83,12 @@ def ask(
     if can_judge and model == MULTILINGUAL.embedding:
         from siftline.ask.vocabulary import nearest_words
 
-        words = " ".join([question, *nearest_words(question, paths, root, cache)])
-    files, skipped = survey(paths, Terms(words), root)
+        words = " ".join([question, *nearest_words(question, paths, tree, cache)])
+    files, skipped = survey(paths, Terms(words), tree)
     yield from skipped
     opened = list(_worth_opening(files, top))
     units: list[Record] = []
-    for record in chunk(batch_files(file.path for file in opened), _UNIT, root=root):
+    for record in chunk(batch_files(file.path for file in opened), _UNIT, tree=tree):
         if record["type"] == "span":
             units.append(record)
         elif record["type"] == "diagnostic":

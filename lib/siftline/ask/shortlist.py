@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from siftline.ask.survey import Surveyed
+from siftline.language.words import split_words
 from siftline.rank.bm25 import Terms, by_words
 from siftline.records import Record
-from siftline.words import split_words
 
 _UNITS_A_FILE = 3
 _JUDGED_A_RESULT = 2.4

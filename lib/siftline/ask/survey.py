@@ -10,7 +10,8 @@ import stringzilla
 from siftline.rank.bm25 import Terms, rarity, saturation
 from siftline.rank.places import places
 from siftline.records import Record
-from siftline.text import Skipped, read_text
+from siftline.text import Skipped
+from siftline.tree import Tree
 from siftline.workers import in_parallel
 
 MAX_FILE_BYTES = 8 << 20
@@ -35,7 +36,7 @@ class Surveyed(NamedTuple):
     """What it is if not source, such as a test."""
 
 
-def survey(paths: Sequence[str], terms: Terms, root: str) -> tuple[list[Surveyed], list[Record]]:
+def survey(paths: Sequence[str], terms: Terms, tree: Tree) -> tuple[list[Surveyed], list[Record]]:
     """The text files, best first, and a diagnostic for each of the others."""
     needles = {word: _start_of(stem, word) for stem, word in terms.words.items()}
     needles |= {identifier: identifier.lower() for identifier in sorted(terms.identifiers)}
@@ -43,7 +44,7 @@ def survey(paths: Sequence[str], terms: Terms, root: str) -> tuple[list[Surveyed
 
     def count(path: str) -> tuple[int, ...] | Record:
         try:
-            text = read_text(os.path.join(root, path), limit=MAX_FILE_BYTES)
+            text = tree.read_text(path, limit=MAX_FILE_BYTES)
         except Skipped as skipped:
             return skipped.diagnostic(path)
         lower = text.lower()
@@ -57,7 +58,7 @@ def survey(paths: Sequence[str], terms: Terms, root: str) -> tuple[list[Surveyed
     counted = {path: row for path, row in zip(paths, results, strict=True) if isinstance(row, tuple)}
     files = sorted(_scored(counted, needles, terms), key=lambda file: -file.score) if counted else []
     best = files[:_FILES_PLACED]
-    found = places([file.path for file in best], root)
+    found = places([file.path for file in best], tree)
     best = [file._replace(places=found[file.path]) for file in best]
     best.sort(key=lambda file: -file.score * _NOT_SOURCE ** len(file.places))
     return best + files[_FILES_PLACED:], [row for row in results if isinstance(row, dict)]

@@ -1,6 +1,5 @@
 """Finds the words of a tree that are nearest in meaning to a question in another language."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -11,9 +10,10 @@ import numpy as np
 from siftline.judge.local.routing import MULTILINGUAL
 from siftline.judge.local.scoring import vectors
 from siftline.judge.store import Store
-from siftline.text import Skipped, read_text
-from siftline.words import STOP_WORDS, split_words
-from siftline.words.glossary import gloss
+from siftline.language.glossary import gloss
+from siftline.language.words import STOP_WORDS, split_words
+from siftline.text import Skipped
+from siftline.tree import Tree
 
 _FILES_SAMPLED = 300
 _CHARS_A_FILE = 30_000
@@ -22,8 +22,8 @@ _NEAREST = 2
 _LEAST_COSINE = 0.6
 
 
-def nearest_words(question: str, paths: Sequence[str], root: str, cache: bool) -> list[str]:
-    words = _vocabulary(paths, root)
+def nearest_words(question: str, paths: Sequence[str], tree: Tree, cache: bool) -> list[str]:
+    words = _vocabulary(paths, tree)
     if not words:
         return []
     parts = [question, *gloss(question).unknown, *re.findall(r"\b[A-Za-zÀ-ɏ]{4,}\b", question)]
@@ -39,12 +39,12 @@ def nearest_words(question: str, paths: Sequence[str], root: str, cache: bool) -
     return list(dict.fromkeys(nearest))
 
 
-def _vocabulary(paths: Sequence[str], root: str) -> list[str]:
+def _vocabulary(paths: Sequence[str], tree: Tree) -> list[str]:
     """The commonest words in an even sample of the files. One file cannot flood the count."""
     weights: Counter[str] = Counter()
     for path in paths[:: len(paths) // _FILES_SAMPLED + 1]:
         with suppress(Skipped):
-            text = read_text(os.path.join(root, path), limit=1 << 20)[:_CHARS_A_FILE]
+            text = tree.read_text(path, limit=1 << 20)[:_CHARS_A_FILE]
             weights.update({word: min(n, 5) for word, n in Counter(split_words(f"{path} {text}")).items()})
     plain = (word for word, _ in weights.most_common() if word.isascii() and word.isalpha())
     return [word for word in plain if len(word) > 2 and word not in STOP_WORDS][:_WORDS]

@@ -4,7 +4,6 @@ A `file` becomes all its units. A `span` becomes the unit around it, and hits th
 span. Other records pass through.
 """
 
-import os
 import sys
 from collections.abc import Generator, Iterable, Iterator
 from itertools import chain, groupby, islice
@@ -15,7 +14,8 @@ from siftline.chunk.source import read_source
 from siftline.chunk.units import cut
 from siftline.chunk.widen import widen
 from siftline.records import STDIN, Item, Record, stage, summary, unbatch
-from siftline.text import Skipped, open_regular, unreadable_file
+from siftline.text import Skipped, unreadable_file
+from siftline.tree import HERE, Tree
 
 __all__ = ["Chunking", "chunk", "chunk_file"]
 
@@ -27,10 +27,10 @@ _UNITS_REMEMBERED = 100_000
 
 @stage
 def chunk(
-    source: Iterable[Item], options: Chunking = _BY_LINE, *, root: str = ""
+    source: Iterable[Item], options: Chunking = _BY_LINE, *, tree: Tree = HERE
 ) -> Generator[Item, None, None]:
-    """Paths in records are opened relative to `root`."""
     options.check()
+    tree = tree.with_encoding(options.encoding)
 
     def work(task: list[Record]) -> Iterator[Record]:
         first = task[0]
@@ -39,14 +39,15 @@ def chunk(
             return
         path = first.get("path", STDIN)
         try:
-            with _open(first, root) as file:
+            with _open(first, tree) as file:
+                encoded = options._replace(encoding=tree.of(first).encoding(path))
                 if first["type"] == "span":
-                    yield from widen(read_source(path, file, options.encoding), task, options)
+                    yield from widen(read_source(path, file, encoded.encoding), task, options)
                 elif len(first) > 2:
-                    for record in chunk_file(path, file, options):
+                    for record in chunk_file(path, file, encoded):
                         yield {**first, **record} if record["type"] == "span" else record
                 else:
-                    yield from chunk_file(path, file, options)
+                    yield from chunk_file(path, file, encoded)
         except (Skipped, OSError) as error:
             yield (error if isinstance(error, Skipped) else unreadable_file(error)).diagnostic(path)
             yield from (record for record in task if record["type"] == "span")
@@ -103,7 +104,7 @@ def _lists(records: Iterator[Record], size: int) -> Iterator[list[Record]]:
         yield some
 
 
-def _open(record: Record, root: str) -> BinaryIO:
+def _open(record: Record, tree: Tree) -> BinaryIO:
     if record["type"] == "stdin":
         return open(sys.stdin.fileno(), "rb", closefd=False)
-    return open_regular(os.path.join(root, record["path"]))
+    return tree.of(record).open(record["path"])

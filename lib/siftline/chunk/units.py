@@ -123,7 +123,7 @@ def _document(lines: Iterator[str], limit: int) -> Iterator[_Piece]:
 def _symbols(
     path: str, lines: Iterator[str], options: Chunking, around: Sequence[int] | None
 ) -> Iterator[_Piece]:
-    from siftline.symbols.units import enclosing, symbol_units
+    from siftline.language.units import enclosing, symbol_units
 
     held: list[str] = []
     size = 0

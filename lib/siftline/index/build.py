@@ -14,14 +14,16 @@ import numpy as np
 
 from siftline.cache import cache_dir
 from siftline.errors import SiftlineError
-from siftline.index import Index, store
+from siftline.index import store
+from siftline.index.reader import Index
 from siftline.index.recording import Recorder, Recording
 from siftline.index.segments import SegmentReader
 from siftline.index.shelving import Numbers, Pile, new_name
 from siftline.index.signatures import Signed, sign
-from siftline.index.stamps import STAMP_BYTES, changed
 from siftline.index.store import Segment, Tables
 from siftline.records import Files
+from siftline.tree import HERE
+from siftline.tree.stamps import STAMP_BYTES, changed
 from siftline.walk import Scope
 from siftline.walk.selection import Selection
 from siftline.walk.walker import Walker
@@ -97,7 +99,7 @@ def _refresh(
 
 def _walk(root: str, recorder: Recorder) -> list[str]:
     start = os.path.join(root, "")
-    items = Walker(Selection(start, Scope(trace=True), Counter(), None), recorder=recorder).run()
+    items = Walker(Selection(HERE, start, Scope(trace=True), Counter(), None), recorder=recorder).run()
     batches = (Files(item.prefix[len(start) :], item.names) for item in items if isinstance(item, Files))
     return [path for batch in batches for path in batch.paths()]
 

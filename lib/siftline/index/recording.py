@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-from siftline.index.stamps import STAMP_BYTES, UNKNOWN, changed, settled_stamp
+from siftline.tree.stamps import STAMP_BYTES, UNKNOWN, changed, settled_stamp
 
 
 def below(paths: list[str], folder: str) -> slice:

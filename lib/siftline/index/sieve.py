@@ -5,10 +5,10 @@ from collections.abc import Collection
 from itertools import compress
 from typing import NamedTuple
 
-from siftline.index import Index, Indexes
-from siftline.index.stamps import STAMP_BYTES, changed
+from siftline.index.reader import Index, Indexes
 from siftline.index.store import BINARY, NOT_UTF8, OPAQUE, READ_WHOLE
 from siftline.pattern import Pattern
+from siftline.tree.stamps import STAMP_BYTES, changed
 
 _MAX_EXTENT = 256 << 10
 

@@ -7,9 +7,9 @@ import numpy as np
 import stringzilla
 
 from siftline.index.grams import BEYOND_ASCII, CASE_BITS, GRAM, MULTIPLIER, fold
-from siftline.index.stamps import UNKNOWN, settled_stamp, size_of
 from siftline.index.store import BINARY, NOT_UTF8, OPAQUE, READ_WHOLE
 from siftline.text import BINARY_PROBE, codec_for
+from siftline.tree.stamps import UNKNOWN, settled_stamp, size_of
 
 _BLOCK = 48 << 10
 _MAX_LINE = 4 << 20

@@ -4,7 +4,8 @@ import os
 import time
 from typing import NamedTuple
 
-from siftline.index import Indexes, store
+from siftline.index import store
+from siftline.index.reader import Indexes
 from siftline.walk import walk
 
 

@@ -12,6 +12,7 @@ from siftline.match.selecting import count_selected, select_lines
 from siftline.pattern import Pattern, Query
 from siftline.records import Item, Record, diagnostic
 from siftline.text import Skipped, binary_file, unreadable_file
+from siftline.tree import Tree
 
 Extents = Mapping[str, Sequence[Sequence[int]]]
 """For the files that need not be read whole: each part's offset, length and line. A binary file has none."""
@@ -27,13 +28,13 @@ def timed_out(path: str | None) -> Record:
 
 class ContentSearch:
     def __init__(
-        self, pattern: Pattern, query: Query, reading: Reading, root: str, sieve: Sieve | None = None
+        self, pattern: Pattern, query: Query, reading: Reading, tree: Tree, sieve: Sieve | None = None
     ) -> None:
-        self._reading = reading
-        self._root = root
+        self._reading = reading = reading._replace(encoding=tree.encodings)
+        self._root = tree.root
         self._sieve = sieve
         self._finder = LineFinder(pattern, query)
-        self._buffer = Buffer(reading, root)
+        self._buffer = Buffer(reading, tree.root)
         self._results = count_selected if query.count_only else select_lines
 
     def stdin(self) -> Iterator[Item]:

@@ -1,25 +1,23 @@
 """Searches what is already in a record: the text of a span, or a path."""
 
-import os
 from contextlib import suppress
 from time import monotonic
 
 from siftline.match.context import surround
 from siftline.match.lines import TIME_LIMIT
-from siftline.match.reading import Reading
 from siftline.pattern import Pattern, Query
 from siftline.records import Ranges, Record
-from siftline.text import Skipped, read_text, split_lines
+from siftline.text import Skipped
+from siftline.tree import Tree
 
 
 class RecordSearch:
     """Each method gives the record if it is selected, and may raise `TimeoutError`."""
 
-    def __init__(self, pattern: Pattern, query: Query, reading: Reading, root: str) -> None:
+    def __init__(self, pattern: Pattern, query: Query, tree: Tree) -> None:
         self._pattern = pattern
         self._query = query
-        self._reading = reading
-        self._root = root
+        self._tree = tree
         self._file: tuple[str, list[str]] = ("", [])
 
     def path(self, record: Record) -> Record | None:
@@ -41,13 +39,13 @@ class RecordSearch:
             return None
         span = {**span, "ranges": ranges} if ranges else span.copy()
         if (self._query.before or self._query.after) and "line" in span and "path" in span:
-            surround(span, self._lines(span["path"]), 1, self._query.before, self._query.after)
+            surround(span, self._lines(span), 1, self._query.before, self._query.after)
         return span
 
-    def _lines(self, path: str) -> list[str]:
+    def _lines(self, span: Record) -> list[str]:
+        path = span["path"]
         if self._file[0] != path:
             self._file = (path, [])
             with suppress(Skipped):  # The span is a hit all the same.
-                text = read_text(os.path.join(self._root, path), self._reading.codec(path))
-                self._file = (path, split_lines(text))
+                self._file = (path, self._tree.of(span).read_lines(path))
         return self._file[1]

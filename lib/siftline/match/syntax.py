@@ -1,17 +1,17 @@
 """Matches code by its syntax. In: `file` and `span` records. Out: a `span` of whole lines for each match."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
 from siftline.errors import SiftlineError
+from siftline.language.languages import language_of
+from siftline.language.parser import MAX_CHARACTERS, dialect_of, parse
+from siftline.language.patterns import CODE_LANGUAGES, compile_pattern, language_named, needed_words
 from siftline.records import STDIN, Item, Record, Severity, batches, diagnostic, stage, summary, unbatch
-from siftline.symbols.languages import language_of
-from siftline.symbols.parser import MAX_CHARACTERS, dialect_of, parse
-from siftline.symbols.patterns import CODE_LANGUAGES, compile_pattern, language_named, needed_words
-from siftline.text import Skipped, decode, read_text
+from siftline.text import Skipped, decode
+from siftline.tree import HERE, Tree
 from siftline.workers import in_parallel
 
 _FILES_A_TASK = 32
@@ -21,10 +21,10 @@ _OF_THE_SPAN = ("before", "after", "url")
 
 @stage
 def match_syntax(
-    source: Iterable[Item], pattern: str, *, language: str | None = None, root: str = ""
+    source: Iterable[Item], pattern: str, *, language: str | None = None, tree: Tree = HERE
 ) -> Generator[Item, None, None]:
     """Find an ast-grep pattern in the files of `language`, or of every language in which it is valid."""
-    search = _Search(pattern, language_named(language) if language else None, root)
+    search = _Search(pattern, language_named(language) if language else None, tree)
     counts: Counter[str] = Counter()
     unfit: Counter[str] = Counter()
 
@@ -55,8 +55,8 @@ def match_syntax(
 
 
 class _Search:
-    def __init__(self, pattern: str, language: str | None, root: str) -> None:
-        self.pattern, self.language, self.root = pattern, language, root
+    def __init__(self, pattern: str, language: str | None, tree: Tree) -> None:
+        self.pattern, self.language, self.tree = pattern, language, tree
         self.words = needed_words(pattern)
         self.rules: dict[str, Any] = {}
         if not any(map(self.rule, [language] if language else CODE_LANGUAGES)):
@@ -125,7 +125,7 @@ class _Search:
             return record["text"]
         if record["type"] == "stdin":
             return decode(sys.stdin.buffer.read(4 * MAX_CHARACTERS + 4))
-        return read_text(os.path.join(self.root, record["path"]))
+        return self.tree.of(record).read_text(record["path"])
 
 
 def _also(path: str, language: str) -> str:

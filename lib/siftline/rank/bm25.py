@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from siftline.language.glossary import gloss
+from siftline.language.words import key_words, split_words, stems
 from siftline.rank import Verdict
 from siftline.records import Record
-from siftline.words import key_words, split_words, stems
-from siftline.words.glossary import gloss
 
 _FIELD_WEIGHTS = {"text": 1.0, "symbol": 2.0, "file name": 1.0, "folder": 0.3}
 _SHORTEST_ABBREVIATION = 4

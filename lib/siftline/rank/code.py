@@ -6,6 +6,7 @@ from siftline.rank import Verdict
 from siftline.rank.places import places
 from siftline.rank.roles import Role, roles
 from siftline.records import Record
+from siftline.tree import HERE, Tree
 
 # A definition in a test still comes before a use in source, and nothing lifts vendored code above either.
 _PLACE_POINTS = {"example": -10, "document": -12, "test": -20, "generated": -200, "vendored": -200}
@@ -26,15 +27,15 @@ _KIND_POINTS = {
 _UNCONFIRMED = 75
 
 
-def as_code(records: Sequence[Record], *, root: str = "") -> Iterator[Verdict]:
-    return (verdict for verdict, _ in assess(records, root))
+def as_code(records: Sequence[Record], *, tree: Tree = HERE) -> Iterator[Verdict]:
+    return (verdict for verdict, _ in assess(records, tree))
 
 
-def assess(records: Sequence[Record], root: str = "") -> Iterator[tuple[Verdict, Role]]:
+def assess(records: Sequence[Record], tree: Tree = HERE) -> Iterator[tuple[Verdict, Role]]:
     """The verdict on each record, and the role that it rests on."""
-    place = places(dict.fromkeys(record.get("path", "") for record in records), root)
+    place = places(dict.fromkeys(record.get("path", "") for record in records), tree)
     standing = {path: sum(_PLACE_POINTS[name] for name in names) for path, names in place.items()}
-    for record, role in zip(records, roles(records, standing, root), strict=True):
+    for record, role in zip(records, roles(records, standing, tree), strict=True):
         path = record.get("path", "")
         where = place[path] or ["source"]
         if record["type"] != "span":

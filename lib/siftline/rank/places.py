@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Collection
 
-from siftline.symbols.languages import language_of
+from siftline.language.languages import language_of
+from siftline.text import Skipped
+from siftline.tree import HERE, Tree
 
 _HEAD_BYTES = 1024
 _BY_PATH = {
@@ -36,28 +38,25 @@ _GENERATED = re.compile(
 )
 
 
-def places(paths: Collection[str], root: str = "") -> dict[str, list[str]]:
+def places(paths: Collection[str], tree: Tree = HERE) -> dict[str, list[str]]:
     """What each file is, if not plain source: vendored, generated, test, example, document."""
     # Where a tree itself lies says nothing about the files in it.
     outside = [path for path in paths if path.startswith(("/", "../"))]
     shared = os.path.commonprefix(outside).rpartition("/")[0] + "/"  # noqa: RUF071
-    return {path: _places(path.removeprefix(shared), os.path.join(root, path)) for path in paths}
+    return {path: _places(path.removeprefix(shared), path, tree) for path in paths}
 
 
-def _places(path: str, location: str) -> list[str]:
+def _places(path: str, location: str, tree: Tree) -> list[str]:
     found = [name for name, pattern in _BY_PATH.items() if pattern.search(path)]
-    if "generated" not in found and language_of(path) and _says_generated(location):
+    if "generated" not in found and language_of(path) and _says_generated(location, tree):
         found.append("generated")
     return found
 
 
-def _says_generated(path: str) -> bool:
+def _says_generated(path: str, tree: Tree) -> bool:
     try:
-        file = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-        try:
-            head = os.pread(file, _HEAD_BYTES, 0)
-        finally:
-            os.close(file)
-    except OSError:
+        with tree.open(path) as file:
+            head = file.read(_HEAD_BYTES)
+    except (OSError, Skipped):
         return False
     return b"generated" in head.lower() and _GENERATED.search(head.removeprefix(b"\xef\xbb\xbf")) is not None

@@ -3,15 +3,15 @@
 The hit's own line settles most cases. Only files with a line that may define the name are parsed.
 """
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from siftline.language.symbols import Symbol, language_of, symbols
 from siftline.records import Record
-from siftline.symbols import Symbol, language_of, symbols
-from siftline.text import Skipped, read_text
+from siftline.text import Skipped
+from siftline.tree import HERE, Tree
 from siftline.workers import in_parallel
 
 PARSE_BYTES = 12 << 20
@@ -68,7 +68,7 @@ class _Lead(NamedTuple):
 _USE, _IN_IMPORT, _IN_COMMENT = Role("use"), Role("import"), Role("comment")
 
 
-def roles(hits: Sequence[Record], standing: Mapping[str, float], root: str = "") -> list[Role]:
+def roles(hits: Sequence[Record], standing: Mapping[str, float], tree: Tree = HERE) -> list[Role]:
     """The role of each record. Among equally likely files, those of higher `standing` are parsed first."""
     found = [_USE] * len(hits)
     leads: defaultdict[str, list[_Lead]] = defaultdict(list)
@@ -84,14 +84,14 @@ def roles(hits: Sequence[Record], standing: Mapping[str, float], root: str = "")
 
     def parse(path: str) -> Iterator[tuple[str, list[tuple[_Lead, Symbol]]]]:
         try:
-            parsed = symbols(path, read_text(os.path.join(root, path)))
+            parsed = symbols(path, tree.of(hits[leads[path][0].at]).read_text(path))
         except Skipped:
             return
         if parsed is not None:
             named = {(symbol.line, symbol.name.strip("#?!")): symbol for symbol in reversed(parsed)}
             yield path, [(lead, s) for lead in leads[path] if (s := named.get((lead.line, lead.name)))]
 
-    confirmed = dict(in_parallel(parse, _worth_parsing(leads, standing, root)))
+    confirmed = dict(in_parallel(parse, _worth_parsing(leads, standing, tree)))
     for path, of_file in leads.items():
         guessed = [(lead, None) for lead in of_file if lead.likely]
         if path in confirmed:
@@ -105,7 +105,7 @@ def roles(hits: Sequence[Record], standing: Mapping[str, float], root: str = "")
 
 
 def _worth_parsing(
-    leads: Mapping[str, list[_Lead]], standing: Mapping[str, float], root: str
+    leads: Mapping[str, list[_Lead]], standing: Mapping[str, float], tree: Tree
 ) -> Iterator[str]:
     promise = {
         path: (*max((lead.whole, lead.likely) for lead in of_file), standing.get(path, 0))
@@ -117,7 +117,7 @@ def _worth_parsing(
         if spent > (PARSE_BYTES if promise[path][0] else _PARSE_BYTES_FOR_PARTS):
             return
         try:
-            spent += os.stat(os.path.join(root, path)).st_size
+            spent += tree.size(path)
         except OSError:
             continue
         yield path

@@ -11,11 +11,12 @@ from siftline.render import Style, Tally, render
 from siftline.render.digest import Digest
 from siftline.render.layouts import LAYOUTS, last_line, many
 from siftline.render.tokens import estimate, most_that_fit
+from siftline.tree import HERE, Tree
 
 MIN_TOKENS = 40
 
 
-def within_budget(source: Iterable[Item], tokens: int, format: str = "markdown", *, root: str = "") -> str:
+def within_budget(source: Iterable[Item], tokens: int, format: str = "markdown", *, tree: Tree = HERE) -> str:
     """The whole answer. Hits that have no scores and do not all fit are ranked as code first."""
     if tokens < MIN_TOKENS:
         raise _too_small(MIN_TOKENS)
@@ -33,14 +34,14 @@ def within_budget(source: Iterable[Item], tokens: int, format: str = "markdown",
             return hits
         from siftline.rank.code import as_code
 
-        return [hit for hit in rank(hits, profile=partial(as_code, root=root)) if hit["type"] != "summary"]
+        return [hit for hit in rank(hits, profile=partial(as_code, tree=tree)) if hit["type"] != "summary"]
 
     if layout := LAYOUTS.get(format):
         answer = Digest(hits, tokens, layout, notice).whole()
         if answer is None:
             answer = Digest(best_first(), tokens, layout, notice).shortened()
     elif format == "outline":
-        answer = _outline(hits, tokens, notice, root)
+        answer = _outline(hits, tokens, notice, tree)
     elif format in ("json", "ndjson"):
         as_json = partial(_json, format=format, notice=notice, tally=tally)
         fit = most_that_fit(len(hits), lambda count: as_json(hits[:count], 0), tokens)
@@ -85,7 +86,7 @@ def _longest(limit: int, text: Callable[[int], str], tokens: int) -> str:
     return text(most_that_fit(limit, text, tokens))
 
 
-def _outline(hits: list[Record], tokens: int, notice: str, root: str) -> str:
+def _outline(hits: list[Record], tokens: int, notice: str, tree: Tree) -> str:
     """Inner symbols go first, the deepest before the others, and then the last files."""
     from siftline.render.outline import outlines
 
@@ -95,7 +96,7 @@ def _outline(hits: list[Record], tokens: int, notice: str, root: str) -> str:
     total = len(paths)
     found = []
     spent = 0.0
-    with closing(outlines(hits, root)) as each_file:
+    with closing(outlines(hits, tree)) as each_file:
         for outline in each_file:
             found.append(outline)
             spent += sum(estimate(line) for depth, line in outline if depth <= 0)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from siftline.language.languages import language_of
 from siftline.render.excerpts import Excerpt
 from siftline.render.markdown import code, fence, link
-from siftline.symbols.languages import language_of
 from siftline.text import printable
 
 

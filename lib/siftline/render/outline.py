@@ -1,30 +1,30 @@
 """Signatures with their lines: all those of a file, or those around a file's hits."""
 
-import os
 from bisect import bisect_left
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
 
+from siftline.language.symbols import MAX_SIGNATURE, VALUES, Symbol, language_of, symbols
 from siftline.records import Item, Record, unbatch
-from siftline.symbols import MAX_SIGNATURE, VALUES, Symbol, language_of, symbols
-from siftline.text import Skipped, printable, read_text
+from siftline.text import Skipped, printable
+from siftline.tree import HERE, Tree
 from siftline.workers import in_parallel
 
 Outline = list[tuple[int, str]]
 """The lines for one file, each with its depth. The path comes first, at the depth -1."""
 
 
-def outline(source: Iterable[Item], *, root: str = "") -> Iterator[str]:
+def outline(source: Iterable[Item], *, tree: Tree = HERE) -> Iterator[str]:
     """The lines of the outline, without line ends."""
-    with closing(outlines(source, root)) as each_file:
+    with closing(outlines(source, tree)) as each_file:
         for rows in each_file:
             yield from (line for _, line in rows)
 
 
-def outlines(source: Iterable[Item], root: str = "") -> Generator[Outline, None, None]:
+def outlines(source: Iterable[Item], tree: Tree = HERE) -> Generator[Outline, None, None]:
     """One outline for each file, in the order of their first records."""
-    return in_parallel(lambda records: [_outline(records, root)], _by_file(source))
+    return in_parallel(lambda records: [_outline(records, tree)], _by_file(source))
 
 
 def _by_file(source: Iterable[Item]) -> Iterator[list[Record]]:
@@ -40,13 +40,13 @@ def _by_file(source: Iterable[Item]) -> Iterator[list[Record]]:
     yield from held.values()
 
 
-def _outline(records: list[Record], root: str) -> Outline:
+def _outline(records: list[Record], tree: Tree) -> Outline:
     path = records[0].get("path", "-")
     heading = f"{path} {records[0]['url']}" if "url" in records[0] else path
     found: list[Symbol] | None = []
     try:
         if language_of(path):
-            found = symbols(path, read_text(os.path.join(root, path)))
+            found = symbols(path, tree.of(records[0]).read_text(path))
         if found is None:
             heading += " (could not be parsed)"
     except Skipped as skipped:

@@ -65,7 +65,7 @@ class Excerpts:
 
     def _add_symbols(self, items: list[Answer], path: str, text: str) -> None:
         if self.with_symbol:
-            from siftline.symbols.units import enclosing
+            from siftline.language.units import enclosing
 
             units = enclosing(path, text, [item["line_number"] for item in items])
             for item, (first, last, name) in zip(items, units, strict=True):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from siftline.git import excludes_file, git_paths
-from siftline.index import Index
+from siftline.index.reader import Index
 from siftline.index.store import index_path
 from siftline.links.published import signature
 from siftline.records import Files, batches

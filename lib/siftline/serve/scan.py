@@ -57,6 +57,5 @@ def candidates(snapshot: Snapshot, query: Query, share: Share) -> tuple[list[str
 
 def scan(snapshot: Snapshot, query: Query, files: list[str], extents: Extents) -> Iterator[Item]:
     """What `match` would give for the files, without its summary."""
-    pattern, encodings = compile_query(query), snapshot.listing.encodings
-    reading = Reading(encodings.get if encodings else None)
-    return ContentSearch(pattern, query, reading, snapshot.root).files(files, extents)
+    pattern = compile_query(query)
+    return ContentSearch(pattern, query, Reading(), snapshot.tree).files(files, extents)

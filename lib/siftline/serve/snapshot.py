@@ -12,6 +12,7 @@ from siftline.links.hosts import Site
 from siftline.links.published import Published
 from siftline.ndjson import without_surrogates
 from siftline.serve.listing import Listing
+from siftline.tree import DiskTree, Tree
 from siftline.walk.filters import PathFilter
 
 
@@ -66,6 +67,10 @@ class Snapshot(NamedTuple):
     links: Site | Published | None = None
     touched: Collection[str] = ()
     """Files that may have changed since the listing was made."""
+
+    @property
+    def tree(self) -> Tree:
+        return DiskTree(self.root, self.listing.encodings.get if self.listing.encodings else None)
 
     def url(self, path: str, line: int = 1, end_line: int | None = None) -> str | None:
         if isinstance(self.links, Site):

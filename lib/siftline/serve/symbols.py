@@ -22,9 +22,7 @@ def find_definition(
     (snapshot,) = snapshots
     word = re.findall(r"[\w$]+", name)[-1:] or [name]
     files = _select(snapshot, candidates(snapshot, Query(word, dialect="fixed"), Share(0, 1))[0], **filters)
-    found = definitions.find_definition(
-        batch_files(files), name, root=snapshot.root, index=snapshot.listing.index, top=max_results
-    )
+    found = definitions.find_definition(batch_files(files), name, tree=snapshot.tree, top=max_results)
     spans, notices = _sift(snapshot, found, filters)
     if not spans:
         notices.append("No definition has this exact name; search_code finds its uses and other spellings")
@@ -32,7 +30,7 @@ def find_definition(
 
 
 def outline(snapshots: Sequence[Snapshot], *, budget: int, **filters: str | None) -> Answer:
-    from siftline.symbols import language_of
+    from siftline.language.symbols import language_of
 
     (snapshot,) = snapshots
     files = _select(snapshot, snapshot.listing.files, **filters)
@@ -53,7 +51,7 @@ def ask_code(
 
     (snapshot,) = snapshots
     files = _select(snapshot, snapshot.listing.files, **filters)
-    found = ask(batch_files(files), question, top=max_results, root=snapshot.root, download=False)
+    found = ask(batch_files(files), question, top=max_results, tree=snapshot.tree, download=False)
     spans, notices = _sift(snapshot, found, filters)
     return _within(budget, snapshot, spans, "markdown", notices)
 
@@ -120,7 +118,7 @@ def _within(
     frame = size(answer)
     tokens = max(budget - frame, MIN_TOKENS)
     while records:
-        answer["text"] = text = within_budget(records, int(tokens), format, root=snapshot.root)
+        answer["text"] = text = within_budget(records, int(tokens), format, tree=snapshot.tree)
         if (
             (spent := size(answer)) <= budget and len(text.encode()) <= MAX_ANSWER_BYTES
         ) or tokens == MIN_TOKENS:

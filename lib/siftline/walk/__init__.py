@@ -12,9 +12,10 @@ from itertools import groupby, pairwise
 
 from siftline.errors import SiftlineError
 from siftline.git import find_root
-from siftline.index import Indexes
+from siftline.index.reader import Indexes
 from siftline.records import STDIN, Item, batch_files, stage, summary
 from siftline.text import decode_names, split_lines
+from siftline.tree import HERE, Tree
 from siftline.walk.filters import PathFilter
 from siftline.walk.scope import Scope
 from siftline.walk.selection import Selection
@@ -25,17 +26,21 @@ __all__ = ["Scope", "git_root", "read_path_list", "walk", "walk_list"]
 
 
 @stage
-def walk(paths: Sequence[str] = (), scope: Scope = Scope()) -> Generator[Item, None, None]:
+def walk(
+    paths: Sequence[str] = (), scope: Scope = Scope(), *, tree: Tree = HERE
+) -> Generator[Item, None, None]:
     """Walk `paths`, or the working directory. `-` gives a `stdin` record, which `match` reads."""
     if STDIN in paths:
         yield {"type": "stdin"}
-    yield from _walk([path for path in paths or ["."] if path != STDIN], scope, listed=False)
+    yield from _walk([path for path in paths or ["."] if path != STDIN], scope, tree, listed=False)
 
 
 @stage
-def walk_list(paths: Iterable[str], scope: Scope = Scope()) -> Generator[Item, None, None]:
+def walk_list(
+    paths: Iterable[str], scope: Scope = Scope(), *, tree: Tree = HERE
+) -> Generator[Item, None, None]:
     """Walk a list that another program made. Globs and types narrow its files too."""
-    yield from _walk(paths, scope, listed=True)
+    yield from _walk(paths, scope, tree, listed=True)
 
 
 def read_path_list(data: bytes, *, null: bool = False) -> list[str]:
@@ -63,29 +68,29 @@ def _tidy(path: str) -> str:
     return "/" * path.startswith("/") + "/".join(part for part in path.split("/") if part not in ("", "."))
 
 
-def _start(path: str) -> tuple[str, int]:
+def _start(tree: Tree, path: str) -> tuple[str, int]:
     """A path as it is sorted and shown, a directory's ending in a slash, and its kind."""
     try:
-        kind = stat.S_IFMT(os.stat(path).st_mode)
+        kind = tree.kind(path) if path else os.stat(path).st_mode
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise SiftlineError("path_not_found", f"{path or repr(path)}: {cause}; check the path") from None
     return os.path.join(_tidy(path), "") if kind == stat.S_IFDIR else _tidy(path), kind
 
 
-def _walk(paths: Iterable[str], scope: Scope, listed: bool) -> Iterator[Item]:
+def _walk(paths: Iterable[str], scope: Scope, tree: Tree, listed: bool) -> Iterator[Item]:
     narrows = scope.globs or scope.types or scope.not_types
     path_filter = PathFilter(scope.globs, scope.types, scope.not_types) if narrows else None
-    starts = dict(sorted(map(_start, paths)))
+    starts = dict(sorted(_start(tree, path) for path in paths))
     nested = any(b.startswith(a) for a, b in pairwise(starts) if starts[a] == stat.S_IFDIR)
     others = {path.removesuffix("/") for path in starts} if nested else ()
-    indexes = Indexes() if scope.use_index else None
+    indexes = Indexes(tree.root) if scope.use_index else None
     counts = Counter(files=0, dirs=0, ignored=0, filtered=0)
     for kind, group in groupby(starts, starts.__getitem__):
         if kind == stat.S_IFDIR:
             for prefix in group:
                 place = indexes.locate(prefix) if indexes else None
-                yield from Walker(Selection(prefix, scope, counts, path_filter), others, place).run()
+                yield from Walker(Selection(tree, prefix, scope, counts, path_filter), others, place).run()
         elif kind == stat.S_IFSOCK or (listed and kind != stat.S_IFREG):
             yield from (skipped(path, is_link=False) for path in group)
         else:

@@ -1,6 +1,6 @@
 """Answers for a whole subtree from an index's recording, when nothing that shaped its walk has changed."""
 
-from siftline.index import Place
+from siftline.index.reader import IndexedFolder
 from siftline.index.recording import below
 from siftline.records import batch_files
 from siftline.walk.selection import Selection
@@ -8,7 +8,7 @@ from siftline.walk.steps import Marks, Step, Visit, event, in_order, skipped
 
 
 class Replay:
-    def __init__(self, place: Place, selection: Selection) -> None:
+    def __init__(self, place: IndexedFolder, selection: Selection) -> None:
         self._index, self._base = place
         self._selection = selection
         self._checked: str | None = None

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from siftline.tree import Tree
 from siftline.walk.filters import PathFilter
 from siftline.walk.scope import Scope
 from siftline.walk.steps import Marks, SortKeys, event
@@ -11,8 +12,9 @@ class Selection:
     """For one starting directory. A `folder` is a path from there, and `prefix` goes before it when shown."""
 
     def __init__(
-        self, prefix: str, scope: Scope, counts: Counter[str], path_filter: PathFilter | None
+        self, tree: Tree, prefix: str, scope: Scope, counts: Counter[str], path_filter: PathFilter | None
     ) -> None:
+        self.tree = tree
         self.prefix = prefix
         self.scope = scope
         self.counts = counts
@@ -22,7 +24,7 @@ class Selection:
         if scope.tracked or scope.changed is not None:
             from siftline.walk.revisions import named_by_git
 
-            self.named = named_by_git(prefix or ".", scope.tracked, scope.changed)
+            self.named = named_by_git(tree.location(prefix), scope.tracked, scope.changed)
         self.narrows_files = bool(path_filter or not scope.hidden or self.named is not None)
         self.narrows_dirs = bool(scope.globs or not scope.hidden or self.named is not None or scope.keep_dir)
         self.dir_mark = "" if scope.name_order else "/"

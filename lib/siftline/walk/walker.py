@@ -4,10 +4,11 @@ import os
 from collections.abc import Collection, Iterator
 
 from siftline.git import find_root
-from siftline.index import Place
+from siftline.index.reader import IndexedFolder
 from siftline.index.recording import Recorder
 from siftline.records import Item, diagnostic
 from siftline.text import Skipped, read_bytes
+from siftline.tree import Listing
 from siftline.walk.ignore import (
     IGNORE_FILES,
     INFO_EXCLUDE,
@@ -16,7 +17,6 @@ from siftline.walk.ignore import (
     IgnoreRules,
     exclude_file,
 )
-from siftline.walk.listing import Listing, list_directory
 from siftline.walk.replay import Replay
 from siftline.walk.selection import Selection
 from siftline.walk.steps import Marks, Step, Visit, event, in_order, skipped
@@ -27,14 +27,14 @@ class Walker:
         self,
         selection: Selection,
         others: Collection[str] = (),
-        place: Place | None = None,
+        place: IndexedFolder | None = None,
         recorder: Recorder | None = None,
     ) -> None:
         """`others` are starting points that are walked separately. `place` is the start in an index."""
         self._selection = selection
         self._scope = selection.scope
         self._prefix = selection.prefix
-        self._real = os.path.join(os.path.realpath(self._prefix or "."), "")
+        self._real = os.path.join(os.path.realpath(selection.tree.location(self._prefix)), "")
         self._others = others
         self._recorder = recorder
         self._sources = self._scope.ignore_files if selection.named is None else ()
@@ -112,7 +112,7 @@ class Walker:
         if self._recorder:
             self._recorder.entering(folder, rules.key)
         try:
-            files, dirs, links, specials = listing = list_directory(prefix or ".")
+            files, dirs, links, specials = listing = self._selection.tree.list(prefix)
         except OSError as error:
             message = f"cannot list the directory: {error.strerror}"
             return [diagnostic("warning", "directory_not_readable", message, prefix[:-1] or ".")]

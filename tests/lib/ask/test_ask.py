@@ -5,6 +5,7 @@ import pytest
 from siftline.ask import ask, fetch_models
 from siftline.errors import SiftlineError
 from siftline.records import batch_files
+from siftline.tree import DiskTree
 from siftline.walk import walk
 
 FILES = {
@@ -72,7 +73,7 @@ def test_an_empty_tree_has_no_answer(tree):
 def test_paths_are_opened_from_the_root(tree, monkeypatch):
     root = tree(FILES)
     monkeypatch.chdir("/")
-    assert next(ask(batch_files(FILES), "retry an upload", root=str(root)))["path"] == "net.py"
+    assert next(ask(batch_files(FILES), "retry an upload", tree=DiskTree(str(root))))["path"] == "net.py"
 
 
 def test_words_answer_until_the_model_is_fetched(tree):

@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 import random_text
-from siftline.index import Index, signatures, stamps, store
+from siftline.index import signatures, store
 from siftline.index.build import refresh
+from siftline.index.reader import Index
 from siftline.match import Query, Reading, Strict, match
 from siftline.pattern import compile_query
+from siftline.tree import stamps
 from siftline.walk import Scope, walk
 
 WORDS = ["alpha", "bravo", "KETTLE", "kettle", "日本語です", "zulu_9"]
@@ -118,7 +120,7 @@ def test_stages_give_the_same_records_after_every_change(tree, seed):
         how = rng.choice([Reading(), Reading(), Reading(strict=Strict(10**6, 200)), Reading("shift_jis")])
         start = [rng.choice([".", "p", os.getcwd()])]
         scope = rng.choice(SCOPES)
-        scanned = list(match(walk(start, scope._replace(use_index=False)), query, how, index=None))
+        scanned = list(match(walk(start, scope._replace(use_index=False)), query, how, use_index=False))
         assert list(match(walk(start, scope), query, how)) == scanned
 
 
@@ -136,7 +138,7 @@ def test_the_planner_never_rules_out_a_file_that_matches(tree, monkeypatch, dial
         patterns = [random_text.pattern(rng, words, extended=dialect != "rust") for _ in range(count)]
         patterns = rng.sample(words, count) if "fixed" in dialect else patterns
         query = Query(patterns, dialect, rng.choice(["sensitive", "insensitive"]), word=rng.random() < 0.1)
-        scanned = list(match(walk(), query, index=None))
+        scanned = list(match(walk(), query, use_index=False))
         assert list(match(walk(), query)) == scanned, query
         if (candidates := candidates_for(index, query)) is not None:
             assert {record["path"] for record in scanned if record["type"] == "span"} <= set(candidates), (
@@ -171,7 +173,7 @@ def test_damage_anywhere_changes_no_answer(tree):
     rng = random.Random(0)
     plant(tree, rng)
     queries = [Query([word]) for word in WORDS]
-    expected = [list(match(walk(), query, index=None)) for query in queries]
+    expected = [list(match(walk(), query, use_index=False)) for query in queries]
     for _ in range(60):
         path = Path(rng.choice([path for path in store.files_of(".") if not path.endswith(".lock")]))
         data = path.read_bytes()

@@ -5,6 +5,7 @@ import pytest
 from siftline.errors import SiftlineError
 from siftline.match.syntax import match_syntax
 from siftline.records import batch_files
+from siftline.tree import DiskTree
 
 CALLS = (
     "# requests.get(url, verify=False)\nrequests.get(url)\né = requests.get(url,\n    verify=False)  # 茶\n"
@@ -64,7 +65,7 @@ def test_patterns_in_each_language(tree, path, text, pattern, expected):
 
 def test_only_files_that_can_match_are_parsed_and_the_rest_are_counted(tree):
     root = tree({"d/a.py": "f(x)\n", "d/b.py": "g(x)\n", "d/c.txt": "f(x)\n", "d/e.py": b"f(x)\0"})
-    records = found("f($A)", "a.py", "b.py", "c.txt", "e.py", "gone.py", root=str(root / "d"))
+    records = found("f($A)", "a.py", "b.py", "c.txt", "e.py", "gone.py", tree=DiskTree(str(root / "d")))
     assert [record.get("code") for record in records[1:-1]] == [
         "binary_file_skipped",
         "file_not_readable",

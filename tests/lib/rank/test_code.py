@@ -3,6 +3,7 @@ import pytest
 from siftline.rank import roles
 from siftline.rank.code import as_code
 from siftline.rank.places import places
+from siftline.tree import DiskTree
 
 
 def ranked(sh, pattern):
@@ -82,7 +83,10 @@ def test_only_files_that_may_define_the_name_are_parsed(tree, monkeypatch):
         }
         for path, text in lines.items()
     ]
-    assert [verdict.reasons[:2] for verdict in as_code(hits, root=str(root))][1] == ["definition", "function"]
+    assert [verdict.reasons[:2] for verdict in as_code(hits, tree=DiskTree(str(root)))][1] == [
+        "definition",
+        "function",
+    ]
     assert parsed == ["b.py"]
 
 

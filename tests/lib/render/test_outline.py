@@ -1,4 +1,5 @@
 from siftline.render.outline import outline
+from siftline.tree import DiskTree
 
 POT = (
     "import os\n\nclass Pot:\n    size = 1\n\n"
@@ -36,7 +37,7 @@ def test_paths_open_from_the_root_and_links_are_kept(tree):
         {"type": "file", "path": "a.py", "url": "https://example.org/a"},
         {"type": "file", "path": "b.py"},
     ]
-    assert list(outline(files, root=root)) == [
+    assert list(outline(files, tree=DiskTree(root))) == [
         "a.py https://example.org/a",
         "  1: def f()",
         "b.py (cannot read the file: No such file or directory)",

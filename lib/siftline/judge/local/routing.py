@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from siftline.judge.local.wording import asks_one_fact, is_question, subject_of
-from siftline.words.glossary import gloss
+from siftline.language.glossary import gloss
 
 
 class Models(NamedTuple):

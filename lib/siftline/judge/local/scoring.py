@@ -16,8 +16,8 @@ from siftline.judge.local.encoder import Matrix, load
 from siftline.judge.local.routing import ENGLISH, MULTILINGUAL, Route
 from siftline.judge.local.wording import Claim, claim_of, subject_of
 from siftline.judge.store import Store, keys_for
-from siftline.words import key_words, split_words, stems
-from siftline.words.glossary import gloss
+from siftline.language.glossary import gloss
+from siftline.language.words import key_words, split_words, stems
 
 SELECTS = 0.405
 """The log-odds of 0.6."""

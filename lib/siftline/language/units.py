@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from siftline.symbols import FUNCTIONS, TYPES, Symbol, symbols
+from siftline.language.symbols import FUNCTIONS, TYPES, Symbol, symbols
 from siftline.text import split_lines
 
 Unit = tuple[int, int, str | None]

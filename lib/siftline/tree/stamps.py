@@ -19,6 +19,7 @@ _GONE = b"\xfe" * STAMP_BYTES
 _FAILURES = (OSError, struct.error)  # The second is for a time beyond the year 2262.
 
 _SECOND = 1_000_000_000
+_DAY = 86_400 * _SECOND
 _FINE_TICK = 30_000_000
 _COARSE_TICK = 2 * _SECOND + _FINE_TICK
 
@@ -34,27 +35,54 @@ def size_of(stamp: bytes) -> int:
     return memoryview(stamp).cast("q")[2]
 
 
-def changed(directory: str, paths: Sequence[str], stamps: bytes | bytearray) -> list[int]:
-    """The positions of those paths, from a directory, that no longer have their stamps."""
+def stamps_of(directory: str, paths: Sequence[str]) -> bytes:
+    """The stamps of paths that start at a directory."""
     try:
         fd = os.open(directory, os.O_RDONLY | os.O_DIRECTORY) if directory else None
     except OSError:
-        return list(range(len(paths)))
+        return _GONE * len(paths)
     try:
         # Most of an indexed search is spent on these two lines. They take a quarter less than a loop.
         statuses = map(os.stat if fd is None else partial(os.stat, dir_fd=fd), paths)
-        now = b"".join(starmap(_pack, map(_fields, statuses)))
+        return b"".join(starmap(_pack, map(_fields, statuses)))
     except _FAILURES:
-        now = b"".join([stamp(path, fd) for path in paths])
+        return b"".join([stamp(path, fd) for path in paths])
     finally:
         if fd is not None:
             os.close(fd)
-    if now.startswith(stamps):
+
+
+def differing(now: bytes, before: bytes | bytearray | memoryview) -> list[int]:
+    """The positions at which two series of stamps differ."""
+    if now.startswith(before):
         return []
-    size = STAMP_BYTES
     return [
-        at for at in range(len(paths)) if not now.startswith(stamps[at * size : at * size + size], at * size)
+        at // STAMP_BYTES
+        for at in range(0, len(now), STAMP_BYTES)
+        if not now.startswith(before[at : at + STAMP_BYTES], at)
     ]
+
+
+def changed(directory: str, paths: Sequence[str], stamps: bytes | bytearray) -> list[int]:
+    """The positions of those paths, from a directory, that no longer have their stamps."""
+    return differing(stamps_of(directory, paths), stamps)
+
+
+def _time_to_settle(ctime: int, now: int) -> int:
+    """Nanoseconds until the tick of the file system's clock in which a file was changed is surely over."""
+    return ctime + (_FINE_TICK if ctime % _SECOND else _COARSE_TICK) - now
+
+
+def settled(stamps: bytes, taken_at: int) -> bytes:
+    """The stamps that were taken after `time.time_ns()` gave `taken_at`, as they may be stored.
+
+    That of a file which could change again within the same tick, and so keep it, becomes `UNKNOWN`.
+    """
+    result = bytearray(stamps)
+    for at, ctime in enumerate(memoryview(stamps).cast("q")[::4]):
+        if taken_at - _COARSE_TICK <= ctime < taken_at + _DAY and _time_to_settle(ctime, taken_at) >= 0:
+            result[at * STAMP_BYTES : (at + 1) * STAMP_BYTES] = UNKNOWN
+    return bytes(result)
 
 
 def settled_stamp(target: str | int, read_at: int | None = None) -> bytes:
@@ -67,7 +95,7 @@ def settled_stamp(target: str | int, read_at: int | None = None) -> bytes:
         for _ in range(2):
             now = read_at or time.time_ns()
             status = os.stat(target)
-            wait = status.st_ctime_ns + (_FINE_TICK if status.st_ctime_ns % _SECOND else _COARSE_TICK) - now
+            wait = _time_to_settle(status.st_ctime_ns, now)
             if wait < 0:
                 return _pack(*_fields(status))
             if read_at or wait > 2 * _FINE_TICK:

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from siftline.symbols import language_of, symbols
-from siftline.symbols.languages import LANGUAGES
-from siftline.symbols.parser import MAX_CHARACTERS
-from siftline.symbols.units import WINDOW, enclosing, symbol_units
+from siftline.language.languages import LANGUAGES
+from siftline.language.parser import MAX_CHARACTERS
+from siftline.language.symbols import language_of, symbols
+from siftline.language.units import WINDOW, enclosing, symbol_units
 from siftline.text import split_lines
 
 # For each sample: the qualified name, kind, first line, line, last line and signature of each symbol.

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from siftline.symbols.languages import KIND_OF_VALUE, LANGUAGES, Form, language_of
-from siftline.symbols.parser import dialect_of, parse
+from siftline.language.languages import KIND_OF_VALUE, LANGUAGES, Form, language_of
+from siftline.language.parser import dialect_of, parse
 
 if TYPE_CHECKING:
     from ast_grep_py import Range, SgNode

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from siftline.errors import SiftlineError
-from siftline.symbols.languages import LANGUAGES, language_of
-from siftline.symbols.parser import parse
+from siftline.language.languages import LANGUAGES, language_of
+from siftline.language.parser import parse
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from siftline.symbols.languages import LANGUAGES, language_of
+from siftline.language.languages import LANGUAGES, language_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from siftline.words import key_words, split_words
-from siftline.words.glossary import gloss
+from siftline.language.glossary import gloss
+from siftline.language.words import key_words, split_words
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""What siftline knows of code and prose: grammars, symbols, kinds of file and words."""
