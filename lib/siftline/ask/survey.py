@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import stringzilla
 
+from siftline.language.kinds import file_kinds
 from siftline.rank.bm25 import Terms, rarity, saturation
-from siftline.rank.places import places
 from siftline.records import Record
 from siftline.text import Skipped
 from siftline.tree import Tree
@@ -58,7 +58,7 @@ def survey(paths: Sequence[str], terms: Terms, tree: Tree) -> tuple[list[Surveye
     counted = {path: row for path, row in zip(paths, results, strict=True) if isinstance(row, tuple)}
     files = sorted(_scored(counted, needles, terms), key=lambda file: -file.score) if counted else []
     best = files[:_FILES_PLACED]
-    found = places([file.path for file in best], tree)
+    found = file_kinds([file.path for file in best], tree)
     best = [file._replace(places=found[file.path]) for file in best]
     best.sort(key=lambda file: -file.score * _NOT_SOURCE ** len(file.places))
     return best + files[_FILES_PLACED:], [row for row in results if isinstance(row, dict)]

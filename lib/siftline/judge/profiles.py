@@ -2,9 +2,8 @@
 
 from siftline.judge.local.routing import genre_of
 from siftline.judge.question import Question
+from siftline.language.kinds import is_document
 from siftline.records import Record
-
-_DOCS = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".org", ".txt")
 
 
 def profile_of(span: Record, question: Question) -> str:
@@ -12,6 +11,6 @@ def profile_of(span: Record, question: Question) -> str:
     if question.profile != "auto":
         return question.profile
     path = span.get("path", "")
-    if path.lower().endswith(_DOCS):
+    if is_document(path):
         return "docs"
     return "code" if genre_of(path, "auto") == "code" else "generic"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from siftline.language.kinds import file_kinds
 from siftline.rank import Verdict
-from siftline.rank.places import places
 from siftline.rank.roles import Role, roles
 from siftline.records import Record
 from siftline.tree import HERE, Tree
@@ -33,7 +33,7 @@ def as_code(records: Sequence[Record], *, tree: Tree = HERE) -> Iterator[Verdict
 
 def assess(records: Sequence[Record], tree: Tree = HERE) -> Iterator[tuple[Verdict, Role]]:
     """The verdict on each record, and the role that it rests on."""
-    place = places(dict.fromkeys(record.get("path", "") for record in records), tree)
+    place = file_kinds(dict.fromkeys(record.get("path", "") for record in records), tree)
     standing = {path: sum(_PLACE_POINTS[name] for name in names) for path, names in place.items()}
     for record, role in zip(records, roles(records, standing, tree), strict=True):
         path = record.get("path", "")

@@ -1,8 +1,6 @@
-import pytest
 
 from siftline.rank import roles
 from siftline.rank.code import as_code
-from siftline.rank.places import places
 from siftline.tree import DiskTree
 
 
@@ -101,23 +99,3 @@ def test_hand_written_records_get_reasons():
         ["definition", "not parsed", "source"],
         ["test"],
     ]
-
-
-@pytest.mark.parametrize(
-    ("path", "expected"),
-    [
-        ("src/contest.py", []),
-        ("src/Latest.java", []),
-        ("src/build/plan.go", []),
-        ("src/PotTest.java", ["test"]),
-        ("src/pot.spec.ts", ["test"]),
-        ("web/app.min.js", ["generated"]),
-        ("node_modules/a/test/b.js", ["vendored", "test"]),
-    ],
-)
-def test_places(path, expected):
-    assert places([path]) == {path: expected}
-
-
-def test_where_the_tree_itself_lies_does_not_count():
-    assert list(places(["/vendor/x/a.py", "/vendor/x/tests/b.py"]).values()) == [[], ["test"]]
