@@ -1,46 +1,299 @@
-"""Questions to Git about a working tree."""
+"""The one way to run Git on a tree that is searched.
+
+A repository's own settings can name programs, and it may have come from a stranger. So Git runs no hook,
+filter, text converter, external diff, file monitor, signature checker or pager here. It fetches nothing,
+writes nothing, and ignores variables such as `GIT_DIR`, which a hook that runs us hands down.
+"""
 
 import os
+from collections.abc import Callable, Iterator
+from typing import BinaryIO, NamedTuple, Self
 
 from siftline.errors import SiftlineError
 
+# These say where Git's programs and the account's settings are. Every other `GIT_` variable is dropped.
+_INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_ATTR_NOSYSTEM", "GIT_TEST_ASSUME_DIFFERENT_OWNER")
+_VARIABLES = {
+    "LC_ALL": "C",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "",  # For a Git that is older than the variable above: no transport is allowed.
+    "SIFTLINE_GIT_EMPTY": "",
+}
+_SETTINGS = (
+    "core.fsmonitor=",  # Before Git 2.36, `false` would be the name of a program.
+    f"core.hooksPath={os.devnull}",
+    "diff.autoRefreshIndex=false",
+    "log.showSignature=false",
+    "submodule.recurse=false",
+    "color.ui=false",
+)
+_DIFFS = {"diff", "diff-files", "diff-index", "diff-tree", "log", "show"}
+_READ_WORKING_FILES = {"diff", "diff-files", "diff-index", "hash-object", "status"}
+_SIGKILL, _SIGPIPE = 9, 13  # POSIX's numbers. Importing `signal` would slow every start.
 
-def find_root(path: str) -> str | None:
-    """The nearest directory at or above an absolute path that holds a `.git`."""
-    while not os.path.exists(os.path.join(path, ".git")):
+
+def git_directory(top: str) -> str | None:
+    """Where the working tree at `top` keeps its repository. None if Git would not accept its `.git`."""
+    path = os.path.join(top, ".git")
+    if os.path.isfile(path):
+        pointer = _first_line(path)
+        if not pointer.startswith("gitdir: "):
+            return None
+        path = os.path.join(top, pointer.removeprefix("gitdir: "))
+    return path if _is_git_directory(path) else None
+
+
+def common_directory(git_dir: str) -> str:
+    """Where objects, settings and `info/exclude` are. A linked working tree shares those of the main one."""
+    pointer = os.path.join(git_dir, "commondir")
+    return os.path.join(git_dir, _first_line(pointer)) if os.path.isfile(pointer) else git_dir
+
+
+def _first_line(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.readline(8192).rstrip(b"\r\n").partition(b"\0")[0])
+    except OSError:
+        return ""
+
+
+def _is_git_directory(path: str) -> bool:
+    if not os.path.lexists(os.path.join(path, "HEAD")):
+        return False
+    common = common_directory(path)
+    return all(os.path.isdir(os.path.join(common, name)) for name in ("objects", "refs"))
+
+
+def has_dot_git(folder: str) -> bool:
+    """Whether a folder has any entry named `.git`, which is all that some tools ask of a repository."""
+    return os.path.exists(os.path.join(folder, ".git"))
+
+
+def find_root(path: str, is_top: Callable[[str], object] = has_dot_git) -> str | None:
+    """The nearest directory at or above an absolute path that passes a test, such as `git_directory`."""
+    while not is_top(path):
         path, name = os.path.split(path)
         if not name:
             return None
     return path
 
 
-def git(directory: str, *arguments: str) -> bytes:
-    """What a local Git command prints. It never prompts, and writes nothing in the repository."""
-    import subprocess
+class Git(NamedTuple):
+    """One repository. Commands run at its top, so their paths start there.
 
-    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", directory, *arguments]
-    try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    except OSError as error:
-        raise SiftlineError("git_failed", f"cannot run git: {error.strerror}; install Git") from None
-    if done.returncode:
-        reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise SiftlineError("git_failed", f"git {arguments[0]} failed in {directory}: {reason}")
-    return done.stdout
+    A failure raises `SiftlineError`: `git_missing`, `unsafe_repository` if Git's `safe.directory` rule
+    refuses it, `missing_objects` if a partial clone lacks what is needed, or else `git_failed`.
+    """
+
+    top: str
+    """The absolute path of the working tree, or of a bare repository."""
+    git_dir: str | None = None
+    """For a repository that we made. Git then skips its search, and its check of the owner."""
+
+    @classmethod
+    def find(cls, directory: str) -> Self | None:
+        """The working tree that holds a directory. One that only looks like a repository is passed over."""
+        top = find_root(os.path.realpath(directory), git_directory)
+        return cls(top) if top else None
+
+    @classmethod
+    def at(cls, directory: str, *, bare: bool = False) -> Self:
+        """As `find`, but raises `no_repository`. With `bare`, a repository with no working tree will do."""
+        if found := cls.find(directory):
+            return found
+        if bare and (top := find_root(os.path.realpath(directory), _is_git_directory)):
+            return cls(top)
+        raise SiftlineError("no_repository", f"{os.path.abspath(directory)} is not in a Git repository")
+
+    def prefix(self, directory: str) -> str:
+        """A directory's path from the top: empty, or ending in a slash."""
+        below = os.path.relpath(os.path.realpath(directory), self.top)
+        return "" if below == "." else below + "/"
+
+    def start(self, *arguments: str, stdin: bytes | int = b"") -> "GitProcess":
+        """Start a command whose output is read as it comes. `stdin` is its input, or a descriptor."""
+        name, *rest = arguments
+        options = ["--no-pager", "--literal-pathspecs", "-C", self.top]
+        if self.git_dir:
+            options += [f"--git-dir={self.git_dir}", "--work-tree=."]
+        elif has_dot_git(self.top):
+            options += ["--work-tree=.", "-c", "safe.bareRepository=explicit"]
+        for setting in _SETTINGS:
+            options += ["-c", setting]
+        if name in _READ_WORKING_FILES or (name == "ls-files" and {"-m", "--modified"}.intersection(rest)):
+            options += self._without_filters()
+        guards = ["--no-ext-diff", "--no-textconv"] if name in _DIFFS else []
+        if name in _READ_WORKING_FILES - {"hash-object"}:
+            # Git would run `status` in each submodule, under that submodule's filters.
+            guards.append("--ignore-submodules=all")
+        return GitProcess(self, name, ["git", *options, name, *guards, *rest], stdin)
+
+    def _without_filters(self) -> Iterator[str]:
+        # `-c` would cut a driver's name at an equals sign. An empty value also means false.
+        for key in self.settings(r"^filter\."):
+            yield f"--config-env={key}=SIFTLINE_GIT_EMPTY"
+
+    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        """What a command prints."""
+        with self.start(*arguments, stdin=stdin) as process:
+            output = process.output.read()
+            process.finish()
+        return output
+
+    def text(self, *arguments: str) -> str:
+        """What a command prints, less its last newline."""
+        return os.fsdecode(self.run(*arguments)).removesuffix("\n")
+
+    def fields(self, *arguments: str) -> list[str]:
+        """What a command prints under `-z`, such as paths."""
+        return os.fsdecode(self.run(*arguments)).split("\0")[:-1]
+
+    def answer(self, *arguments: str) -> str:
+        """As `text`, but empty on exit status 1, which is how `config` and `rev-parse -q` say "none"."""
+        try:
+            return self.text(*arguments)
+        except SiftlineError as error:
+            if error.code == "git_failed" and error.details["status"] == 1:
+                return ""
+            raise
+
+    def settings(self, pattern: str) -> dict[str, str]:
+        """The last value of each setting whose name matches. Sections and keys come in lower case."""
+        entries = self.answer("config", "-z", "--get-regexp", pattern).split("\0")[:-1]
+        parts = (entry.partition("\n") for entry in entries)
+        return {key: value if has_value else "true" for key, has_value, value in parts}
+
+    def resolve(self, revision: str, kind: str = "commit") -> str:
+        """The id of the commit, or the tree, that a revision names. Raises `unknown_revision`."""
+        # Two steps, since a suffix would become part of the pattern in a revision such as `:/fix`.
+        if (named := self._object_id(revision)) and (found := self._object_id(f"{named}^{{{kind}}}")):
+            return found
+        raise self.unknown_revision(revision)
+
+    def _object_id(self, name: str) -> str:
+        if "\0" in name:
+            return ""
+        try:
+            found = self.text("rev-parse", "--quiet", "--verify", "--end-of-options", name)
+        except SiftlineError as error:
+            if error.code != "git_failed":
+                raise
+            self.run("rev-parse", "--git-dir")  # If the repository itself is at fault, this says so.
+            return ""
+        return "" if found.startswith("^") else found
+
+    def unknown_revision(self, revision: str) -> SiftlineError:
+        advice = "try HEAD, a branch, a tag or a commit's id"
+        if self.is_shallow():
+            advice = "this clone is shallow, and `git fetch --unshallow` brings the rest of its history"
+        message = f"Git knows no revision {revision!r} in {self.top}; {advice}"
+        return SiftlineError("unknown_revision", message, {"revision": revision})
+
+    def is_shallow(self) -> bool:
+        return self.text("rev-parse", "--is-shallow-repository") == "true"
 
 
-def git_paths(directory: str, *arguments: str) -> list[str]:
-    """The paths that a Git command with `-z` prints."""
-    return os.fsdecode(git(directory, *arguments)).split("\0")[:-1]
+class GitProcess:
+    """A running command. Leaving its `with` block ends it.
+
+    It is spawned directly, since importing `subprocess` takes longer than most of these commands.
+    """
+
+    def __init__(self, git: Git, name: str, command: list[str], stdin: bytes | int) -> None:
+        self._git, self._name = git, name
+        self._errors = _scratch_file()
+        reader, writer = os.pipe()
+        self.output = open(reader, "rb")  # noqa: SIM115
+        self._pid: int | None = None
+        try:
+            with _scratch_file() as given:
+                if isinstance(stdin, bytes):
+                    given.write(stdin)
+                    given.seek(0)
+                    stdin = given.fileno()
+                streams = enumerate((stdin, writer, self._errors.fileno()))
+                actions = [(os.POSIX_SPAWN_DUP2, ours, theirs) for theirs, ours in streams]
+                self._pid = os.posix_spawnp(
+                    "git", command, _environment(git.top), file_actions=actions, setsigdef=[_SIGPIPE]
+                )
+        except OSError as error:
+            self.close()
+            if isinstance(error, FileNotFoundError):
+                raise SiftlineError("git_missing", "cannot run git: it is not on PATH; install Git") from None
+            raise SiftlineError("git_failed", f"cannot run git: {error.strerror}", {"status": None}) from None
+        finally:
+            os.close(writer)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def finish(self) -> None:
+        """Wait for the command, whose output has been read, and raise if it failed."""
+        if self._pid is None:
+            return
+        status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+        self._pid = None
+        if status:
+            self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 4096))
+            raise self._failure(status, self._errors.read().decode(errors="replace"))
+
+    def close(self) -> None:
+        if self._pid is not None:
+            os.kill(self._pid, _SIGKILL)
+            os.waitpid(self._pid, 0)
+        self.disown()
+
+    def disown(self) -> None:
+        """Let go of the command and leave it running, as the child of a fork must."""
+        self._pid = None
+        self.output.close()
+        self._errors.close()
+
+    def _failure(self, status: int, errors: str) -> SiftlineError:
+        """Git has no exit status of its own for these causes. It runs in the C locale, so its words do."""
+        top = self._git.top
+        if "safe.directory" in errors:
+            import shlex
+
+            advice = f"if you trust it, run `git config --global --add safe.directory {shlex.quote(top)}`"
+            message = f"Git refuses the repository at {top}, which belongs to another user; {advice}"
+            return SiftlineError("unsafe_repository", message)
+        if "promisor remote" in errors or "lazy fetching disabled" in errors:
+            message = f"the partial clone at {top} lacks objects that this needs, and a search never fetches"
+            return SiftlineError("missing_objects", f"{message}; bring them with Git first")
+        causes = [line for line in errors.splitlines() if line.startswith(("fatal: ", "error: "))]
+        cause = causes[0].partition(" ")[2] if causes else errors.strip() or f"exit status {status}"
+        message = f"git {self._name} failed in {top}: {' '.join(cause.split())}"
+        return SiftlineError("git_failed", message, {"status": status})
+
+
+def _environment(top: str) -> dict[str, str]:
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_INHERITED)
+    }
+    return {**kept, **_VARIABLES, "GIT_CEILING_DIRECTORIES": os.path.dirname(top)}
+
+
+def _scratch_file() -> BinaryIO:
+    """A file with no name. Unlike a pipe, it never makes its writer wait."""
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("git"), "w+b")
+    import tempfile
+
+    return tempfile.TemporaryFile()
 
 
 def excludes_file(directory: str) -> str | None:
     """The account's own ignore file, which need not exist. None outside a repository."""
-    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    default = os.path.join(config, "git", "ignore")
-    if not (root := find_root(directory)):
+    if not (git := Git.find(directory)):
         return None
-    try:
-        return os.path.join(root, git_paths(root, "config", "-z", "--path", "--get", "core.excludesFile")[0])
-    except SiftlineError:  # It is not set.
-        return default
+    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    named = git.answer("config", "--path", "--get", "core.excludesFile")
+    return os.path.join(git.top, named or os.path.join(config, "git", "ignore"))

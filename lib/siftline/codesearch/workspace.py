@@ -20,7 +20,7 @@ from pydantic import BaseModel
 
 from siftline.codesearch.files import Repository
 from siftline.errors import SiftlineError
-from siftline.git import git
+from siftline.git import Git
 from siftline.links.published import signature
 from siftline.serve.log import timestamp
 
@@ -58,10 +58,12 @@ class Clone(NamedTuple):
     def git_dir(self) -> str:
         return f"{self.checkout()}/.git"
 
+    @property
+    def git(self) -> Git:
+        return Git(self.checkout(), self.git_dir)
+
     def ask(self, *arguments: str) -> str:
-        # Git is told the directory, or a broken clone would send it to a repository further up.
-        places = f"--git-dir={self.git_dir}", f"--work-tree={self.checkout()}"
-        return os.fsdecode(git(self.checkout(), *places, *arguments))
+        return os.fsdecode(self.git.run(*arguments))
 
     def signature(self) -> object:
         """Changes whenever `state()` may have, through our sync or anyone's Git."""

@@ -1,28 +1,37 @@
-"""The addresses that Git hosts give to a file's lines at one commit."""
+"""The addresses that Git hosts give to a commit, and to a file's lines in it."""
 
 import os
 import re
-from typing import Literal, NamedTuple
-from urllib.parse import quote, urlsplit
+from typing import Literal, NamedTuple, get_args
+from urllib.parse import quote
 
-Hosting = Literal["github", "gitlab", "bitbucket", "gitea"]
+Hosting = Literal["github", "gitlab", "bitbucket", "gitea", "azure"]
+HOSTINGS: tuple[str, ...] = get_args(Hosting)
 
 
 class _Layout(NamedTuple):
-    route: str
+    """Templates for what follows a repository's address."""
+
+    commit: str
+    file: str
     line: str
-    range_end: str
-    as_source: str
+    lines: str
+    as_source: str = ""
+    """Asks for a document's text, since its rendering has no line anchors."""
 
 
-LAYOUTS: dict[str, _Layout] = {
-    "github": _Layout("blob", "#L", "-L", "?plain=1"),
-    "gitlab": _Layout("-/blob", "#L", "-", "?plain=1"),
-    "bitbucket": _Layout("src", "#lines-", ":", ""),
-    "gitea": _Layout("src/commit", "#L", "-L", "?display=source"),
+_AZURE_LINES = "&line={first}&lineEnd={after}&lineStartColumn=1&lineEndColumn=1&_a=contents"
+_LAYOUTS = {
+    "github": _Layout("/commit/", "/blob/{commit}/{path}", "#L{first}", "#L{first}-L{last}", "?plain=1"),
+    "gitlab": _Layout("/-/commit/", "/-/blob/{commit}/{path}", "#L{first}", "#L{first}-{last}", "?plain=1"),
+    "bitbucket": _Layout("/commits/", "/src/{commit}/{path}", "#lines-{first}", "#lines-{first}:{last}"),
+    "gitea": _Layout(
+        "/commit/", "/src/commit/{commit}/{path}", "#L{first}", "#L{first}-L{last}", "?display=source"
+    ),
+    "azure": _Layout("/commit/", "?path=/{path}&version=GC{commit}", _AZURE_LINES, _AZURE_LINES),
 }
-_NAMES = {**{name: name for name in LAYOUTS}, "codeberg": "gitea", "forgejo": "gitea"}
-# Hosts show these as documents, which have no line anchors.
+_BITBUCKET_SERVER = _Layout("/commits/", "/browse/{path}?at={commit}", "#{first}", "#{first}-{last}")
+_BITBUCKET_SERVER_ADDRESS = re.compile(r"/(projects|users)/[^/]+/repos/[^/]+/*\Z")
 _RENDERED = re.compile(
     r"\.(md|markdown|mdown|mkdn?|mdx|rmd|rst|adoc|asciidoc|org|textile|rdoc|pod|creole|(media)?wiki"
     r"|ipynb|csv|tsv|svg|geojson)\Z",
@@ -36,32 +45,23 @@ class Site(NamedTuple):
     hosting: str
     base_url: str
 
+    @property
+    def _layout(self) -> _Layout:
+        if self.hosting == "bitbucket" and _BITBUCKET_SERVER_ADDRESS.search(self.base_url):
+            return _BITBUCKET_SERVER
+        return _LAYOUTS[self.hosting]
+
     def url(self, commit: str, path: str, line: int | None = None, end_line: int | None = None) -> str:
-        layout = LAYOUTS[self.hosting]
-        url = f"{self.base_url.rstrip('/')}/{layout.route}/{commit}/{quote(os.fsencode(path))}"
+        layout = self._layout
+        url = self.base_url.rstrip("/") + layout.file.format(commit=commit, path=quote(os.fsencode(path)))
         if line is None:
             return url
-        url += f"{layout.as_source if _RENDERED.search(path) else ''}{layout.line}{line}"
-        return f"{url}{layout.range_end}{end_line}" if end_line and end_line > line else url
+        if _RENDERED.search(path):
+            url += layout.as_source
+        last = max(line, end_line or line)
+        return url + (layout.lines if last > line else layout.line).format(
+            first=line, last=last, after=last + 1
+        )
 
-
-def site_of(remote: str, hosting: str | None = None) -> Site | None:
-    """The site behind a remote's URL, without its credentials. The host's name tells which kind it is."""
-    if "://" not in remote:
-        remote = re.sub(r"\A([^/:]+):/?", r"ssh://\1/", remote)
-    try:
-        parts = urlsplit(remote)
-    except ValueError:
-        return None
-    name = parts.hostname or ""
-    hosting = hosting or next((_NAMES[word] for word in re.split("[.-]", name) if word in _NAMES), None)
-    if not name or hosting not in LAYOUTS:
-        return None
-    if parts.scheme in ("http", "https"):
-        origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-    else:
-        # `ssh.github.com` and aliases such as `github.com-work` reach the public hosts over SSH.
-        public = re.fullmatch(r"(?:(?:alt)?ssh\.)?(github\.com|gitlab\.com|bitbucket\.org)(?:-[\w-]+)?", name)
-        origin = f"https://{public[1] if public else name}"
-    path = parts.path.rstrip("/").removesuffix(".git")
-    return Site(hosting, quote(origin + path, safe="/:%[]", errors="surrogateescape"))
+    def commit_url(self, commit: str) -> str:
+        return self.base_url.rstrip("/") + self._layout.commit + commit

@@ -7,8 +7,9 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from siftline.errors import SiftlineError
-from siftline.git import git
-from siftline.links.hosts import Site, site_of
+from siftline.git import Git
+from siftline.links.hosts import HOSTINGS, Site
+from siftline.links.remotes import site_of
 from siftline.text import Skipped, read_bytes
 
 
@@ -37,36 +38,45 @@ def signature(path: str) -> tuple[int, ...] | None:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def answer(root: str, *arguments: str) -> str:
-    """What Git prints, or nothing if it has no answer."""
-    try:
-        return os.fsdecode(git(root, *arguments)).strip()
-    except SiftlineError:
-        return ""
+def find_site(git: Git) -> tuple[str, Site]:
+    """The name of the remote to link to, and its site. Raises `SiftlineError` if there is none."""
+    remotes = git.text("remote").split()
+    if not remotes:
+        raise SiftlineError("no_links", "no links: the repository has no remote")
+    settings = git.settings(r"^(siftline|remote|branch)\.")
+    followed = settings.get(f"branch.{git.text('branch', '--show-current')}.remote")
+    remote = next(name for name in (followed, "origin", remotes[0]) if name in remotes)
+    hosting = settings.get("siftline.hosting", "").lower()
+    # `get-url` applies `insteadOf`, which may expand a short name, or may lead to a mirror with no site.
+    site = (
+        site_of(settings.get("siftline.url", ""), hosting)
+        or site_of(git.text("remote", "get-url", "--", remote), hosting)
+        or site_of(settings.get(f"remote.{remote}.url", ""), hosting)
+    )
+    if not site:
+        advice = (
+            f"if it is a repository on one of {', '.join(HOSTINGS)}, name that with "
+            "`git config siftline.hosting`, and its page with `git config siftline.url`"
+        )
+        raise SiftlineError("no_links", f"no links: remote {remote} has no known address for lines; {advice}")
+    return remote, site
+
+
+def unpushed(git: Git, remote: str, *arguments: str) -> list[str]:
+    """What `rev-list` gives for some revisions, less the commits that the remote has."""
+    # With no remote-tracking branch, nothing says that the host lacks a commit.
+    if not git.text("for-each-ref", "--count=1", f"refs/remotes/{remote}/"):
+        return []
+    return git.text("rev-list", *arguments, "--not", f"--remotes={remote}", "--").split()
 
 
 def find_published(root: str) -> Published:
     """Raises `SiftlineError` with the reason if the working tree at `root` can have no links."""
-    remotes = os.fsdecode(git(root, "remote")).split()
-    if not remotes:
-        raise SiftlineError("no_links", "no links: the repository has no remote")
-    followed = answer(root, "config", f"branch.{answer(root, 'branch', '--show-current')}.remote")
-    remote = next(name for name in (followed, "origin", remotes[0]) if name in remotes)
-    hosting = answer(root, "config", "siftline.hosting").lower()
-    site = (
-        site_of(answer(root, "config", "siftline.url"), hosting)
-        or site_of(answer(root, "config", f"remote.{remote}.url"), hosting)
-        or site_of(answer(root, "remote", "get-url", "--", remote), hosting)
-    )
-    if not site:
-        advice = "run `git config siftline.hosting github` (or gitlab, bitbucket, gitea)"
-        raise SiftlineError("no_links", f"no links: remote {remote} is not on a known host; {advice}")
-    commit = answer(root, "rev-parse", "--verify", "HEAD")
-    # With no remote-tracking branch, nothing says that the host lacks HEAD.
-    if answer(root, "for-each-ref", "--count=1", f"refs/remotes/{remote}/") and (
-        unpushed := answer(root, "rev-list", "--boundary", "HEAD", "--not", f"--remotes={remote}", "--")
-    ):
-        commit = next((line[1:] for line in unpushed.split() if line[0] == "-"), "")
+    git = Git(root)
+    remote, site = find_site(git)
+    commit = git.answer("rev-parse", "--quiet", "--verify", "HEAD")
+    if commit and (commits := unpushed(git, remote, "--boundary", commit)):
+        commit = next((line[1:] for line in commits if line[0] == "-"), "")
     if not commit:
         raise SiftlineError("no_links", f"no links: no commit of this branch is on remote {remote}")
     return Published(root, site, commit)
@@ -79,7 +89,10 @@ def _blobs_under(root: str) -> Callable[[str], dict[str, str]]:
 
 
 def _blobs(root: str, commit: str) -> dict[str, str]:
-    entries = os.fsdecode(git(root, "ls-tree", "-rz", commit)).split("\0")[:-1]
+    try:
+        entries = Git(root).fields("ls-tree", "-rz", commit)
+    except SiftlineError:
+        return {}  # A partial clone may lack the commit's folders. No file is then known to equal it.
     return {path: head[12:] for head, _, path in (entry.partition("\t") for entry in entries)}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
-from siftline.git import excludes_file, git_paths
+from siftline.git import Git, excludes_file
 from siftline.index.reader import Index
 from siftline.index.store import index_path
 from siftline.links.published import signature
@@ -73,7 +73,7 @@ def list_commit(
     listing = Listing(root)
     prefixes = tuple(prefix.removeprefix("./") or prefix for prefix in exclude)
     names = {prefix.rstrip("/") for prefix in prefixes}
-    for entry in git_paths(root, f"--git-dir={git_dir}", "ls-tree", "-rz", "--full-tree", commit):
+    for entry in Git(root, git_dir).fields("ls-tree", "-rz", "--full-tree", commit):
         path = entry[entry.index("\t") + 1 :]
         if not path.startswith(prefixes) and path not in names:
             (listing.files if entry.startswith("100") else listing.others).append(path)

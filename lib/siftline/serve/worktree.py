@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from siftline.errors import SiftlineError
-from siftline.git import find_root
-from siftline.links.published import Published, answer, find_published, signature
+from siftline.git import Git
+from siftline.links.published import Published, find_published, signature
 from siftline.serve import log
 from siftline.serve.listing import Listing, index_mark, list_working_tree, relist
 from siftline.serve.pool import Pool
@@ -30,14 +30,15 @@ class _GitFacts(NamedTuple):
 
 
 def _ask_git(root: str) -> _GitFacts:
-    if not (top := find_root(root)):
+    if not (git := Git.find(root)):
         return _GitFacts(files=[os.path.join(root, ".git")])
-    branch, head = answer(top, "branch", "--show-current"), answer(top, "rev-parse", "--verify", "HEAD")
+    top = git.top
+    branch, head = git.text("branch", "--show-current"), git.answer("rev-parse", "-q", "--verify", "HEAD")
     names = ["HEAD", "logs/HEAD", "config", "packed-refs", "FETCH_HEAD", "reftable", f"refs/heads/{branch}"]
-    for remote in answer(top, "remote").split():
+    for remote in git.text("remote").split():
         # Git renames a ref into place, so the folder shows a push to a branch of another name.
         names += [f"refs/remotes/{remote}", f"refs/remotes/{remote}/{branch}"]
-    paths = answer(top, "rev-parse", *(part for name in names for part in ("--git-path", name))).splitlines()
+    paths = git.text("rev-parse", *(part for name in names for part in ("--git-path", name))).splitlines()
     facts = _GitFacts(None, branch or None, head or None, [os.path.join(top, path) for path in paths])
     with suppress(SiftlineError):
         return facts._replace(published=find_published(top))
