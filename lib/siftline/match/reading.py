@@ -3,7 +3,7 @@
 import codecs
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from mmap import mmap
@@ -34,6 +34,23 @@ class Reading(NamedTuple):
     strict: Strict | None = None
     output: os.stat_result | None = None
     """The file that results are being written to, which must not be searched."""
+    binary: str = "skip"
+    """What a NUL does. `skip` reports the file, and `text` searches it like any other.
+
+    The other two are ripgrep's: `stop` gives the hits well before the NUL, and `report` says that it matches.
+    """
+    named: Collection[str] = ()
+    """The paths that the user typed, with `-` for piped text. A NUL does not keep them from being searched."""
+    mapped: bool = False
+    """With `report`, notice a NUL only where ripgrep does in a file that it maps into memory."""
+    bom: bool = True
+    """Whether a BOM decides the encoding. If not, it is searched like other bytes."""
+    unzip: bool = False
+    """Search what compressed files hold."""
+    preprocessor: str | None = None
+    """A program that is given each file's path. What it prints is searched in place of the file."""
+    preprocessed: Callable[[str], bool] | None = None
+    """Says which paths the preprocessor is for, if not all."""
 
     def codec(self, path: str) -> str:
         encoding = self.encoding(path) if callable(self.encoding) else self.encoding

@@ -9,11 +9,12 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from time import monotonic
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from siftline.errors import SiftlineError
 from siftline.pattern import tree
 from siftline.pattern.cases import any_case, ecma_fold, simple_fold
+from siftline.pattern.query import Query as Query
 from siftline.pattern.source import source
 from siftline.pattern.tree import Anchor, Chars, Choice, Node, Repeat, invalid_pattern
 from siftline.records import Ranges
@@ -25,25 +26,6 @@ MAX_PATTERN_CHARS = 2_000_000
 """Of all patterns together."""
 MAX_UNROLLED = 100_000
 """The most characters in one pattern once its counted repeats are written out."""
-
-
-class Query(NamedTuple):
-    patterns: Sequence[str]
-    dialect: str = "regex"
-    """`regex`, `fixed`, `rust` (no look-around or back-references), `ecma` or `ecma-fixed`."""
-    case: str = "sensitive"
-    """`sensitive`, `insensitive`, or `smart`: insensitive unless a pattern has a capital letter."""
-    word: bool = False
-    invert: bool = False
-    targets: Sequence[str] = ("content",)
-    """Of `content` and `path`; `file` or `dir` is the path of only that type of record."""
-    max_count: int | None = None
-    before: int = 0
-    after: int = 0
-    ranges: bool = True
-    """Without them, most lines need no second look."""
-    count_only: bool = False
-    """Give one `count` record for each file that has selected lines, in place of its spans."""
 
 
 class Pattern:
@@ -115,6 +97,7 @@ class Pattern:
 
 def compile_query(query: Query) -> Pattern:
     """Raises `SiftlineError` with the code `invalid_pattern`."""
+    query.check()
     return _compiled(tuple(query.patterns), query.dialect, query.case, query.word)
 
 

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator
 
 from siftline.errors import SiftlineError
 from siftline.records import Item
+from siftline.render.needs import fit_query
 from siftline.render.style import FORMATS, Style
 from siftline.render.tally import Tally
 
-__all__ = ["FORMATS", "Style", "Tally", "render"]
+__all__ = ["FORMATS", "Style", "Tally", "fit_query", "render"]
 
 
 def render(source: Iterable[Item], style: Style = Style(), tally: Tally | None = None) -> Iterator[bytes]:
     """The output, piece by piece. Afterwards `tally` knows what was found and what was not searched."""
+    style.check()
     tally = tally or Tally()
     items = tally.watch(source)
     if style.format == "ndjson" and style.budget is None:
