@@ -27,6 +27,8 @@ class Index:
         self.path = path
         self.tables = tables
         self.root = tables.root
+        self.identity = f"{os.path.basename(path)}:{tables.built!r}"
+        """Its key and the time of its build."""
         self.first_blocks = memoryview(tables.first_blocks).cast("i")
         self.block_files = memoryview(tables.block_files).cast("i")
         self.block_places = memoryview(tables.block_places).cast("q")

@@ -3,11 +3,13 @@
 import builtins
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Sequence
 from typing import BinaryIO, NamedTuple, Self
 
 from siftline.records import Record
 from siftline.text import MAX_WHOLE_FILE, codec_name, decode, split_lines, too_large, unreadable_file
+from siftline.tree.stamps import changed
 
 Encoding = str | Callable[[str], str | None] | None
 """The encoding of files that have no BOM. A function chooses it by path, and None means UTF-8."""
@@ -63,6 +65,25 @@ class Tree(ABC):
 
         Take them before reading, and pass them through `stamps.settled` before storing them.
         """
+
+    def changes_since(self, index: str) -> Collection[str] | None:
+        """The paths that may have changed since the index of this identity was built, if that is known.
+
+        They start at the index's root, and that of a directory whose entries changed ends in a slash.
+        """
+        return None
+
+    def changed(
+        self, index: str, root: str, folder: str, paths: Sequence[str], stamps: bytes
+    ) -> builtins.list[int]:
+        """The positions of those paths that may no longer have the stamps which an index holds for them.
+
+        The paths are sorted, start at the index's `root`, and are all in `folder`.
+        """
+        if (changes := self.changes_since(index)) is None:
+            return changed(root, paths, stamps)
+        found = ((bisect_left(paths, path), path) for path in changes if path.startswith(folder))
+        return sorted(at for at, path in found if at < len(paths) and paths[at] == path)
 
     def location(self, path: str) -> str:
         """Where a path is, or would be, on disk."""
