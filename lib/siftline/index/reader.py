@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import sys
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from siftline.cache import cache_path
 from siftline.index import store
-from siftline.index.recording import Recording
+from siftline.index.recording import Recording, below
 from siftline.tree import stamps
 from siftline.tree.stamps import STAMP_BYTES, UNKNOWN
 
@@ -70,6 +71,35 @@ class Index:
         while (at := marks.find(1, found[-1] + 1)) >= 0:
             found.append(at)
         return found[1:]
+
+    def recorded_stamps(self) -> list[tuple[list[str], store.Buffer]]:
+        """Sorted paths with their stamps: the files, and the directories and rules that shaped the walk."""
+        return [(self.paths, self.tables.stamps), (self.recording.witnesses, self.recording.stamps)]
+
+    def recorded_folders(self) -> list[str]:
+        """The directories that hold what is recorded."""
+        return self.recording.folders or sorted({"", *(path[: path.rfind("/") + 1] for path in self.paths)})
+
+    def recorded_below(self, folder: str) -> list[str]:
+        return [
+            path
+            for paths, _ in self.recorded_stamps()
+            for path in (paths[below(paths, folder)] if folder else paths)
+        ]
+
+    def has_recorded(self, path: str) -> bool:
+        places = ((paths, bisect_left(paths, path)) for paths, _ in self.recorded_stamps())
+        return any(paths[at : at + 1] == [path] for paths, at in places)
+
+    @cached_property
+    def _inodes(self) -> bytes:
+        return memoryview(self.tables.stamps).cast("Q")[3::4].tobytes()
+
+    def paths_of_inode(self, inode: int) -> Iterator[str]:
+        wanted, at = inode.to_bytes(8, sys.byteorder), -1
+        while (at := self._inodes.find(wanted, at + 1)) >= 0:
+            if not at % 8:
+                yield self.paths[at // 8]
 
     def blocks(self, pattern: "Pattern") -> list[int] | None:
         """The blocks that may match, in order. None if the index cannot tell."""

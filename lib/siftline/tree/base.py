@@ -39,6 +39,9 @@ class Tree(ABC):
     commit: str | None = None
     """The commit that the files are from, unless they are those on disk."""
 
+    version: object = None
+    """If it is not None, it differs from that of an earlier tree whenever a file may have changed."""
+
     def __init__(self, root: str = "", encodings: Encoding = None) -> None:
         self.root = root
         self.encodings = encodings

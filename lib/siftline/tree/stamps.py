@@ -1,6 +1,7 @@
 """What proves a file or a directory unchanged: its ctime, mtime, size and inode."""
 
 import os
+import stat
 import struct
 import time
 from collections.abc import Sequence
@@ -50,6 +51,20 @@ def stamps_of(directory: str, paths: Sequence[str]) -> bytes:
     finally:
         if fd is not None:
             os.close(fd)
+
+
+def stamps_and_links(directory: str, paths: Sequence[str]) -> tuple[bytes, list[int]]:
+    """The stamps of paths, and the positions of the files that have several names."""
+    stamps, linked = [], []
+    for at, path in enumerate(paths):
+        try:
+            status = os.stat(f"{directory}/{path}")
+            stamps.append(_pack(*_fields(status)))
+            if status.st_nlink > 1 and not stat.S_ISDIR(status.st_mode):
+                linked.append(at)
+        except _FAILURES:
+            stamps.append(_GONE)
+    return b"".join(stamps), linked
 
 
 def differing(now: bytes, before: bytes | bytearray | memoryview) -> list[int]:
