@@ -1,0 +1,282 @@
+"""The files of a Git commit, with no checkout.
+
+As in `git grep`, a symbolic link is never followed, and a submodule is not entered: it is listed as special.
+"""
+
+import builtins
+import errno
+import io
+import os
+import posixpath
+import stat
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import BinaryIO, Self
+
+from siftline.errors import SiftlineError
+from siftline.git import Git
+from siftline.text import MAX_WHOLE_FILE, Skipped, too_large, unreadable_file
+from siftline.tree.base import Encoding, Listing, Tree
+from siftline.tree.blobs import blob_size, copy_blob, read_blobs
+
+SUBMODULE = 0o160000
+"""The kind of a submodule."""
+
+_MAX_IN_MEMORY = 32 << 20
+_FOLDERS_ONE_BY_ONE = 6
+"""A reader of a few files lists only their folders. After this many, listing the whole commit is cheaper."""
+_NO_ID = "0" * 40
+_NO_ENTRY = f"000000 none {_NO_ID}"
+
+
+def _error(number: int, message: str | None = None) -> OSError:
+    return OSError(number, message or os.strerror(number))
+
+
+def _lacking() -> OSError:
+    return _error(errno.ENODATA, "this clone lacks it, and a search never fetches")
+
+
+class _Entries:
+    """What `ls-tree` has said of a commit so far. Paths start at the top of the repository."""
+
+    def __init__(self, git: Git, commit: str) -> None:
+        self._git, self._commit = git, commit
+        self._whole = False
+        self._folders: dict[str, Listing] = {}
+        self.by_path = {"": f"040000 tree {commit}"}
+        """Each entry's mode, type and id, as Git prints them."""
+        self.lacking: frozenset[str] = frozenset()
+
+    def listing(self, folder: str) -> Listing | None:
+        if not self._whole and folder not in self._folders:
+            if len(self._folders) >= _FOLDERS_ONE_BY_ONE:
+                self.load_all()
+            elif self.entry(folder[:-1]).startswith("04"):
+                self._load(folder, self.by_path[folder[:-1]].split()[2])
+        return self._folders.get(folder)
+
+    def entry(self, path: str) -> str:
+        if path not in self.by_path:
+            self.listing(path[: path.rfind("/") + 1])
+        return self.by_path.get(path, _NO_ENTRY)
+
+    def load_all(self) -> None:
+        if not self._whole:
+            self._load("", self._commit, "-r", "-t")
+            self._whole = True
+
+    def _load(self, top: str, tree: str, *recursion: str) -> None:
+        folders = {top: Listing([], [], [], [])}
+        by_path = self.by_path
+        for line in self._git.fields("ls-tree", "-z", *recursion, "--end-of-options", tree):
+            entry, _, path = line.partition("\t")
+            path = top + path
+            cut = path.rfind("/") + 1
+            name, listing = path[cut:], folders.get(path[:cut])
+            # Git never makes such names, and a walk that followed one would go round for ever.
+            if listing is None or name in ("", ".", ".."):
+                continue
+            by_path[path] = entry
+            if entry.startswith("10"):
+                listing.files.append(name)
+            elif entry.startswith("04"):
+                listing.dirs.append(name)
+                if recursion:
+                    folders[path + "/"] = Listing([], [], [], [])
+            else:
+                (listing.links if entry.startswith("12") else listing.specials).append(name)
+        for listing in folders.values():
+            listing.files.sort()
+        self._folders.update(folders)
+
+    def find_lacking(self) -> None:
+        """Some versions of Git die at each blob that a partial clone lacks, so all are found at once."""
+        objects = self._git.text("rev-list", "--objects", "--missing=print", "--quiet", f"{self._commit}^{{tree}}")
+        self.lacking = frozenset(line[1:] for line in objects.split("\n") if line.startswith("?"))
+
+
+class _RecentCommits:
+    """Entries are kept for each process, so that a pickled tree is small and finds them again."""
+
+    _MAX_COMMITS = 512
+    _MAX_ENTRIES = 300_000
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Git, str], _Entries] = {}
+
+    def entries(self, git: Git, commit: str) -> _Entries:
+        if not (found := self._known.pop((git, commit), None)):
+            found, held = _Entries(git, commit), 0
+            for count, (key, entries) in enumerate(reversed(list(self._known.items()))):
+                held += len(entries.by_path)
+                if count and (held > self._MAX_ENTRIES or count >= self._MAX_COMMITS):
+                    self._known.pop(key, None)
+        self._known[git, commit] = found
+        return found
+
+
+_recent = _RecentCommits()
+
+
+@lru_cache(maxsize=512)
+def _repository(directory: str) -> tuple[Git, str]:
+    git = Git.at(directory, bare=True)
+    return git, git.prefix(directory)
+
+
+class CommitTree(Tree):
+    """`root` is a directory of a working tree, or a bare repository. Paths start there, as on disk."""
+
+    commit: str
+
+    def __init__(self, root: str, commit: str, encodings: Encoding = None, *, git: Git | None = None) -> None:
+        """`commit` is a full id. `git` is for a caller that knows the repository, whose top is the root."""
+        super().__init__(root, encodings)
+        self.commit = commit
+        self.git, self.prefix = (git, "") if git else _repository(os.path.abspath(root))
+
+    @classmethod
+    def at_revision(cls, revision: str, root: str = "", encodings: Encoding = None) -> Self:
+        """The commit that a branch, a tag or the like names. Raises `SiftlineError` if there is none."""
+        git = Git.at(root, bare=True)
+        if ".." in revision and not revision.startswith(":/"):
+            message = f"{revision!r} is a range of commits; name one, or search them all with --history"
+            raise SiftlineError("unknown_revision", message, {"revision": revision})
+        return cls(root, git.resolve(revision), encodings)
+
+    def at(self, commit: str) -> Self:
+        if commit == self.commit:
+            return self
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), commit=commit)
+        return other
+
+    @property
+    def _entries(self) -> _Entries:
+        return _recent.entries(self.git, self.commit)
+
+    def from_top(self, path: str) -> str:
+        """A path as Git spells it. It starts with `..` if it is outside the repository."""
+        if path.startswith("/"):
+            inside = os.path.join(path, "").startswith(os.path.join(self.git.top, ""))
+            path = os.path.relpath(path if inside else os.path.realpath(path), self.git.top)
+        else:
+            path = posixpath.normpath(self.prefix + path)
+        return "" if path == "." else path
+
+    def _entry(self, path: str) -> tuple[int, str]:
+        """The kind and the id."""
+        mode, _, name = self._entries.entry(self.from_top(path)).split()
+        if name == _NO_ID:
+            raise _error(errno.ENOENT, f"not in commit {self.commit[:12]}")
+        return stat.S_IFMT(int(mode, 8)), name
+
+    def _blob(self, path: str) -> str:
+        kind, blob = self._entry(path)
+        if kind != stat.S_IFREG:
+            raise Skipped("special_file_skipped", "not a regular file")
+        return blob
+
+    def list(self, folder: str) -> Listing:
+        path = self.from_top(folder)
+        if (listing := self._entries.listing(path and path + "/")) is None:
+            self._entry(folder)
+            raise _error(errno.ENOTDIR)
+        return Listing(*map(builtins.list, listing))
+
+    def kind(self, path: str) -> int:
+        """`stat.S_IFREG`, `stat.S_IFDIR`, `stat.S_IFLNK` or `SUBMODULE`."""
+        return self._entry(path)[0]
+
+    def size(self, path: str) -> int:
+        kind, blob = self._entry(path)
+        if kind in (stat.S_IFDIR, SUBMODULE):
+            return 0
+        try:
+            size = None if blob in self._entries.lacking else blob_size(self.git, blob)
+        except SiftlineError as error:
+            self._note_lacking(error)
+            size = None
+        if size is None:
+            raise _lacking()
+        return size
+
+    def open(self, path: str) -> BinaryIO:
+        blob = self._blob(path)
+        [content] = self._contents([blob], _MAX_IN_MEMORY)
+        if content is None:
+            raise _lacking()
+        return io.BytesIO(content) if isinstance(content, bytes) else copy_blob(self.git, blob)
+
+    def read_link(self, path: str) -> str:
+        """Where a symbolic link points. Raises `OSError` for any other kind."""
+        kind, blob = self._entry(path)
+        if kind != stat.S_IFLNK:
+            raise _error(errno.EINVAL)
+        [target] = self._contents([blob], 4096)
+        if not isinstance(target, bytes):
+            raise _lacking() if target is None else _error(errno.ENAMETOOLONG)
+        return os.fsdecode(target)
+
+    def read_bytes(self, path: str, limit: int = MAX_WHOLE_FILE) -> bytes:
+        [content] = self.read_each([path], limit)
+        if isinstance(content, Skipped):
+            raise content
+        return content
+
+    def read_each(self, paths: Sequence[str], limit: int = MAX_WHOLE_FILE) -> Iterator[bytes | Skipped]:
+        """What `read_bytes` would give or raise for each file. Git reads ahead while the caller works."""
+        blobs: builtins.list[str | Skipped] = []
+        for path in paths:
+            try:
+                blobs.append(self._blob(path))
+            except (OSError, Skipped) as error:
+                blobs.append(error if isinstance(error, Skipped) else unreadable_file(error))
+        contents = self._contents([blob for blob in blobs if isinstance(blob, str)], limit)
+        for blob in blobs:
+            content = next(contents) if isinstance(blob, str) else blob
+            if content is None:
+                yield unreadable_file(_lacking())
+            else:
+                yield too_large(content, limit) if isinstance(content, int) else content
+        next(contents, None)  # This hands Git's process back for the next caller.
+
+    def _contents(self, blobs: Sequence[str], limit: int) -> Iterator[bytes | int | None]:
+        done = 0
+        while done < len(blobs):
+            lacking = self._entries.lacking
+            # Git answers "missing" for an id of zeros, and does not try to fetch it.
+            wanted = ["0" * len(blob) if blob in lacking else blob for blob in blobs[done:]]
+            try:
+                for content in read_blobs(self.git, wanted, limit):
+                    done += 1
+                    yield content
+            except SiftlineError as error:
+                self._note_lacking(error)
+
+    def _note_lacking(self, error: SiftlineError) -> None:
+        entries = self._entries
+        known = entries.lacking
+        if error.code == "missing_objects":
+            entries.find_lacking()
+        if entries.lacking == known:
+            raise error
+
+    def _ids(self, paths: Sequence[str]) -> builtins.list[str]:
+        """The first 40 digits of each path's id, or zeros."""
+        entries, prefix = self._entries, self.prefix
+        if len(paths) > 1000:
+            entries.load_all()
+        known = entries.by_path.get
+        found = [known(prefix + path) or entries.entry(self.from_top(path)) for path in paths]
+        return [entry[12:52] if entry[11] == " " else entry[14:54] for entry in found]
+
+    def content_keys(self, paths: Sequence[str]) -> bytes:
+        """What `content_key` would give for each file, joined, without reading one. Zeros if it is absent."""
+        return bytes.fromhex("".join(self._ids(paths)))
+
+    def stamps(self, paths: Sequence[str]) -> bytes:
+        """128 bits of each id. The places of a stamp's change time and size hold zeros."""
+        zeros = "0" * 16
+        return bytes.fromhex("".join(f"{zeros}{name[:16]}{zeros}{name[16:32]}" for name in self._ids(paths)))
