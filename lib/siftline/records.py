@@ -36,6 +36,11 @@ class Record(TypedDict, total=False):
     count: int
     sha256: str
     commit: str
+    parent: str
+    change: Literal["added", "removed", "message"]
+    date: str
+    author: str
+    subject: str
     encoding: str
     checks: dict[str, float]
     severity: Severity

@@ -69,6 +69,10 @@ class Tree(ABC):
         Take them before reading, and pass them through `stamps.settled` before storing them.
         """
 
+    @abstractmethod
+    def at(self, commit: str) -> "Tree":
+        """The same directory in a commit of its repository, which is given by its full id."""
+
     def changes_since(self, index: str) -> Collection[str] | None:
         """The paths that may have changed since the index of this identity was built, if that is known.
 
@@ -107,7 +111,9 @@ class Tree(ABC):
 
     def of(self, record: Record) -> "Tree":
         """The tree that a record came from, so that every stage of a pipe reads the same text."""
-        return self.with_encoding(record.get("encoding"))
+        # A line that a commit removed is in its parent.
+        commit = record.get("parent") or record.get("commit")
+        return (self.at(commit) if commit else self).with_encoding(record.get("encoding"))
 
     def read_bytes(self, path: str, limit: int = MAX_WHOLE_FILE) -> bytes:
         """A whole file. Raises `Skipped` if it is not regular, is unreadable or is over the limit."""

@@ -92,7 +92,9 @@ class _Entries:
 
     def find_lacking(self) -> None:
         """Some versions of Git die at each blob that a partial clone lacks, so all are found at once."""
-        objects = self._git.text("rev-list", "--objects", "--missing=print", "--quiet", f"{self._commit}^{{tree}}")
+        objects = self._git.text(
+            "rev-list", "--objects", "--missing=print", "--quiet", f"{self._commit}^{{tree}}"
+        )
         self.lacking = frozenset(line[1:] for line in objects.split("\n") if line.startswith("?"))
 
 
@@ -280,3 +282,9 @@ class CommitTree(Tree):
         """128 bits of each id. The places of a stamp's change time and size hold zeros."""
         zeros = "0" * 16
         return bytes.fromhex("".join(f"{zeros}{name[:16]}{zeros}{name[16:32]}" for name in self._ids(paths)))
+
+    def changed(
+        self, index: str, root: str, folder: str, paths: Sequence[str], stamps: bytes
+    ) -> builtins.list[int]:
+        """An index's stamps are those of the disk, and prove nothing about a commit. `content_keys` can."""
+        return builtins.list(range(len(paths)))

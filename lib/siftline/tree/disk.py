@@ -37,6 +37,11 @@ class DiskTree(Tree):
     def stamps(self, paths: Sequence[str]) -> bytes:
         return stamps_of(self.root, paths)
 
+    def at(self, commit: str) -> Tree:
+        from siftline.tree.commit import CommitTree
+
+        return CommitTree(self.root, commit, self.encodings)
+
 
 HERE = DiskTree()
 """The working directory, whichever it is at the time."""
