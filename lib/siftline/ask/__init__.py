@@ -11,8 +11,10 @@ from siftline.ask.shortlist import Candidate, digest, ranked, shortlist
 from siftline.ask.survey import Surveyed, survey
 from siftline.chunk import Chunking, chunk
 from siftline.errors import SiftlineError
-from siftline.judge.local import LocalJudge, Passage, models
-from siftline.judge.local.routing import ENGLISH, MULTILINGUAL, is_foreign, models_for
+from siftline.judge.local import models
+from siftline.judge.local.judging import LocalJudge, Passage
+from siftline.judge.local.models import ENGLISH, MULTILINGUAL
+from siftline.judge.local.routing import is_foreign, models_for
 from siftline.language.glossary import gloss
 from siftline.rank.bm25 import Terms
 from siftline.records import (

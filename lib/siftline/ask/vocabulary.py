@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from siftline.judge.local.routing import MULTILINGUAL
-from siftline.judge.local.scoring import vectors
-from siftline.judge.store import Store
+from siftline.judge.local.models import MULTILINGUAL
+from siftline.judge.local.vectors import vectors
+from siftline.judge.score_cache import Store
 from siftline.language.glossary import gloss
 from siftline.language.words import STOP_WORDS, split_words
 from siftline.text import Skipped

@@ -62,8 +62,8 @@ def _local(settings: Settings) -> Backend:
 
 def _jev(settings: Settings, planning: bool) -> Backend:
     from siftline.judge.jev import JevBackend
-    from siftline.judge.jev.endpoint import api_key_from, endpoint_from
     from siftline.judge.jev.limits import Limits
+    from siftline.judge.jev.service import api_key_from, endpoint_from
     from siftline.judge.jev.wire import MODEL
 
     url, _, timeout_ms, retries = endpoint_from(settings.base_url, settings.timeout, settings.retries)

@@ -5,7 +5,7 @@ from itertools import islice
 
 from siftline import __version__
 from siftline.errors import SiftlineError
-from siftline.judge.local import LocalJudge, Passage
+from siftline.judge.local.judging import LocalJudge, Passage
 from siftline.judge.question import Cost, Question, Scored
 from siftline.records import Record
 

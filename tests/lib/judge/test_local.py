@@ -9,8 +9,10 @@ import pytest
 from safetensors.numpy import load_file
 
 from siftline.errors import SiftlineError
-from siftline.judge.local import LocalJudge, Passage, encoder, models
-from siftline.judge.local.routing import ENGLISH, MULTILINGUAL
+from siftline.judge.local import encoder, models
+from siftline.judge.local.judging import LocalJudge, Passage
+from siftline.judge.local.model_files import SOURCE_FILES
+from siftline.judge.local.models import ENGLISH, MULTILINGUAL
 
 CODE = [
     "import os",
@@ -163,7 +165,7 @@ def test_stored_scores_need_no_model_and_hold_no_text():
     assert LocalJudge().cached("other", "search", passages) == 0
     assert LocalJudge(cache=False).cached("okapi", "search", passages) == 0
     program = (
-        "import sys; from siftline.judge.local import *;"
+        "import sys; from siftline.judge.local.judging import *;"
         f"LocalJudge().score('okapi', 'search', {passages[:1]}); print('numpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program]) == b"False\n"
@@ -177,9 +179,9 @@ def folder(tmp_path, monkeypatch):
     """A model as a folder, with a cache of built models that the test may damage."""
     from huggingface_hub import snapshot_download
 
-    source = snapshot_download(ENGLISH.embedding, allow_patterns=list(models.SOURCE_FILES))
+    source = snapshot_download(ENGLISH.embedding, allow_patterns=list(SOURCE_FILES))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    for name in models.SOURCE_FILES:
+    for name in SOURCE_FILES:
         (tmp_path / name).symlink_to(os.path.realpath(os.path.join(source, name)))
     return tmp_path
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from siftline.cache import cache_path
-from siftline.judge import store
-from siftline.judge.store import Store, keys_for
+from siftline.judge import score_cache as store
+from siftline.judge.score_cache import Store, keys_for
 
 
 def entries(scope, count=300):
@@ -60,7 +60,7 @@ def test_a_full_disk_keeps_what_was_stored():
     values = entries("a")
     Store().put(values)
     program = (
-        "import resource; from siftline.judge.store import *;"
+        "import resource; from siftline.judge.score_cache import *;"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000));"
         "Store().put({key: bytes(1000) for key in keys_for('b', map(str, range(300)))})"
     )

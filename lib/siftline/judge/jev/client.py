@@ -11,11 +11,13 @@ from typing import Any, Self
 
 import httpx
 import orjson
+from socksio import SOCKSError
 
 from siftline import __version__
 from siftline.errors import SiftlineError
 from siftline.judge.jev import wire
-from siftline.judge.jev.endpoint import RETRIES, TIMEOUT_MS, api_key_from, endpoint_from
+from siftline.judge.jev.background import in_background
+from siftline.judge.jev.service import RETRIES, TIMEOUT_MS, api_key_from, endpoint_from, proxy_for
 
 MAX_RESPONSE_BYTES = 8 << 20
 MAX_WAIT_SECONDS = 30
@@ -57,14 +59,22 @@ class JevClient:
             "User-Agent": f"siftline/{__version__}",
         }
         try:
-            # A proxy from the environment would carry a loopback request, and its key, off the machine.
+            verify = httpx.create_ssl_context() if self.endpoint.url.lower().startswith("https:") else True
+        except OSError as error:
+            message = f"cannot read the certificates in SSL_CERT_FILE: {error.strerror}"
+            raise SiftlineError("invalid_setting", message) from None
+        try:
+            # httpx cannot be left to read the environment: it fails on an IPv6 range in NO_PROXY.
             self._http = httpx.Client(
-                headers=headers, timeout=timeout_ms / 1000, trust_env=not self.endpoint.loopback
+                headers=headers,
+                timeout=timeout_ms / 1000,
+                verify=verify,
+                proxy=proxy_for(self.endpoint),
+                trust_env=False,
             )
-        except (ImportError, ValueError, httpx.InvalidURL):
-            raise SiftlineError(
-                "invalid_setting", "cannot use the proxy in HTTPS_PROXY or ALL_PROXY"
-            ) from None
+        except (ValueError, httpx.InvalidURL):
+            message = "the proxy in HTTPS_PROXY or ALL_PROXY must be an http, https, socks5 or socks5h URL"
+            raise SiftlineError("invalid_setting", message) from None
 
     def __enter__(self) -> Self:
         return self
@@ -115,22 +125,25 @@ class JevClient:
         return answer
 
     def _post(self, body: bytes) -> tuple[httpx.Response, bytes]:
+        """httpx times each read alone, so a thread makes the request while this one keeps the deadline."""
         url, _, timeout_ms, _ = self.endpoint
-        # httpx times each read, so a server that trickles would never time out.
         deadline = time.monotonic() + timeout_ms / 1000
-        data = bytearray()
         try:
-            with self._http.stream("POST", url + "/v1/systemone", content=body) as response:
-                for block in response.iter_bytes():
-                    data += block
-                    if len(data) > MAX_RESPONSE_BYTES:
-                        raise wire.invalid_response(f"it is over {MAX_RESPONSE_BYTES >> 20} MiB")
-                    if time.monotonic() > deadline:
-                        raise httpx.ReadTimeout("")
-        except httpx.TimeoutException:
+            return in_background(lambda: self._exchange(body, deadline)).result(timeout_ms / 1000)
+        except (TimeoutError, httpx.TimeoutException):
             raise _Passing("timeout", f"Jev timed out after {timeout_ms:,} ms; raise --timeout") from None
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, UnicodeError) as error:
             raise _Passing("network_error", f"cannot reach {url}: {self._quoted(str(error))}") from None
+
+    def _exchange(self, body: bytes, deadline: float) -> tuple[httpx.Response, bytes]:
+        data = bytearray()
+        with self._http.stream("POST", self.endpoint.url + "/v1/systemone", content=body) as response:
+            for block in response.iter_bytes():
+                data += block
+                if len(data) > MAX_RESPONSE_BYTES:
+                    raise wire.invalid_response(f"it is over {MAX_RESPONSE_BYTES >> 20} MiB")
+                if time.monotonic() > deadline:
+                    raise TimeoutError
         return response, bytes(data)
 
     def _refusal(self, response: httpx.Response, data: bytes) -> SiftlineError:

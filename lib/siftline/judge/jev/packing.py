@@ -8,7 +8,7 @@ from siftline.errors import SiftlineError
 from siftline.judge.jev import prompts, wire
 from siftline.judge.jev.limits import Limits
 from siftline.judge.question import Layout, Question, Scored
-from siftline.judge.store import Store, keys_for
+from siftline.judge.score_cache import Store, keys_for
 from siftline.records import Record
 
 SCORE = struct.Struct("d")

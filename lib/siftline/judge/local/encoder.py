@@ -10,14 +10,21 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Encoding
 
 from siftline.errors import SiftlineError
 from siftline.judge.local import models
+from siftline.judge.local.model_files import CARD, GRAPH
 from siftline.judge.local.tokenizing import tokenizer_in
 from siftline.workers import worker_count
+
+# The runtime reports to Microsoft unless this is set when it loads. Its own switch comes too late for the
+# first event, but serves a program that has imported it already.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()
 
 Matrix = NDArray[np.float32]
 _BATCH_TOKENS = 160
@@ -51,7 +58,7 @@ class Encoder:
     """Each method returns, for each text, one row for each of its pieces."""
 
     def __init__(self, folder: str) -> None:
-        with open(os.path.join(folder, models.CARD), "rb") as file:
+        with open(os.path.join(folder, CARD), "rb") as file:
             card = json.load(file)
         self.kind: str = card["kind"]
         self.window: int = card["window"]
@@ -62,7 +69,7 @@ class Encoder:
         options.log_severity_level = 4
         options.enable_mem_pattern = False
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        path = os.path.join(folder, "model.onnx")
+        path = os.path.join(folder, GRAPH)
         self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         self._tokenizer = tokenizer.result()
 

@@ -1,80 +1,69 @@
 """Downloads a model and builds it. The built folder appears whole or not at all."""
 
 import json
-import logging
 import os
 import shutil
-import sys
 from contextlib import suppress
 from typing import Any
 
 from filelock import FileLock
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
-from tqdm.auto import tqdm
 
 from siftline.cache import cache_dir
 from siftline.errors import SiftlineError
+from siftline.judge.local.download import download
 from siftline.judge.local.graph import MODEL_TYPES, write_graph
-from siftline.judge.local.models import CARD, SOURCE_FILES, built_folder, is_ready
-from siftline.text import printable
+from siftline.judge.local.model_files import (
+    CARD,
+    CONFIG,
+    GRAPH,
+    POOLING,
+    SENTENCE_CONFIG,
+    SENTENCE_FILES,
+    SOURCE_FILES,
+    TOKENIZER,
+    WEIGHTS,
+    Source,
+)
 
 _MAX_WINDOW = 256
-_POOLING, _SENTENCE_CONFIG = "1_Pooling/config.json", "sentence_bert_config.json"
 
 
-class _NoBar(tqdm):  # type: ignore[type-arg]
-    def __init__(self, *args: Any, **options: Any) -> None:
-        options.pop("name", None)
-        super().__init__(*args, **{**options, "disable": True})
-
-
-def install(model: str) -> None:
-    target = built_folder(model)
+def install(source: Source, target: str) -> None:
     draft = target + ".draft"
     cache_dir("models")
     with FileLock(target + ".lock"):
-        if is_ready(model):
+        if os.path.exists(os.path.join(target, CARD)):
             return
-        source = model if os.path.isdir(model) else _download(model)
         for folder in (draft, target):
             shutil.rmtree(folder, ignore_errors=True)
         try:
+            folder = source.name if source.is_folder else _download_whole(source)
             os.mkdir(draft)
-            _build(source, draft)
+            _build(folder, draft)
             os.rename(draft, target)
         except (KeyError, TypeError, ValueError, AttributeError, SafetensorError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-            raise SiftlineError("model_unsupported", f"cannot use the model {model}: {cause}") from None
+            raise SiftlineError("model_unsupported", f"cannot use the model {source.name}: {cause}") from None
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def _download(model: str) -> str:
-    from huggingface_hub import hf_hub_download, snapshot_download
-    from huggingface_hub.errors import LocalEntryNotFoundError
-
-    if model.startswith((".", "/", "~")):
-        raise SiftlineError("model_unavailable", f"there is no folder {model} to read a model from")
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    patterns = [*SOURCE_FILES, _POOLING, _SENTENCE_CONFIG]
-    with suppress(LocalEntryNotFoundError, ValueError):
-        folder = snapshot_download(model, allow_patterns=patterns, local_files_only=True)
-        if all(os.path.exists(os.path.join(folder, name)) for name in SOURCE_FILES):
-            return folder
-    try:
-        size = hf_hub_download(model, SOURCE_FILES[-1], dry_run=True).file_size or 0
-        notice = f"downloading the model {model} ({size / 1e6:.0f} MB); this is done once"
-        sys.stderr.write(f"{os.path.basename(sys.argv[0])}: {printable(notice)}\n")
-        # On this thread the large file has a bar of its own, and Ctrl-C stops it at once.
-        hf_hub_download(model, SOURCE_FILES[-1])
-        return snapshot_download(model, allow_patterns=patterns, tqdm_class=_NoBar)
-    except Exception as error:  # The hub's client passes on the errors of several HTTP libraries.
-        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
-        message = (
-            f"cannot download the model {model}: {cause}; check the name and the network, or give a folder"
-        )
-        raise SiftlineError("model_unavailable", message) from None
+def _download_whole(source: Source) -> str:
+    """The folder in the hub's cache, once it holds every file that counts, all from one commit."""
+    if source.name.startswith((".", "/", "~")):
+        raise SiftlineError("model_unavailable", f"there is no folder {source.name} to read a model from")
+    folder = os.path.dirname(str(download(source, CONFIG)))
+    # The cache names the folder after the commit.
+    source = source._replace(revision=os.path.basename(folder))
+    kind, _ = _kind(_settings(folder, CONFIG))
+    if kind == "embedding":
+        for name in SENTENCE_FILES:
+            download(source, name, optional=True)
+    download(source, TOKENIZER)
+    download(source, WEIGHTS)
+    return folder
 
 
 def _settings(source: str, name: str) -> Any:
@@ -84,18 +73,20 @@ def _settings(source: str, name: str) -> Any:
 
 
 def _build(source: str, draft: str) -> None:
-    for name in SOURCE_FILES:
+    # sentence-transformers lists a model's parts in modules.json.
+    is_pooled = any(part["path"] == os.path.dirname(POOLING) for part in _settings(source, "modules.json"))
+    for name in [*SOURCE_FILES, POOLING] if is_pooled else SOURCE_FILES:
         if not os.path.isfile(os.path.join(source, name)):
             raise KeyError(name)
-    config = _settings(source, "config.json")
+    config = _settings(source, CONFIG)
     kind, labels = _kind(config)
-    sentences = _settings(source, _SENTENCE_CONFIG).get("max_seq_length") or _MAX_WINDOW
+    sentences = _settings(source, SENTENCE_CONFIG).get("max_seq_length") or _MAX_WINDOW
     window = min(_MAX_WINDOW, sentences, config["max_position_embeddings"] - 2)
-    pooling = "first" if _settings(source, _POOLING).get("pooling_mode_cls_token") else "mean"
-    weights = load_file(os.path.join(source, "model.safetensors"))
-    graph = os.path.join(draft, "model.onnx")
+    pooling = "first" if _settings(source, POOLING).get("pooling_mode_cls_token") else "mean"
+    weights = load_file(os.path.join(source, WEIGHTS))
+    graph = os.path.join(draft, GRAPH)
     write_graph(config, weights, pooling if kind == "embedding" else "logits", window, graph)
-    shutil.copyfile(os.path.join(source, "tokenizer.json"), os.path.join(draft, "tokenizer.json"))
+    shutil.copyfile(os.path.join(source, TOKENIZER), os.path.join(draft, TOKENIZER))
     with open(os.path.join(draft, CARD), "w") as card:
         json.dump({"kind": kind, "window": window, "labels": labels}, card)
 

@@ -5,28 +5,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from siftline.judge.local.models import ENGLISH, MULTILINGUAL, Models
 from siftline.judge.local.wording import asks_one_fact, is_question, subject_of
 from siftline.language.glossary import gloss
-
-
-class Models(NamedTuple):
-    embedding: str
-    relevance: str
-    entailment: str
-    answering: str | None = None
-
-
-ENGLISH = Models(
-    "sentence-transformers/all-MiniLM-L6-v2",
-    "cross-encoder/ms-marco-MiniLM-L6-v2",
-    "cross-encoder/nli-deberta-v3-xsmall",
-    "cross-encoder/qnli-distilroberta-base",
-)
-MULTILINGUAL = Models(
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
-    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
-)
 
 
 class Route(NamedTuple):

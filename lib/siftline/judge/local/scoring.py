@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from siftline.judge.local import models
 from siftline.judge.local.encoder import Matrix, load
-from siftline.judge.local.routing import ENGLISH, MULTILINGUAL, Route
+from siftline.judge.local.models import ENGLISH, MULTILINGUAL
+from siftline.judge.local.routing import Route
+from siftline.judge.local.vectors import cosines
 from siftline.judge.local.wording import Claim, claim_of, subject_of
-from siftline.judge.store import Store, keys_for
+from siftline.judge.score_cache import Store
 from siftline.language.glossary import gloss
 from siftline.language.words import key_words, split_words, stems
 
@@ -130,27 +131,6 @@ def _margins(model: str, prose: bool, condition: str, texts: Sequence[str], stor
             bar = least.line + _MERE_NAME * bool(_NAMES_ONLY.match(text))
         needed.append(bar - _SHARED_WORDS * shared)
     return cosines(model, query, read, store) - np.array(needed, np.float32)
-
-
-def vectors(model: str, texts: Sequence[str], store: Store) -> list[Matrix]:
-    """For each text, a row for each piece. They are rounded as stored, whether or not they were."""
-    keys = keys_for(models.identity(model), texts)
-    found = store.get(keys)
-    if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in found}:
-        results = load(model).vectors(list(missing.values()))
-        fresh = {
-            key: np.concatenate(([rows.shape[1]], rows.ravel())).astype(np.float16).tobytes()
-            for key, rows in zip(missing, results, strict=True)
-        }
-        store.put(fresh)
-        found |= fresh
-    stored = (np.frombuffer(found[key], np.float16).astype(np.float32) for key in keys)
-    return [numbers[1:].reshape(-1, int(numbers[0])) for numbers in stored]
-
-
-def cosines(model: str, query: str, texts: Sequence[str], store: Store) -> Matrix:
-    wanted, *others = vectors(model, [query, *texts], store)
-    return np.array([(rows @ wanted.T).max() for rows in others])
 
 
 def _views(text: str) -> list[str]:

@@ -6,11 +6,13 @@ from functools import lru_cache
 
 from tokenizers import CompiledTokenizer, Tokenizer
 
+from siftline.judge.local.model_files import TOKENIZER
+
 
 @lru_cache(maxsize=8)
 def tokenizer_in(folder: str) -> Future[CompiledTokenizer]:
     def compiled() -> CompiledTokenizer:
-        tokenizer = Tokenizer.from_file(os.path.join(folder, "tokenizer.json"))
+        tokenizer = Tokenizer.from_file(os.path.join(folder, TOKENIZER))
         tokenizer.padding = tokenizer.truncation = None
         return tokenizer.compile()
 

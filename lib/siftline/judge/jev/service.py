@@ -1,7 +1,8 @@
 """Where requests go, and with which key."""
 
 import os
-from ipaddress import ip_address
+from contextlib import suppress
+from ipaddress import ip_address, ip_network
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -44,6 +45,31 @@ def endpoint_from(
     if parts.scheme != "https" and not (parts.scheme == "http" and loopback):
         raise SiftlineError("invalid_base_url", "the base URL must be HTTPS, or HTTP on a loopback address")
     return Endpoint(url, loopback, timeout_ms, retries)
+
+
+def proxy_for(endpoint: Endpoint) -> str | None:
+    """The proxy that the environment names. A loopback request, and its key, never leave the machine."""
+    from urllib.request import getproxies, proxy_bypass
+
+    parts = urlsplit(endpoint.url)
+    proxies = getproxies()
+    if (
+        endpoint.loopback
+        or proxy_bypass(parts.netloc)
+        or _in_ranges(parts.hostname or "", proxies.get("no", ""))
+    ):
+        return None
+    proxy = proxies.get("https") or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def _in_ranges(host: str, no_proxy: str) -> bool:
+    """Whether NO_PROXY has the host's address, alone or in a range such as fd00::/8."""
+    for entry in no_proxy.split(","):
+        with suppress(ValueError):
+            if ip_address(host) in ip_network(entry.strip(" []"), strict=False):
+                return True
+    return False
 
 
 def api_key_from(api_key: str | None = None) -> str:
