@@ -18,9 +18,9 @@ from siftline.index import store
 from siftline.index.reader import Index
 from siftline.index.recording import Recorder, Recording
 from siftline.index.segments import SegmentReader
-from siftline.index.shelving import Numbers, Pile, new_name
 from siftline.index.signatures import Signed, sign
-from siftline.index.store import Segment, Tables
+from siftline.index.store import KEY_BYTES, Segment, Tables
+from siftline.index.transposing import Numbers, PendingSignatures, new_name
 from siftline.records import Files
 from siftline.tree import HERE
 from siftline.tree.stamps import STAMP_BYTES, changed
@@ -34,7 +34,7 @@ _MESSAGE_BLOCKS = 500
 _MIN_LIVE_SHARE = 0.9
 _GROWTH = 4
 """A segment is merged with the newer ones until it is this many times their size."""
-_NOTHING = Tables("", 0.0, [], b"", b"", b"", bytes(4), b"", b"", b"")
+_NOTHING = Tables("", 0.0, [], b"", b"", b"", b"", bytes(4), b"", b"", b"")
 
 
 class Refreshed(NamedTuple):
@@ -83,14 +83,14 @@ def _refresh(
     draft = _Draft(old)
     tasks = (range(at, min(at + _TASK_FILES, len(paths))) for at in range(0, len(paths), _TASK_FILES))
     with closing(
-        in_parallel(lambda task: _survey(root, old, paths[task.start : task.stop]), tasks)
+        in_parallel(lambda task: _sign_changed(root, old, paths[task.start : task.stop]), tasks)
     ) as messages:
         for message in messages:
             draft.add(message)
             if progress:
                 progress(len(draft.picks), len(paths))
     tables, renumber = draft.tables(root, paths, recorder.recording())
-    tables = tables._replace(segments=_segments(path, old.segments or [], draft.pile, renumber))
+    tables = tables._replace(segments=_segments(path, old.segments or [], draft.pending, renumber))
     with _private(path + ".new") as file:
         file.write(store.dumps(tables))
     os.replace(path + ".new", path)
@@ -104,7 +104,7 @@ def _walk(root: str, recorder: Recorder) -> list[str]:
     return [path for batch in batches for path in batch.paths()]
 
 
-def _survey(root: str, old: Index, paths: Sequence[str]) -> Iterator[list[int | Signed]]:
+def _sign_changed(root: str, old: Index, paths: Sequence[str]) -> Iterator[list[int | Signed]]:
     """For each file, its number in the old index or its new signatures."""
     runs = list(old.runs(list(paths))) if old.paths else []
     numbers = {at: file for start, files in runs for at, file in enumerate(files, start)}
@@ -130,10 +130,11 @@ class _Draft:
     def __init__(self, old: Index) -> None:
         self.stamps = bytearray(old.tables.stamps)
         self.flags = bytearray(old.tables.flags)
+        self.content_keys = bytearray(old.tables.content_keys)
         self.first_blocks = array("i", bytes(old.tables.first_blocks))
-        self.places = array("q", bytes(old.tables.block_places))
+        self.extents = array("q", bytes(old.tables.block_extents))
         self.picks = array("i")
-        self.pile = Pile()
+        self.pending = PendingSignatures()
         self.read = 0
 
     def add(self, message: list[int | Signed]) -> None:
@@ -145,10 +146,11 @@ class _Draft:
             self.picks.append(len(self.flags))
             self.stamps += file.stamp
             self.flags.append(file.flags)
-            self.places.extend(file.places)
+            self.content_keys += file.content_key
+            self.extents.extend(file.extents)
             for block, signature in enumerate(file.signatures, self.first_blocks[-1]):
-                self.pile.add(len(signature), signature, [block])
-            self.first_blocks.append(len(self.places) // 3)
+                self.pending.add(len(signature), signature, [block])
+            self.first_blocks.append(len(self.extents) // 3)
 
     def tables(self, root: str, paths: Sequence[str], recording: Recording) -> tuple[Tables, Numbers]:
         """The new tables, and each draft block's new number. That is -1 if it is gone, and at index -1."""
@@ -166,31 +168,34 @@ class _Draft:
             paths="\0".join(paths).encode(errors="surrogatepass"),
             stamps=np.frombuffer(self.stamps, np.uint8).reshape(-1, STAMP_BYTES)[picks].tobytes(),
             flags=np.frombuffer(self.flags, np.uint8)[picks].tobytes(),
+            content_keys=np.frombuffer(self.content_keys, np.uint8).reshape(-1, KEY_BYTES)[picks].tobytes(),
             first_blocks=new_firsts.tobytes(),
             block_files=block_files.tobytes(),
-            block_places=np.frombuffer(self.places, np.int64).reshape(-1, 3)[blocks].tobytes(),
+            block_extents=np.frombuffer(self.extents, np.int64).reshape(-1, 3)[blocks].tobytes(),
             segments=[],
             recording=marshal.dumps(tuple(recording)),
         )
         return tables, renumber
 
 
-def _segments(path: str, old: list[SegmentReader], pile: Pile, renumber: Numbers) -> list[Segment]:
+def _segments(
+    path: str, old: list[SegmentReader], pending: PendingSignatures, renumber: Numbers
+) -> list[Segment]:
     """The old segments that are worth keeping, and a new one with all other signatures."""
     kept: list[Segment] = []
     for reader in reversed(old):
-        shelves = reader.segment.shelves
-        owners = [renumber[np.frombuffer(shelf.owners, np.int32)] for shelf in shelves]
+        shards = reader.segment.shards
+        owners = [renumber[np.frombuffer(shard.owners, np.int32)] for shard in shards]
         live = sum(int(np.count_nonzero(each >= 0)) for each in owners)
-        if live < _MIN_LIVE_SHARE * sum(len(each) - 7 for each in owners) or live <= _GROWTH * pile.count:
-            pile.take_back(reader, renumber)
+        if live < _MIN_LIVE_SHARE * sum(len(each) - 7 for each in owners) or live <= _GROWTH * pending.count:
+            pending.take_back(reader, renumber)
         else:
-            shelves = [
-                shelf._replace(owners=each.tobytes()) for shelf, each in zip(shelves, owners, strict=True)
+            shards = [
+                shard._replace(owners=each.tobytes()) for shard, each in zip(shards, owners, strict=True)
             ]
-            kept.insert(0, reader.segment._replace(shelves=shelves))
-    if pile.count:
+            kept.insert(0, reader.segment._replace(shards=shards))
+    if pending.count:
         name = new_name()
         with _private(f"{path}.{name}") as file:
-            kept.append(pile.shelve(file, name, renumber))
+            kept.append(pending.write(file, name, renumber))
     return kept

@@ -32,7 +32,7 @@ class Index:
         """Its key and the time of its build."""
         self.first_blocks = memoryview(tables.first_blocks).cast("i")
         self.block_files = memoryview(tables.block_files).cast("i")
-        self.block_places = memoryview(tables.block_places).cast("q")
+        self.block_extents = memoryview(tables.block_extents).cast("q")
         self.sizes = memoryview(tables.stamps).cast("q")[2::4]
         self._last_answer: tuple[Pattern, list[int] | None] | None = None
 
@@ -88,8 +88,8 @@ class Index:
         ]
 
     def has_recorded(self, path: str) -> bool:
-        places = ((paths, bisect_left(paths, path)) for paths, _ in self.recorded_stamps())
-        return any(paths[at : at + 1] == [path] for paths, at in places)
+        found = ((paths, bisect_left(paths, path)) for paths, _ in self.recorded_stamps())
+        return any(paths[at : at + 1] == [path] for paths, at in found)
 
     @cached_property
     def _inodes(self) -> bytes:

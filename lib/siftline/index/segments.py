@@ -6,7 +6,7 @@ from itertools import accumulate, chain, count
 from operator import add
 
 from siftline.index.plan import Plan
-from siftline.index.store import PAGE, Segment, Shelf, checksum
+from siftline.index.store import PAGE, Segment, Shard, checksum
 
 
 class SegmentReader:
@@ -39,27 +39,27 @@ class SegmentReader:
 
     def blocks(self, plan: Plan) -> Iterator[int]:
         """In no order, and with -1 for a block that is gone."""
-        return chain.from_iterable(self._on(shelf, plan) for shelf in self.segment.shelves)
+        return chain.from_iterable(self._on(shard, plan) for shard in self.segment.shards)
 
-    def _on(self, shelf: Shelf, plan: Plan) -> Iterator[int]:
-        owners = memoryview(shelf.owners).cast("i")
-        mask = self._narrow(shelf, plan, (1 << len(owners)) - 1)
+    def _on(self, shard: Shard, plan: Plan) -> Iterator[int]:
+        owners = memoryview(shard.owners).cast("i")
+        mask = self._narrow(shard, plan, (1 << len(owners)) - 1)
         # Each column that is set comes one after the end of a run of those that are not.
         gaps = f"{mask:b}"[::-1].split("1")[:-1]
         return map(owners.__getitem__, map(add, accumulate(map(len, gaps)), count()))
 
-    def _narrow(self, shelf: Shelf, need: Plan | int, mask: int) -> int:
+    def _narrow(self, shard: Shard, need: Plan | int, mask: int) -> int:
         """Those columns of the mask that meet the need. A damaged row rules nothing out."""
         if isinstance(need, int):
-            width = len(shelf.owners) // 32
-            row = self.read(shelf.offset + (need >> (32 - shelf.bits)) * width, width)
+            width = len(shard.owners) // 32
+            row = self.read(shard.offset + (need >> (32 - shard.bits)) * width, width)
             return mask if row is None else mask & int.from_bytes(row, "little")
         if need.needs_all:
             for part in need.parts:
-                if not (mask := self._narrow(shelf, part, mask)):
+                if not (mask := self._narrow(shard, part, mask)):
                     break
             return mask
         found = 0
         for part in need.parts:
-            found |= self._narrow(shelf, part, mask & ~found)
+            found |= self._narrow(shard, part, mask & ~found)
         return found

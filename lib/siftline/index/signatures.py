@@ -7,9 +7,10 @@ import numpy as np
 import stringzilla
 
 from siftline.index.grams import BEYOND_ASCII, CASE_BITS, GRAM, MULTIPLIER, fold
-from siftline.index.store import BINARY, NOT_UTF8, OPAQUE, READ_WHOLE
+from siftline.index.store import BINARY, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
 from siftline.text import BINARY_PROBE, codec_for
-from siftline.tree.stamps import UNKNOWN, settled_stamp, size_of
+from siftline.tree.base import content_hasher
+from siftline.tree.stamps import UNKNOWN, may_change_unseen, settled_stamp, size_of
 
 _BLOCK = 48 << 10
 _MAX_LINE = 4 << 20
@@ -23,35 +24,42 @@ _CASE_BITS, _MULTIPLIER = np.uint32(CASE_BITS), np.uint32(MULTIPLIER)
 class Signed(NamedTuple):
     stamp: bytes
     flags: int
-    places: list[int]
+    content_key: bytes
+    extents: list[int]
     """Offset, length and line number of each block."""
     signatures: list[bytes]
+
+
+_UNREAD = Signed(UNKNOWN, OPAQUE, bytes(KEY_BYTES), [], [])
 
 
 def sign(path: str) -> Signed:
     try:
         fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         try:
-            return _sign(fd, settled_stamp(fd))
+            stamp = settled_stamp(fd)
+            return _UNREAD if stamp == UNKNOWN or may_change_unseen(fd) else _sign(fd, stamp)
         finally:
             os.close(fd)
     except OSError:
-        return Signed(UNKNOWN, OPAQUE, [], [])
+        return _UNREAD
 
 
 def _sign(fd: int, stamp: bytes) -> Signed:
-    places: list[int] = []
+    extents: list[int] = []
     signatures = []
     flags, offset, line, size = 0, 0, 1, size_of(stamp)
+    hasher = content_hasher(size)
     while offset < size:
         block = _block_at(fd, offset, size)
         codec = "utf-8" if offset else codec_for(block)
         nul = block.find(0)
         if not codec.startswith("utf-8") or nul >= 0 or not block:
             is_binary = codec.startswith("utf-8") and nul >= 0 and offset + nul < BINARY_PROBE
-            return Signed(stamp, BINARY if is_binary else OPAQUE, [], [])
+            return _UNREAD._replace(stamp=stamp, flags=BINARY if is_binary else OPAQUE)
         if codec != "utf-8" or 13 in block:
             flags |= READ_WHOLE
+        hasher.update(block)
         text = block
         if not block.isascii():
             text = fold(block) + BEYOND_ASCII
@@ -59,16 +67,16 @@ def _sign(fd: int, stamp: bytes) -> Signed:
                 block.decode()
             except UnicodeDecodeError:
                 flags |= NOT_UTF8
-        places += offset, len(block), line
+        extents += offset, len(block), line
         signatures.append(_signature(text))
         offset += len(block)
         if offset < size:
             line += stringzilla.count(block, b"\n")
     # In /proc and the like, the size says nothing, and neither does the stamp.
     return (
-        Signed(stamp, flags, places, signatures)
+        Signed(stamp, flags, hasher.digest(), extents, signatures)
         if offset == size and (size or not os.pread(fd, 1, 0))
-        else Signed(UNKNOWN, OPAQUE, [], [])
+        else _UNREAD
     )
 
 
@@ -84,16 +92,18 @@ def _block_at(fd: int, offset: int, size: int) -> bytes:
 
 
 def _signature(text: bytes) -> bytes:
-    bits = min(max((2 * len(text)).bit_length(), _MIN_BITS), _MAX_BITS)
+    bits = min(max((3 * len(text)).bit_length(), _MIN_BITS), _MAX_BITS)
     table = np.zeros(1 << bits, np.bool_)
     # The grams at offsets 0, 1, 2 and 3 are four runs of whole words, which numpy reads twice as fast as
-    # overlapping ones. The padding adds at most three stray grams.
-    words = np.ndarray((GRAM, len(text) // GRAM), "<u4", text + bytes(GRAM), strides=(1, GRAM))
+    # overlapping ones. The padding adds a few stray grams.
+    words = np.ndarray((GRAM, (len(text) + 1) // GRAM), "<u4", text + bytes(GRAM), strides=(1, GRAM))
     hashed = words.copy().ravel()
     hashed |= _CASE_BITS
     hashed *= _MULTIPLIER
-    hashed >>= 32 - bits
-    table[hashed.astype(np.intp)] = True
+    slots = np.empty(len(hashed), np.intp)
+    table[np.right_shift(hashed, 32 - bits, out=slots)] = True
+    hashed <<= 8  # That drops the fourth byte, which leaves the hashes of the short grams.
+    table[np.right_shift(hashed, 32 - bits, out=slots)] = True
     wanted = max(int(np.count_nonzero(table) / _MAX_LOAD).bit_length(), _MIN_BITS)
     while bits > wanted:
         # A gram's place is the top bits of its hash, so neighbours merge.

@@ -6,9 +6,9 @@ the segments `index/KEY.NAME` that it lists. A segment never changes, and `KEY` 
 `KEY` is a line that names the format, a 64-bit checksum of the rest, the first three fields of `Tables` and
 the sizes of the others, marshalled, and then those buffers. Files are numbered in path order. Each is cut, at
 line ends, into blocks, which are numbered in the same order. A block's signature has a bit set for each
-4-gram of its folded text (`grams.py`), and its size is a power of two that suits the number of grams.
+gram of its folded text (`grams.py`), and its size is a power of two that suits the number of grams.
 
-A segment is a series of shelves. A shelf holds signatures of one size, transposed: row n has bit n of each,
+A segment is a series of shards. A shard holds signatures of one size, transposed: row n has bit n of each,
 so that a query reads one row for a gram. Each page of a segment has a checksum, tested when it is read.
 """
 
@@ -24,8 +24,9 @@ import stringzilla
 
 from siftline.cache import cache_path
 
-FORMAT = f"siftline index 3 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
+FORMAT = f"siftline index 4 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
 PAGE = 4096
+KEY_BYTES = 20
 
 BINARY = 1
 OPAQUE = 2
@@ -35,7 +36,7 @@ READ_WHOLE = 8
 """It has a BOM or a CR, so that a block cannot be read alone."""
 
 
-class Shelf(NamedTuple):
+class Shard(NamedTuple):
     bits: int
     """The base-2 logarithm of its signatures' size."""
     offset: int
@@ -47,7 +48,7 @@ class Segment(NamedTuple):
     name: str
     checksums: bytes
     """uint64 for each page."""
-    shelves: list[Shelf]
+    shards: list[Shard]
 
 
 Buffer = bytes | memoryview
@@ -62,11 +63,13 @@ class Tables(NamedTuple):
     stamps: Buffer
     flags: Buffer
     """A byte for each file."""
+    content_keys: Buffer
+    """For each file, its `content_key`, or zeros."""
     first_blocks: Buffer
     """int32 for each file, and one more."""
     block_files: Buffer
     """int32 for each block."""
-    block_places: Buffer
+    block_extents: Buffer
     """int64 offset, length and line number for each block."""
     recording: Buffer
     """A marshalled `Recording`."""
@@ -86,7 +89,7 @@ def index_path(root: str) -> str:
 
 
 def dumps(tables: Tables) -> bytes:
-    segments = [(name, sums, list(map(tuple, shelves))) for name, sums, shelves in tables.segments]
+    segments = [(name, sums, list(map(tuple, shards))) for name, sums, shards in tables.segments]
     buffers = tables[3:]
     body = b"".join((marshal.dumps((tables.root, tables.built, segments, list(map(len, buffers)))), *buffers))
     return FORMAT + checksum(body).to_bytes(8) + body
@@ -104,7 +107,7 @@ def load(path: str) -> Tables | None:
     if data[: len(FORMAT) + 8] != FORMAT + checksum(body).to_bytes(8):
         return None
     root, built, stored, sizes = marshal.loads(body)
-    segments = [Segment(name, sums, [Shelf(*each) for each in shelves]) for name, sums, shelves in stored]
+    segments = [Segment(name, sums, [Shard(*each) for each in shards]) for name, sums, shards in stored]
     edges = accumulate(sizes, initial=len(body) - sum(sizes))
     return Tables(root, built, segments, *(body[start:end] for start, end in pairwise(edges)))
 

@@ -122,11 +122,13 @@ class Watcher:
 
     def fileno(self) -> int | None:
         """A descriptor that is readable when there are events to take in."""
-        return self._changes and self._changes.notifier.fileno()
+        return self._changes.notifier.fileno() if self._changes else None
 
     def _replace(self, changes: _Changes | None) -> None:
         with self._lock:
-            old, self._changes, self._behind_since = self._changes, changes, None
+            old, self._changes = self._changes, changes
+            if not (old and changes and changes.weight and old.index.identity == changes.index.identity):
+                self._behind_since = None
         if old:
             old.notifier.close()
 

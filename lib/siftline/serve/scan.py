@@ -35,7 +35,7 @@ def candidates(snapshot: Snapshot, query: Query, share: Share) -> tuple[list[str
         listing.index_places,
         index.tables.flags,
         index.block_files,
-        index.block_places,
+        index.block_extents,
     )
     whole = set(map(listing.place, (*listing.unindexed, *listing.encodings, *snapshot.touched)))
     whole.update(places[file] for file in index.flagged if flags[file] & OPAQUE)

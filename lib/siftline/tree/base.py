@@ -5,11 +5,14 @@ import os
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
-from typing import BinaryIO, NamedTuple, Self
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Self
 
 from siftline.records import Record
 from siftline.text import MAX_WHOLE_FILE, codec_name, decode, split_lines, too_large, unreadable_file
 from siftline.tree.stamps import changed
+
+if TYPE_CHECKING:
+    import hashlib
 
 Encoding = str | Callable[[str], str | None] | None
 """The encoding of files that have no BOM. A function chooses it by path, and None means UTF-8."""
@@ -26,11 +29,16 @@ class Listing(NamedTuple):
 
 def content_key(data: bytes) -> bytes:
     """The 20 bytes under which facts about a content are stored: the name that Git gives it as a blob."""
-    import hashlib
-
-    digest = hashlib.sha1(b"blob %d\0" % len(data), usedforsecurity=False)
+    digest = content_hasher(len(data))
     digest.update(data)
     return digest.digest()
+
+
+def content_hasher(size: int) -> "hashlib._Hash":
+    """It gives the `content_key` of a content of this size, piece by piece."""
+    import hashlib
+
+    return hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
 
 
 class Tree(ABC):

@@ -21,6 +21,7 @@ _FAILURES = (OSError, struct.error)  # The second is for a time beyond the year 
 
 _SECOND = 1_000_000_000
 _DAY = 86_400 * _SECOND
+_WRITE_BACK = 120 * _SECOND
 _FINE_TICK = 30_000_000
 _COARSE_TICK = 2 * _SECOND + _FINE_TICK
 
@@ -98,6 +99,28 @@ def settled(stamps: bytes, taken_at: int) -> bytes:
         if taken_at - _COARSE_TICK <= ctime < taken_at + _DAY and _time_to_settle(ctime, taken_at) >= 0:
             result[at * STAMP_BYTES : (at + 1) * STAMP_BYTES] = UNKNOWN
     return bytes(result)
+
+
+def may_change_unseen(fd: int) -> bool:
+    """Whether another process has the file open for writing, and so may hold a memory map of it.
+
+    A second write to a page of a map moves no timestamp until that page has been written back.
+    """
+    import fcntl
+    import signal
+
+    try:
+        # Linux refuses a read lease on such a file. The signal for a broken lease must be a harmless one.
+        fcntl.fcntl(fd, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    except BlockingIOError:
+        return True
+    except (AttributeError, OSError):
+        # With no lease to be had, writing the pages back makes the next write to any of them show.
+        if time.time_ns() - os.fstat(fd).st_ctime_ns < _WRITE_BACK:
+            os.fsync(fd)
+    return False
 
 
 def settled_stamp(target: str | int, read_at: int | None = None) -> bytes:

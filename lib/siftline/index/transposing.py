@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from siftline.index.segments import SegmentReader
-from siftline.index.store import PAGE, Segment, Shelf, checksum
+from siftline.index.store import PAGE, Segment, Shard, checksum
 
 Bits = NDArray[np.uint8]
 Numbers = NDArray[np.int32]
 _STRIPE = 64
 
 
-class Pile:
-    """Signatures that wait to be shelved, by size, each with the number of its block."""
+class PendingSignatures:
+    """Signatures that wait to be written, by size, each with the number of its block."""
 
     def __init__(self) -> None:
         self._by_size: dict[int, tuple[bytearray, array[int]]] = {}
@@ -31,7 +31,7 @@ class Pile:
 
     def take_back(self, reader: SegmentReader, renumber: Numbers) -> None:
         """Add those signatures of a segment whose blocks are still in use."""
-        for bits, offset, packed in reader.segment.shelves:
+        for bits, offset, packed in reader.segment.shards:
             owners = np.frombuffer(packed, np.int32)
             data = reader.read(offset, len(owners) << (bits - 3))
             if data is None:
@@ -43,11 +43,11 @@ class Pile:
                 self.add(1 << (bits - 3), signatures[live].tobytes(), blocks[live].tolist())
                 at += len(blocks)
 
-    def shelve(self, file: BinaryIO, name: str, renumber: Numbers) -> Segment:
-        """Write the segment, which empties the pile."""
-        shelves = []
+    def write(self, file: BinaryIO, name: str, renumber: Numbers) -> Segment:
+        """Write the segment, after which none is pending."""
+        shards = []
         checksums = array("Q")
-        pending = b""
+        unsummed = b""
         while self._by_size:
             size, (data, blocks) = self._by_size.popitem()
             if not blocks:
@@ -55,16 +55,16 @@ class Pile:
             owners = np.pad(
                 renumber[np.frombuffer(blocks, np.int32)], (0, -len(blocks) % 8), constant_values=-1
             )
-            shelves.append(Shelf(size.bit_length() + 2, file.tell(), owners.tobytes()))
+            shards.append(Shard(size.bit_length() + 2, file.tell(), owners.tobytes()))
             for rows in _transposed(np.frombuffer(data, np.uint8).reshape(-1, size)):
                 file.write(stripe := rows.tobytes())
-                view = memoryview(pending + stripe)
+                view = memoryview(unsummed + stripe)
                 whole = len(view) - len(view) % PAGE
                 checksums.extend(checksum(view[at : at + PAGE]) for at in range(0, whole, PAGE))
-                pending = bytes(view[whole:])
-        if pending:
-            checksums.append(checksum(pending))
-        return Segment(name, checksums.tobytes(), shelves)
+                unsummed = bytes(view[whole:])
+        if unsummed:
+            checksums.append(checksum(unsummed))
+        return Segment(name, checksums.tobytes(), shards)
 
 
 def _transposed(matrix: Bits) -> Iterator[Bits]:
