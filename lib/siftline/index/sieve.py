@@ -66,13 +66,13 @@ class Sieve:
 
     def _needs(self, index: Index, blocks: list[int], files: range) -> _Needs:
         needs: _Needs = {}
-        firsts, extents, flags = index.first_blocks, index.block_extents, index.tables.flags
+        firsts, table, flags = index.first_blocks, index.block_extents, index.tables.flags
         for block in _between(blocks, firsts[files.start], firsts[files.stop]):
             file = index.block_files[block]
             if self._whole_files or firsts[file + 1] - firsts[file] == 1 or flags[file] & READ_WHOLE:
                 needs[file] = None
                 continue
-            offset, length, line = extents[3 * block : 3 * block + 3]
+            offset, length, line = table[3 * block : 3 * block + 3]
             extents = needs[file] = needs.get(file) or []
             if extents and (last := extents[-1]).offset + last.length == offset and last.length < _MAX_EXTENT:
                 extents[-1] = Extent(last.offset, last.length + length, last.line)
@@ -86,7 +86,7 @@ class Sieve:
         if self._limits:
             max_file, max_line = self._limits
             for file in compress(files, map(min(self._limits).__lt__, index.sizes[files.start : files.stop])):
-                lengths = extents[3 * firsts[file] + 1 : 3 * firsts[file + 1] : 3]
+                lengths = table[3 * firsts[file] + 1 : 3 * firsts[file + 1] : 3]
                 if index.sizes[file] > max_file or max(lengths, default=0) > max_line:
                     needs[file] = None
         return needs
