@@ -6,7 +6,7 @@ from typing import Annotated
 
 from siftline.chunk import Chunking
 from siftline.chunk import chunk as chunk_stage
-from siftline.chunk.options import MAX_CHARS, window_overlap
+from siftline.chunk.chunking import MAX_CHARS, window_overlap
 from siftline.errors import SiftlineError
 from siftline.records import STDIN, Item, batches
 from siftline_cmds import meaning_options as shared

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Annotated
 
-from siftline.chunk.options import Chunking, window_overlap
+from siftline.chunk.chunking import Chunking, window_overlap
 from siftline.errors import SiftlineError
 from siftline.intentgrep import request as ask
 from siftline.intentgrep.inputs import check_operands, gather

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import accumulate
 
-from siftline.chunk.options import Chunking
+from siftline.chunk.chunking import Chunking
+from siftline.chunk.cutting import cut
 from siftline.chunk.source import Source
-from siftline.chunk.units import cut
 from siftline.records import Record
 from siftline.text import Skipped
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from siftline.index.grams import BEYOND_ASCII, GRAM, fold, hashes
-from siftline.pattern.tree import Anchor, Chars, Choice, Group, Look, Node, Repeat, Sequence, children
+from siftline.pattern.nodes import Anchor, Chars, Choice, Group, Look, Node, Repeat, Sequence, children
 
 _MAX_STRINGS = 32
 _MAX_CLASS = 20

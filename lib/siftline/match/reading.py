@@ -40,7 +40,7 @@ class Reading(NamedTuple):
     The other two are ripgrep's: `stop` gives the hits well before the NUL, and `report` says that it matches.
     """
     named: Collection[str] = ()
-    """The paths that the user typed, with `-` for piped text. A NUL does not keep them from being searched."""
+    """The paths that the user typed, with `-` for piped text. They are searched despite a NUL."""
     mapped: bool = False
     """With `report`, notice a NUL only where ripgrep does in a file that it maps into memory."""
     bom: bool = True

@@ -2,7 +2,7 @@
 
 from siftline.errors import SiftlineError
 from siftline.pattern import Query, compile_query
-from siftline.pattern.tree import Choice, Group, Node, Repeat, children, descendants
+from siftline.pattern.nodes import Choice, Group, Node, Repeat, children, descendants
 
 
 def check_regex(text: str, case: str) -> None:

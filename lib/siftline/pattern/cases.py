@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from siftline.pattern.tree import Chars, merged
+from siftline.pattern.nodes import Chars, merged
 
 Fold = Callable[[str], str]
 _LAST_CASED = 0x1E9FF

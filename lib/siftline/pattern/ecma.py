@@ -3,8 +3,8 @@
 import re
 
 from siftline.pattern.cases import Fold
-from siftline.pattern.parser import CONTROL_ESCAPES, Parser
-from siftline.pattern.tree import (
+from siftline.pattern.descent import CONTROL_ESCAPES, Parser
+from siftline.pattern.nodes import (
     ASCII_WORD,
     EMPTY,
     Anchor,

@@ -4,7 +4,7 @@ The expression matches, within one line of a buffer whose lines all end in LF, w
 and maybe elsewhere. It works on bytes, since Hyperscan's UTF-8 mode is undefined on invalid text.
 """
 
-from siftline.pattern.tree import (
+from siftline.pattern.nodes import (
     ASCII_WORD,
     LAST_CHAR,
     Anchor,

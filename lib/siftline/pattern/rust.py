@@ -1,8 +1,8 @@
 """ripgrep's syntax, which is that of Rust's `regex` crate, plus look-around and back-references."""
 
 from siftline.pattern.cases import Fold, simple_fold
-from siftline.pattern.parser import CONTROL_ESCAPES, Parser
-from siftline.pattern.tree import (
+from siftline.pattern.descent import CONTROL_ESCAPES, Parser
+from siftline.pattern.nodes import (
     ASCII_WORD,
     Anchor,
     Backreference,

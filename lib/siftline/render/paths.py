@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from siftline.records import HIT_TYPES, Files, Hits, Item
 from siftline.render.paint import Painter
+from siftline.render.path_tree import tree_lines
 from siftline.render.style import Style
-from siftline.render.tree import tree_lines
 
 
 def _hits(source: Iterable[Item]) -> Iterator[tuple[str, int, str]]:

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from siftline.errors import SiftlineError
 from siftline.links.published import signature
-from siftline.render.tree import tree_lines
+from siftline.render.path_tree import tree_lines
 from siftline.serve.answers import (
     MAX_ANSWER_BYTES,
     NO_FILE_SELECTED,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, tee
 from typing import NamedTuple
 
-from siftline.chunk.options import Chunking
+from siftline.chunk.chunking import Chunking
 from siftline.chunk.source import Source
 from siftline.records import Record, diagnostic
 from siftline.text import Skipped

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from siftline.pattern.tree import (
+from siftline.pattern.nodes import (
     ASCII_WORD,
     Anchor,
     Chars,

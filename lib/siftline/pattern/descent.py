@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 
 from siftline.errors import SiftlineError
 from siftline.pattern.cases import Fold, any_case
-from siftline.pattern.tree import (
+from siftline.pattern.nodes import (
     LAST_CHAR,
     Chars,
     Choice,
