@@ -27,11 +27,12 @@ def isolated(tmp_path_factory, monkeypatch, model_cache):
     (cache / "siftline").mkdir(mode=0o700)
     (cache / "siftline" / "models").symlink_to(model_cache)
     for name in list(os.environ):
-        if name.startswith(("TYPESAFE_", "CODE_SEARCH_", "SIFTLINE_", "GIT_", "NO_COLOR")):
+        if name.startswith(("TYPESAFE_", "CODE_SEARCH_", "SIFTLINE_", "GIT_", "NO_COLOR", "RIPGREP_")):
             monkeypatch.delenv(name)
     settings = {
         "HF_HOME": hub,
         "XDG_CACHE_HOME": str(cache),
+        "XDG_CONFIG_HOME": str(cache / "config"),
         "PATH": BIN + os.pathsep + os.environ["PATH"],
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
@@ -79,12 +80,16 @@ class Done:
 
 @pytest.fixture
 def sh(tree):
-    """`sh("walk | match x", stdin="")` runs a command line in bash. No command may print a traceback."""
+    """`sh("walk | match x")` runs a command line in bash, which must print no traceback or internal error.
 
-    def run(command, stdin="", timeout=300):
-        data = stdin if isinstance(stdin, bytes) else stdin.encode()
-        done = Done(subprocess.run(["bash", "-c", command], input=data, capture_output=True, timeout=timeout))
-        assert "Traceback" not in done.err, done.err
+    Its stdin is a pipe if there is text for it, and otherwise /dev/null.
+    """
+
+    def run(command, stdin=None, timeout=300):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        source = {"stdin": subprocess.DEVNULL} if data is None else {"input": data}
+        done = Done(subprocess.run(["bash", "-c", command], capture_output=True, timeout=timeout, **source))
+        assert "Traceback" not in done.err and "internal error" not in done.err, done.err
         return done
 
     return run

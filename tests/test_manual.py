@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import typer
 
-from siftline_cmds.command import new_app
-from siftline_cmds.flags import declare
+from siftline_cmds.cli.command import COMMON
+from siftline_cmds.cli.functions import command_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("man/*.md"))]
@@ -52,10 +52,13 @@ def flags_of(command):
 @pytest.mark.parametrize("name", sorted(COMMANDS.keys() - {"jevgrep", "miku-grep"}))
 def test_a_commands_page_names_every_flag(name):
     module = importlib.import_module(COMMANDS[name].partition(":")[0])
-    app = getattr(module, "app", None) or declare(new_app(), getattr(module, name))
+    if hasattr(module, "app"):
+        flags = set(flags_of(typer.main.get_command(module.app)))
+    else:
+        flags = set((getattr(module, "command", None) or command_of(getattr(module, name))).flags)
+    flags -= {spelling for flag in COMMON.flags for spelling in flag.spellings}
     page = (ROOT / "man" / f"{name}.1.md").read_text()
-    flags = set(flags_of(typer.main.get_command(app))) - {"--install-completion", "--show-completion"}
-    assert [flag for flag in flags if not re.search(rf"(?<![\w-]){flag}(?![\w-])", page)] == []
+    assert [flag for flag in flags if not re.search(rf"(?<![\w-]){re.escape(flag)}(?![\w-])", page)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -10,8 +10,9 @@ from siftline.chunk.chunking import MAX_CHARS, window_overlap
 from siftline.errors import SiftlineError
 from siftline.records import STDIN, Item, batches
 from siftline_cmds import meaning_options as shared
-from siftline_cmds.command import read_records, start_stage, write_records
-from siftline_cmds.flags import Flag
+from siftline_cmds.cli.command_line import Flag
+from siftline_cmds.cli.functions import start_stage
+from siftline_cmds.cli.process import read_records, write_records
 
 
 def chunk(

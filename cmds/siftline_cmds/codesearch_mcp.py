@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from siftline.errors import SiftlineError
-from siftline_cmds import process, serving
+from siftline_cmds import serving
+from siftline_cmds.cli import process
+from siftline_cmds.cli.typer_apps import new_app, start
 from siftline_cmds.codesearch_sync import Repos, Secrets, WorkspaceRoot, configured, print_json, sync
-from siftline_cmds.command import new_app, start
 
 app = new_app()
 

@@ -11,7 +11,7 @@ import typer
 
 from siftline.errors import SiftlineError
 from siftline.text import printable
-from siftline_cmds.command import new_app, start
+from siftline_cmds.cli.typer_apps import new_app, start
 
 if TYPE_CHECKING:
     from siftline.codesearch.config import Config

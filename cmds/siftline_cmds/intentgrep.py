@@ -20,9 +20,9 @@ from siftline.judge.progress import Progress
 from siftline.judge.question import THRESHOLD
 from siftline.records import STDIN
 from siftline_cmds import meaning_options as shared
-from siftline_cmds import process
-from siftline_cmds.command import start
-from siftline_cmds.flags import Flag
+from siftline_cmds.cli import process
+from siftline_cmds.cli.command_line import Flag
+from siftline_cmds.cli.functions import start
 
 Number = int | None
 Globs = list[str] | None

@@ -14,8 +14,9 @@ from siftline.judge.progress import Progress
 from siftline.judge.question import THRESHOLD
 from siftline.records import STDIN, Record
 from siftline_cmds import meaning_options as shared
-from siftline_cmds.command import read_records, start_stage, write_records
-from siftline_cmds.flags import Flag
+from siftline_cmds.cli.command_line import Flag
+from siftline_cmds.cli.functions import start_stage
+from siftline_cmds.cli.process import read_records, write_records
 
 
 def judge(

@@ -1,55 +1,41 @@
 """`match`: finds a pattern in files, spans or paths."""
 
-from typing import Annotated
-
+from siftline.console import Console
 from siftline.render import Tally
-from siftline_cmds import options as o
-from siftline_cmds import process
-from siftline_cmds.command import read_records, start_stage, write_records
-from siftline_cmds.flags import Flag
-from siftline_cmds.stages import matching, split_operands
+from siftline.search import find, fitted
+from siftline.tree import Tree
+from siftline_cmds.cli.command import Command
+from siftline_cmds.cli.command_line import CommandLine, for_stage
+from siftline_cmds.cli.own_flags import GROUPS
+from siftline_cmds.cli.process import read_records, write_records
+from siftline_cmds.cli.searches import search_of, worker_limit
+from siftline_cmds.cli.settings import Settings
 
 
-def match(
-    operands: Annotated[list[str] | None, Flag(metavar="PATTERN [FILE]...")] = None,
-    patterns: o.Patterns = None,
-    pattern_files: o.PatternFiles = None,
-    fixed: o.Fixed = False,
-    ignore_case: o.IgnoreCase = False,
-    smart_case: o.SmartCase = False,
-    word: o.Word = False,
-    invert: o.Invert = False,
-    max_count: o.MaxCount = None,
-    after: o.After = None,
-    before: o.Before = None,
-    context: o.Context = 0,
-    targets: o.Targets = None,
-    encoding: o.Encoding = None,
-    dialect: o.Dialect = "ripgrep",
-    strict: o.Strict = None,
-    ast: o.Ast = False,
-    language: o.Language = None,
-    no_index: o.NoIndex = False,
-) -> int:
+def match(line: CommandLine, tree: Tree, console: Console) -> int:
     """Write a span for each line that matches.
 
     With no FILE, reads the records of an earlier stage from stdin. A FILE of - is piped text.
-    """
-    flags = dict(locals())
-    wanted, files = split_operands(operands, flags)
-    if files:
-        from siftline.walk import Scope, walk
 
-        source = walk(files, Scope(use_index=not no_index))
-    else:
-        source = read_records()
+    Examples:
+      walk | match -w upload | render
+      walk | match upload | match -v test | render
+    """
+    settings = Settings()
+    line.apply(settings)
+    # With no flag that says how the records will be shown, they must have all that a later stage may need.
+    settings.format = settings.format or "ndjson"
+    search = fitted(search_of(line, settings, console), console)
+    source = None if search.paths else read_records(console)
     tally = Tally()
-    write_records(tally.watch(matching(source, wanted, flags)))
-    if tally.error_code == "regex_timeout":
-        process.say(tally.error or "")
+    with worker_limit(settings.threads):
+        write_records(tally.watch(find(search, tree, source)), console, settings.buffering)
+    # An earlier stage has said its own error. These are this stage's.
+    if tally.error and (source is None or tally.error_code == "regex_timeout"):
+        console.say(tally.error)
         return 2
     return 0
 
 
-def main() -> None:
-    start_stage(match)
+command = Command(match, "PATTERN [FILE]...", for_stage("match", GROUPS), writes_records=True)
+main = command.main

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from siftline.chunk import options as cutting
+from siftline.chunk import chunking as cutting
 from siftline.judge import question
-from siftline_cmds.flags import Flag
+from siftline_cmds.cli.command_line import Flag
 
 Unit = Annotated[cutting.Unit, Flag("--unit", "What one span is.")]
 Input = Annotated[cutting.Input, Flag("--input", "Plain text, or one {id?, text, metadata?} object a line.")]

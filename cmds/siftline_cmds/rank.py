@@ -2,29 +2,27 @@
 
 from typing import Annotated, Literal
 
-import typer
-
 from siftline import rank as stage
-from siftline_cmds.command import new_app, read_records, start_stage, write_records
-from siftline_cmds.stages import usage
+from siftline.errors import usage_error
+from siftline_cmds.cli.command_line import Flag
+from siftline_cmds.cli.functions import start_stage
+from siftline_cmds.cli.process import read_records, write_records
 
-app = new_app()
 
-
-@app.command()
 def rank(
-    query: Annotated[str | None, typer.Argument(metavar="[QUERY]", help="Words to rank by.")] = None,
-    top: Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep the best N.")] = None,
+    query: Annotated[str | None, Flag(metavar="[QUERY]")] = None,
+    top: Annotated[int | None, Flag("--top", "Keep the best N.", "N", min=1)] = None,
     profile: Annotated[
-        Literal["code", "score", "miku"] | None, typer.Option(help="How to rank when there is no query.")
+        Literal["code", "score", "miku"] | None, Flag("--profile", "How to rank when there is no query.")
     ] = None,
-    ask: Annotated[
-        str | None, typer.Option(metavar="QUESTION", help="Rank the symbols of files by meaning.")
-    ] = None,
+    ask: Annotated[str | None, Flag("--ask", "Rank by meaning.", "QUESTION")] = None,
 ) -> None:
-    """Order the records on stdin, best first, and give each a score and its reasons."""
+    """Order the records on stdin, best first, and give each a score and its reasons.
+
+    A QUERY is words to rank by.
+    """
     if [query, profile, ask].count(None) < 2:
-        raise usage("give only one of a query, --profile and --ask")
+        raise usage_error("give only one of a query, --profile and --ask")
     if ask is not None:
         from siftline.ask import ask as answer
 
@@ -36,4 +34,4 @@ def rank(
 
 
 def main() -> None:
-    start_stage(app)
+    start_stage(rank)

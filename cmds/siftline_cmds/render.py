@@ -1,25 +1,36 @@
 """`render`: shows records to their reader."""
 
-from siftline_cmds import options as o
-from siftline_cmds.command import read_records, start
-from siftline_cmds.stages import rendering
+from siftline.console import Console
+from siftline.display import display
+from siftline.errors import usage_error
+from siftline.tree import Tree
+from siftline_cmds.cli.command import Command
+from siftline_cmds.cli.command_line import CommandLine, for_stage
+from siftline_cmds.cli.own_flags import GROUPS
+from siftline_cmds.cli.process import read_records
+from siftline_cmds.cli.settings import Settings
+from siftline_cmds.cli.stage_options import style_of
 
 
-def render(
-    format: o.Format = "grep",
-    files_only: o.FilesOnly = False,
-    count_only: o.CountOnly = False,
-    budget: o.Budget = None,
-    links: o.Links = False,
-    null: o.Null = False,
-    color: o.Color = "auto",
-    line_numbers: o.LineNumbers = True,
-    max_columns: o.MaxColumns = None,
-    no_messages: o.NoMessages = False,
-) -> int:
-    """Show the records on stdin. Exits with 0 if there is a hit, 1 if there is none, and 2 on an error."""
-    return rendering(read_records(), locals())
+def render(line: CommandLine, tree: Tree, console: Console) -> int:
+    """Show the records on stdin. Exits with 0 if there is a hit, 1 if there is none, and 2 on an error.
+
+    Examples:
+      walk | match TODO | render -l
+      walk | match -w boil | rank | render --budget 2000
+    """
+    if line.operands:
+        raise usage_error(f"unexpected argument {line.operands[0]!r}; records are read from stdin")
+    settings = Settings()
+    line.apply(settings)
+    style = style_of(settings, console)
+    records = read_records(console)
+    if settings.links:
+        from siftline.links import link
+
+        records = link(records)
+    return display(records, style, console, messages=not settings.no_messages, buffering=settings.buffering)
 
 
-def main() -> None:
-    start(render)
+command = Command(render, "", for_stage("render", GROUPS))
+main = command.main

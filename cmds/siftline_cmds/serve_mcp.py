@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from siftline_cmds import serving
-from siftline_cmds.command import new_app, start
+from siftline_cmds.cli.typer_apps import new_app, start
 
 app = new_app()
 

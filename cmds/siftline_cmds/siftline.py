@@ -1,129 +1,112 @@
 """`siftline`: the everyday search, `walk | match | render` in one process."""
 
-import sys
-from typing import Annotated, Literal
+import os
 
-from siftline.records import Stream
-from siftline_cmds import options as o
-from siftline_cmds.command import start
-from siftline_cmds.flags import Flag
-from siftline_cmds.stages import (
-    Flags,
-    matching,
-    output_format,
-    rendering,
-    split_operands,
-    usage,
-    uses_color,
-    walking,
-)
+from siftline.console import Console
+from siftline.errors import SiftlineError, usage_error
+from siftline.records import STDIN
+from siftline.search import Search, run
+from siftline.tree import Tree
+from siftline_cmds.cli.command import Command
+from siftline_cmds.cli.command_line import CommandLine
+from siftline_cmds.cli.flags import NO_CONFIG
+from siftline_cmds.cli.own_flags import GROUPS
+from siftline_cmds.cli.searches import KINDS_WITH_PATTERN, search_of, worker_limit
+from siftline_cmds.cli.settings import Settings
+from siftline_cmds.cli.stage_options import type_list
+
+_PATIENCE_SECONDS = 1.5
 
 
-def siftline(
-    operands: Annotated[list[str] | None, Flag(metavar="PATTERN [PATH]...")] = None,
-    patterns: o.Patterns = None,
-    pattern_files: o.PatternFiles = None,
-    fixed: o.Fixed = False,
-    ignore_case: o.IgnoreCase = False,
-    smart_case: o.SmartCase = False,
-    word: o.Word = False,
-    invert: o.Invert = False,
-    max_count: o.MaxCount = None,
-    after: o.After = None,
-    before: o.Before = None,
-    context: o.Context = 0,
-    targets: o.Targets = None,
-    encoding: o.Encoding = None,
-    dialect: o.Dialect = "ripgrep",
-    strict: o.Strict = None,
-    ast: o.Ast = False,
-    language: o.Language = None,
-    ask: Annotated[
-        str | None,
-        Flag("--ask", "Search by meaning, in place of a pattern.", "QUESTION"),
-    ] = None,
-    globs: o.Globs = None,
-    types: o.Types = None,
-    not_types: o.NotTypes = None,
-    max_depth: o.MaxDepth = None,
-    dirs: o.Dirs = False,
-    hidden: o.Hidden = True,
-    no_ignore: o.NoIgnore = False,
-    no_ignore_parent: o.NoIgnoreParent = False,
-    ignore_sources: o.IgnoreSources = None,
-    git_root: o.GitRoot = False,
-    tracked: o.Tracked = False,
-    changed: o.Changed = None,
-    from_list: o.From = None,
-    no_index: o.NoIndex = False,
-    unit: Annotated[
-        Literal["paragraph", "window", "document", "symbol"] | None,
-        Flag("--unit", "Widen each hit to the unit around it."),
-    ] = None,
-    rank: Annotated[bool, Flag("--rank", "Show the best hits first.")] = False,
-    top: o.Top = None,
-    format: o.Format = "grep",
-    files_only: o.FilesOnly = False,
-    count_only: o.CountOnly = False,
-    budget: o.Budget = None,
-    links: o.Links = False,
-    null: o.Null = False,
-    color: o.Color = "auto",
-    line_numbers: o.LineNumbers = True,
-    max_columns: o.MaxColumns = None,
-    no_messages: o.NoMessages = False,
-    explain: Annotated[bool, Flag("--explain", "Print the equivalent pipeline, and stop.")] = False,
-) -> int:
-    """Search the files under each PATH, or under the working directory. A PATH of - is piped text.
+def siftline(line: CommandLine, tree: Tree, console: Console) -> int:
+    """Search the files under each PATH, or piped text, or the working directory.
 
+    Examples:
+      siftline -w upload src                   a whole word, under src
+      siftline -i -t py -C2 'retry.*upload'    in any case, in Python files, with context
+      siftline -w boil --top 3 --unit symbol   the three best hits, as whole functions
+      siftline --ask 'where do we retry?'      by meaning
+      siftline --ast 'print($A)'               by syntax
+      git log | siftline -i revert             piped text
+
+    It takes ripgrep's flags, and of two that conflict the last one wins. `man siftline` has more.
     Exits with 0 if there is a hit, 1 if there is none, and 2 on an error.
     """
-    flags = dict(locals())
-    if explain:
-        from siftline_cmds.explain import explain_search
+    configured = CommandLine((), {}) if line.has(NO_CONFIG) else _configuration(console)
+    settings = Settings()
+    configured.apply(settings)
+    line.apply(settings)
+    if settings.type_list or settings.generate or settings.pcre2_version:
+        if settings.type_list:
+            console.print(type_list(settings))
+            return 0
+        from siftline_cmds.cli.usage import describe
 
-        print(explain_search(flags))
+        return describe(command, settings, console)
+    takes_pattern = settings.kind in KINDS_WITH_PATTERN and not settings.pattern_order
+    pattern, paths = (line.operands[:1], line.operands[1:]) if takes_pattern else ([], line.operands)
+    piped = not paths and console.has_piped_input() and _may_search_stdin(settings)
+    if settings.explain and (pattern or not takes_pattern):
+        from siftline_cmds.cli.pipelines import explain
+
+        console.print(explain(configured.given + line.given, settings, pattern, [STDIN] if piped else paths))
         return 0
-    return rendering(_search(flags) if ask is None else _answer(ask, flags), flags)
+    search = search_of(line, settings, console)
+    with worker_limit(settings.threads):
+        return _run_on_stdin(search, tree, console) if piped else run(search, tree, console)
 
 
-def _search(flags: Flags) -> Stream:
-    patterns, paths = split_operands(flags["operands"], flags)
-    ranks = flags["rank"] or flags["top"]
-    shown = (
-        None
-        if ranks or flags["unit"] or flags["budget"] is not None or flags["links"]
-        else output_format(flags)
+def _configuration(console: Console) -> CommandLine:
+    """The flags of the configuration file. Only one that is named must exist."""
+    path = console.environ.get("SIFTLINE_CONFIG_PATH")
+    if path is None:
+        folder = console.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        usual = os.path.join(folder, "siftline", "config")
+        path = usual if os.path.exists(usual) else ""
+    if not path:
+        return CommandLine((), {})
+    from siftline.ripgrep.configuration import read_arguments
+
+    try:
+        configured = command.parse(read_arguments(path), console.name)
+        configured.apply(Settings())
+        if configured.operands:
+            raise usage_error(f"{configured.operands[0]!r} is no flag; write one --flag=value on each line")
+    except SiftlineError as error:
+        raise usage_error(f"{path}: {error.message}") from None
+    return configured
+
+
+def _may_search_stdin(settings: Settings) -> bool:
+    """Not if stdin has another use, or if a flag makes sense only for a tree."""
+    about_a_tree = settings.git_root or settings.tracked or settings.changed is not None or settings.dirs
+    return (
+        settings.kind == "pattern"
+        and set(settings.targets) <= {"content"}
+        and not about_a_tree
+        and settings.path_list is None
+        and STDIN not in settings.pattern_files
     )
-    plain = shown == "grep" and not (uses_color(flags) or flags["max_columns"] or sys.stdout.isatty())
-    counts = shown in ("files", "count", "tree") and "-" not in paths
-    if counts and shown == "files" and flags["max_count"] is None and not flags["ast"]:
-        flags = {**flags, "max_count": 1}
-    records = matching(walking(paths, flags), patterns, flags, ranges=not plain, count_only=counts)
-    if flags["unit"]:
-        from siftline.chunk import Chunking, chunk
-
-        encoding, *others = flags["encoding"] or [None]
-        if others or "=" in (encoding or ""):
-            raise usage("--unit takes one --encoding for all files")
-        records = chunk(records, Chunking(flags["unit"], encoding=encoding))
-    if ranks:
-        from siftline.rank import rank
-
-        records = rank(records, top=flags["top"])
-    return records
 
 
-def _answer(question: str, flags: Flags) -> Stream:
-    from siftline.ask import ask
+def _run_on_stdin(search: Search, tree: Tree, console: Console) -> int:
+    """A program that leaves a pipe on stdin seldom means it to be searched, so silence is reported."""
+    import fcntl
+    import select
+    import termios
 
-    matching_flags = (
-        "patterns pattern_files fixed ignore_case smart_case word invert max_count after before context"
-    )
-    if any(flags[name] for name in f"{matching_flags} targets encoding ast language unit".split()):
-        raise usage("--ask takes the flags of walk and render, and --top; those for patterns do not apply")
-    return ask(walking(flags["operands"] or (), flags), question, top=flags["top"] or 10)
+    advice = f"to search files, name a path, as in `{console.name} PATTERN .`"
+    stdin = console.stdin()
+    arrived = bool(select.select([stdin], [], [], _PATIENCE_SECONDS)[0])
+    if not arrived and search.messages:
+        console.say(f"waiting for text on stdin; {advice}")
+    is_empty = arrived and not any(fcntl.ioctl(stdin, termios.FIONREAD, bytes(4)))
+    named = search.reading._replace(named={STDIN})
+    status = run(search._replace(paths=[STDIN], reading=named), tree, console)
+    if is_empty and status == 1 and search.messages:
+        console.say(f"stdin is empty, so nothing was searched; {advice}")
+    return status
 
 
-def main() -> None:
-    start(siftline)
+command = Command(siftline, "PATTERN [PATH]...", GROUPS)
+main = command.main

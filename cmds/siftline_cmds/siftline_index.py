@@ -7,11 +7,10 @@ from typing import Annotated
 
 import typer
 
-from siftline.errors import SiftlineError
+from siftline.errors import SiftlineError, usage_error
 from siftline.index import store
 from siftline.text import printable
-from siftline_cmds.command import new_app, start
-from siftline_cmds.stages import usage
+from siftline_cmds.cli.typer_apps import new_app, start
 
 app = new_app()
 
@@ -26,7 +25,7 @@ def siftline_index(
 ) -> int:
     """Build or refresh the index of a tree. Answers are the same with it and without it, only faster."""
     if status and clear:
-        raise usage("give --status or --clear, not both")
+        raise usage_error("give --status or --clear, not both")
     if status:
         return _show_status(path)
     shown = printable(os.path.realpath(path))

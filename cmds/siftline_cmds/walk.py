@@ -1,46 +1,39 @@
 """`walk`: lists the files that Git would not ignore."""
 
-from typing import Annotated
+from siftline.console import Console
+from siftline.errors import usage_error
+from siftline.records import STDIN
+from siftline.tree import Tree
+from siftline.walk import walk as walk_paths
+from siftline.walk import walk_list
+from siftline_cmds.cli.command import Command
+from siftline_cmds.cli.command_line import CommandLine, for_stage
+from siftline_cmds.cli.own_flags import GROUPS
+from siftline_cmds.cli.process import write_records
+from siftline_cmds.cli.settings import Settings
+from siftline_cmds.cli.stage_options import scope_of, starts_of, type_list
 
-from siftline_cmds import options as o
-from siftline_cmds.command import start_stage, write_records
-from siftline_cmds.flags import Flag
-from siftline_cmds.stages import usage, walking
 
+def walk(line: CommandLine, tree: Tree, console: Console) -> int:
+    """Write a record for each file that Git would not ignore, in path order.
 
-def walk(
-    paths: Annotated[list[str] | None, Flag(metavar="[PATH]...", help="Where to start.")] = None,
-    globs: o.Globs = None,
-    types: o.Types = None,
-    not_types: o.NotTypes = None,
-    max_depth: o.MaxDepth = None,
-    dirs: o.Dirs = False,
-    hidden: o.Hidden = True,
-    no_ignore: o.NoIgnore = False,
-    no_ignore_parent: o.NoIgnoreParent = False,
-    ignore_sources: o.IgnoreSources = None,
-    git_root: o.GitRoot = False,
-    tracked: o.Tracked = False,
-    changed: o.Changed = None,
-    from_list: o.From = None,
-    null: o.Null = False,
-    no_index: o.NoIndex = False,
-    type_list: Annotated[bool, Flag("--type-list", "Print the file types, and stop.")] = False,
-) -> None:
-    """Write a record for each file that Git would not ignore, in path order."""
-    flags = dict(locals())
-    if type_list:
-        from siftline.walk.filters import file_types
-
-        for name, patterns in file_types().items():
-            print(f"{name}: {', '.join(patterns)}")
-    elif "-" in (paths or ()):
-        raise usage(
+    Examples:
+      walk -t py src | match TODO | render
+      git diff --name-only | walk --from - | match TODO | render
+    """
+    settings = Settings()
+    line.apply(settings)
+    if settings.type_list:
+        console.print(type_list(settings))
+        return 0
+    if STDIN in line.operands:
+        raise usage_error(
             "there is nothing to walk in piped text; use `match PATTERN -`, or `--from -` for a list of paths"
         )
-    else:
-        write_records(walking(paths or (), flags))
+    stage = walk_paths if settings.path_list is None else walk_list
+    write_records(stage(starts_of(settings, line.operands, console), scope_of(settings), tree=tree), console)
+    return 0
 
 
-def main() -> None:
-    start_stage(walk)
+command = Command(walk, "[PATH]...", for_stage("walk", GROUPS), writes_records=True)
+main = command.main

@@ -14,3 +14,24 @@ class SiftlineError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+def usage_error(message: str) -> SiftlineError:
+    """A mistake in a command's flags or a function's options."""
+    return SiftlineError("usage", message)
+
+
+def as_siftline_error(error: Exception) -> SiftlineError:
+    """Any exception as a code and one line."""
+    if isinstance(error, SiftlineError):
+        return error
+    if isinstance(error, OSError):
+        cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+        return SiftlineError("system_error", cause)
+    if isinstance(error, MemoryError):
+        return SiftlineError("out_of_memory", "out of memory; narrow the search")
+    frame = error.__traceback__
+    while frame and frame.tb_next:
+        frame = frame.tb_next
+    where = f" at {frame.tb_frame.f_globals.get('__name__')}:{frame.tb_lineno}" if frame else ""
+    return SiftlineError("internal_error", f"internal error{where}: {type(error).__name__}: {error}")

@@ -124,7 +124,7 @@ def test_a_pattern_that_backtracks_still_gets_its_answer(tree, sh):
         ("-f <(printf 'a\\rb\\r')", "a CR with no LF"),
         (r"'[\x{110000}-a]'", "no character 0x110000"),
         ("a >&-", "stdout is closed"),
-        ("a --tracked", "not a git repository"),
+        ("a --tracked", "not in a Git repository"),
         ("a --target name", "no target"),
         ("a --format xml", "--format"),
         ("a -m -1", "--max-count"),

@@ -1,0 +1,14 @@
+"""From a command line to a `Search`, and from its end to an exit status.
+
+`command_line` reads the words against a table of flags: `flags` has ripgrep's, and `own_flags` has the rest.
+Each flag changes one of the `settings`, in the order given, and `searches` makes a `Search` of the outcome.
+`command` joins those steps, `process` owns signals and failures, and `usage` writes help and hints.
+"""
+
+import gc
+import os
+
+# A command's imports make many objects and no garbage. `process.run` turns collection back on.
+gc.disable()
+# Nothing here multiplies large matrices with numpy, and its idle threads cost 140 ms of CPU on import.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -1,0 +1,76 @@
+"""A command: its flags, and the function that it runs once they are read."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NoReturn
+
+from siftline import __version__
+from siftline.console import Console
+from siftline.errors import SiftlineError
+from siftline.tree import HERE, Tree
+from siftline_cmds.cli import process
+from siftline_cmds.cli.command_line import CommandLine, Flag, Group
+
+HELP = Flag("-h --help", "Show this help, and stop.")
+VERSION = Flag("-V --version", "Show the version, and stop.")
+INSTALL_COMPLETION = Flag("--install-completion", "Set up completion for your shell, and stop.")
+SHOW_COMPLETION = Flag("--show-completion", "Print that completion, and stop.")
+COMMON = Group("Other", None, HELP, VERSION, INSTALL_COMPLETION, SHOW_COMPLETION)
+
+
+class Command:
+    """Call it as `command(argv, tree, console)` for an exit status. It keeps no state between calls.
+
+    The docstring of `function` opens its help. A stage's command `writes_records`, so its failure is also
+    written as a record, for the stages after it.
+    """
+
+    def __init__(
+        self,
+        function: Callable[[CommandLine, Tree, Console], int],
+        operands: str,
+        groups: Iterable[Group],
+        *,
+        writes_records: bool = False,
+        version: str = "",
+    ) -> None:
+        self.function, self.operands, self.writes_records = function, operands, writes_records
+        self.version = version
+        self.groups = [*groups, COMMON]
+        # A command may have a use of its own for a common name, as intentgrep has for -h.
+        flags = [flag for group in (COMMON, *self.groups[:-1]) for flag in group.flags]
+        self.flags = {name: flag for flag in flags for name in flag.spellings}
+
+    def __call__(self, argv: Sequence[str], tree: Tree, console: Console) -> int:
+        return process.exit_status(lambda: self._run(argv[1:], tree, console), console, self.writes_records)
+
+    def main(self) -> NoReturn:
+        process.run(lambda argv: self(argv, HERE, process.own_console()))
+
+    def parse(self, words: Iterable[str], name: str) -> CommandLine:
+        try:
+            return CommandLine(words, self.flags)
+        except SiftlineError as error:
+            from siftline_cmds.cli.usage import with_hint
+
+            raise with_hint(error, self.flags, name) from None
+
+    def _run(self, words: Sequence[str], tree: Tree, console: Console) -> int:
+        line = self.parse(words, console.name)
+        if line.has(HELP):
+            from siftline_cmds.cli.usage import help_page
+
+            console.print(help_page(self, console.name))
+        elif line.has(VERSION):
+            console.print(self.version or f"{console.name} {__version__}")
+        elif line.has(INSTALL_COMPLETION) or line.has(SHOW_COMPLETION) or _is_completing(console):
+            from siftline_cmds.cli.typer_apps import completing_app, run_app
+
+            console.need_real_streams()
+            return run_app(completing_app(self.flags), console.name, words)
+        else:
+            return self.function(line, tree, console)
+        return 0
+
+
+def _is_completing(console: Console) -> bool:
+    return f"_{console.name.upper().replace('-', '_')}_COMPLETE" in console.environ

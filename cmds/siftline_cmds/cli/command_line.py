@@ -1,0 +1,163 @@
+"""What a flag is, and how a command line is read.
+
+Importing typer takes longer than most searches, and getopt brings `re` and `gettext` with it. Neither keeps
+the order of different flags, on which ripgrep's "the last one wins" rests. So this module imports nothing.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from siftline.errors import SiftlineError, usage_error
+
+Value = str | bool
+"""The word that a flag was given. For a switch it is True, and for a `--no-` form it is False."""
+
+
+class Flag:
+    """One flag, and what it does to the settings.
+
+    `names` are separated by spaces, and `--on/--off` is a pair. With no names, it stands for the operands.
+    It takes a value if it has a `metavar`; `min`, `choices` or `read` check and convert that.
+
+    It `sets` a setting to its value, or a switch sets it `to` a constant, and its negative form to `off`.
+    Or it `adds` its value to a tuple, or `does` something of its own. Turning it on also `clears` the
+    settings that it overrides. `also` names the stages that need it, beside the one that owns its group.
+    """
+
+    def __init__(
+        self,
+        names: str = "",
+        help: str = "",
+        metavar: str = "",
+        *,
+        min: int | None = None,
+        choices: Sequence[str] = (),
+        read: Callable[[str], object] = str,
+        sets: str = "",
+        to: object = True,
+        off: object = False,
+        adds: str = "",
+        does: Callable[[Any, Any], None] | None = None,
+        clears: Sequence[str] = (),
+        also: Sequence[str] = (),
+    ) -> None:
+        self.help, self.metavar, self.min, self.choices, self.read = help, metavar, min, choices, read
+        self.sets, self.to, self.off, self.adds, self.does = sets, to, off, adds, does
+        self.clears, self.also = clears, also
+        self.spellings: dict[str, bool] = {}
+        """Each name, and whether it turns the flag on."""
+        for pair in names.split():
+            on_name, _, off_name = pair.partition("/")
+            self.spellings[on_name] = True
+            if off_name:
+                self.spellings[off_name] = False
+
+    def name(self, on: bool = True, *, short: bool = False) -> str:
+        """Its first long name, or with `short` its shortest."""
+        names = [name for name, turns_on in self.spellings.items() if turns_on == on]
+        return min(names, key=len) if short else min(names, key=lambda name: not name.startswith("--"))
+
+    def apply(self, settings: object, given: Value) -> None:
+        try:
+            value = self._convert(given)
+            if self.does:
+                self.does(settings, value)
+        except ValueError as error:
+            raise usage_error(f"error parsing flag {self.name()}: {error}") from None
+        if self.adds:
+            vars(settings).setdefault(self.adds, []).append(value)
+        elif self.sets:
+            setattr(settings, self.sets, value)
+        if given:
+            for setting in self.clears:
+                vars(settings).pop(setting, None)
+
+    def _convert(self, word: Value) -> object:
+        if isinstance(word, bool):
+            return self.to if word else self.off
+        if self.choices and word not in self.choices:
+            raise ValueError(f"choice {word!r} is unrecognized; use one of {', '.join(self.choices)}")
+        return self.read(word) if self.min is None else whole_number(word, self.min)
+
+
+def whole_number(word: str, least: int = 0) -> int:
+    digits = word.removeprefix("+")
+    if (
+        not (digits.isascii() and digits.isdecimal())
+        or len(digits) > 20
+        or not least <= int(digits) < 1 << 64
+    ):
+        raise ValueError(f"{word!r} is not a valid number; give a whole number, {least} or more")
+    # No count can reach this, and the functions that are handed it may need a machine's integer.
+    return min(int(digits), 1 << 62)
+
+
+class Group:
+    """Flags that are listed together, and the stage whose own command takes them."""
+
+    def __init__(self, title: str, stage: str | None, *flags: Flag) -> None:
+        self.title, self.stage, self.flags = title, stage, flags
+
+
+def for_stage(stage: str, groups: Iterable[Group]) -> list[Group]:
+    """The flags that a stage's own command takes."""
+    return [
+        Group(group.title, stage, *(f for f in group.flags if stage == group.stage or stage in f.also))
+        for group in groups
+    ]
+
+
+class CommandLine:
+    """The flags that were given, in order, and the operands."""
+
+    def __init__(self, words: Iterable[str], flags: dict[str, Flag]) -> None:
+        self.given: list[tuple[Flag, Value]] = []
+        self.operands: list[str] = []
+        self._flags = flags
+        rest = iter(words)
+        for word in rest:
+            if word == "--":
+                self.operands += rest
+            elif word.startswith("--"):
+                self._read_long(word, rest)
+            elif word.startswith("-") and word != "-":
+                self._read_short(word, rest)
+            else:
+                self.operands.append(word)
+
+    def has(self, flag: Flag) -> bool:
+        return any(each is flag for each, _ in self.given)
+
+    def apply(self, settings: object) -> None:
+        for flag, value in self.given:
+            flag.apply(settings, value)
+
+    def _read_long(self, word: str, rest: Iterator[str]) -> None:
+        name, equals, attached = word.partition("=")
+        flag = self._find(name)
+        if flag.metavar and flag.spellings[name]:
+            self.given.append((flag, attached if equals else _next_value(name, rest)))
+        elif equals:
+            raise usage_error(f"unexpected value for flag {name}: it takes none")
+        else:
+            self.given.append((flag, flag.spellings[name]))
+
+    def _read_short(self, word: str, rest: Iterator[str]) -> None:
+        for at in range(1, len(word)):
+            name, attached = "-" + word[at], word[at + 1 :]
+            flag = self._find(name)
+            if flag.metavar:
+                self.given.append((flag, attached.removeprefix("=") if attached else _next_value(name, rest)))
+                return
+            self.given.append((flag, flag.spellings[name]))
+
+    def _find(self, name: str) -> Flag:
+        if name not in self._flags:
+            raise SiftlineError("unknown_flag", f"unrecognized flag {name}", {"flag": name})
+        return self._flags[name]
+
+
+def _next_value(name: str, rest: Iterator[str]) -> str:
+    for word in rest:
+        return word
+    raise usage_error(f"missing value for flag {name}")

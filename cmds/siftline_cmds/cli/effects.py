@@ -1,0 +1,116 @@
+"""What the few flags do that need more than one setting, and how their values are read."""
+
+import codecs
+import os
+from collections.abc import Callable
+
+from siftline_cmds.cli.command_line import whole_number
+from siftline_cmds.cli.settings import Settings
+
+_SIZE_SHIFTS = {"K": 10, "M": 20, "G": 30}
+_ESCAPES = {b"0": b"\0", b"\\": b"\\", b"r": b"\r", b"n": b"\n", b"t": b"\t"}
+
+
+def size(word: str) -> int:
+    """A number of bytes, as in 500, 20K, 3M or 1G."""
+    shift = _SIZE_SHIFTS.get(word[-1:], 0)
+    digits = word[:-1] if shift else word
+    if not (digits.isascii() and digits.isdecimal()) or len(digits) > 20 or int(digits) << shift >= 1 << 64:
+        raise ValueError(f"invalid size {word!r}; give digits, with K, M or G after them if you like")
+    return int(digits) << shift
+
+
+def unescaped(word: str) -> str:
+    r"""A separator, in which \t, \n, \r, \0, \\ and \xFF stand for their bytes."""
+    rest, out = os.fsencode(word), b""
+    while b"\\" in rest:
+        before, _, rest = rest.partition(b"\\")
+        if rest[:1] in _ESCAPES:
+            byte, rest = _ESCAPES[rest[:1]], rest[1:]
+        elif rest[:1] == b"x" and len(rest) > 2 and not rest[1:3].strip(b"0123456789abcdefABCDEF"):
+            byte, rest = codecs.decode(rest[1:3], "hex"), rest[3:]
+        else:
+            byte = b"\\"
+        out += before + byte
+    return (out + rest).decode(errors="surrogateescape")
+
+
+def one_byte(word: str) -> str:
+    separator = unescaped(word)
+    if len(separator.encode(errors="surrogateescape")) > 1:
+        raise ValueError(f"a path separator must be exactly one byte, and {word!r} is longer")
+    return separator or "/"
+
+
+def strict_limits(word: str) -> tuple[int, int]:
+    if word.count(",") != 1:
+        raise ValueError("it takes the most bytes in a file and characters in a line, as in 10485760,1000000")
+    file_bytes, line_chars = word.split(",")
+    return whole_number(file_bytes), whole_number(line_chars, 1)
+
+
+def note_pattern_source(settings: Settings, source: str) -> None:
+    vars(settings).setdefault("pattern_order", []).append(source)
+
+
+def search_kind(kind: str) -> Callable[[Settings, str | bool], None]:
+    """For a flag that chooses the kind of search. Its value, if it takes one, is the subject."""
+
+    def choose(settings: Settings, subject: str | bool) -> None:
+        if settings.kind not in ("pattern", kind):
+            raise ValueError("another flag has already chosen a different kind of search; give only one")
+        settings.kind = kind
+        settings.subject = subject if isinstance(subject, str) else ""
+
+    return choose
+
+
+def encoding(settings: Settings, rule: str | None) -> None:
+    if rule is None:
+        settings.encoding, settings.encoding_rules = None, ()
+        return
+    glob, _, name = rule.rpartition("=")
+    if glob:
+        settings.encoding_rules = [*settings.encoding_rules, (glob, name)]
+    else:
+        settings.encoding = None if name == "auto" else name
+
+
+def no_ignore(settings: Settings, on: bool) -> None:
+    settings.no_ignore_dot = settings.no_ignore_exclude = settings.no_ignore_global = on
+    settings.no_ignore_parent = settings.no_ignore_vcs = on
+
+
+def unrestrict(settings: Settings, _: bool) -> None:
+    settings.unrestricted += 1
+    if settings.unrestricted == 1:
+        no_ignore(settings, True)
+    elif settings.unrestricted == 2:
+        settings.hidden = True
+    elif settings.unrestricted == 3:
+        settings.binary = "report"
+    else:
+        raise ValueError("it can only be repeated up to 3 times")
+
+
+def sort_in_reverse(settings: Settings, key: str) -> None:
+    settings.sort, settings.sort_reversed = key, True
+
+
+def pretty(settings: Settings, _: bool) -> None:
+    settings.color, settings.heading, settings.line_numbers = "always", True, True
+
+
+def json_stream(settings: Settings, on: bool) -> None:
+    if on:
+        settings.format = "rg-json"
+    elif settings.format == "rg-json":
+        settings.format = None
+
+
+def output_format(word: str) -> str:
+    from siftline.render import FORMATS
+
+    if word not in FORMATS:
+        raise ValueError(f"choice {word!r} is unrecognized; use one of {', '.join(FORMATS)}")
+    return word

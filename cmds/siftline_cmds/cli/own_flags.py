@@ -1,0 +1,65 @@
+"""The flags that siftline adds to ripgrep's. `--help` lists groups of the same title as one."""
+
+from siftline_cmds.cli import effects
+from siftline_cmds.cli.command_line import Flag, Group
+from siftline_cmds.cli.flags import RIPGREP_GROUPS
+
+# fmt: off
+KINDS = Group(
+    "Kinds of search", None,
+    Flag("--ask", "Search by meaning, in place of a pattern.", "QUESTION", does=effects.search_kind("ask")),
+    Flag("--ast", "The pattern is code, with $NAME and $$$ for any part.", does=effects.search_kind("syntax"),
+         also=["match"]),
+    Flag("--lang", "The language of an --ast pattern.", "NAME", sets="language", also=["match"]),
+)
+
+RANKING = Group(
+    "The best hits, and the code around them", None,
+    Flag("--unit", "Widen each hit to its symbol, paragraph, window or document.", "UNIT",
+         choices=("symbol", "paragraph", "window", "document"), sets="unit"),
+    Flag("--rank", "Show the best hits first.", sets="rank"),
+    Flag("--top", "Rank, and keep the best N.", "N", min=1, sets="top"),
+    Flag("--budget", "Show the best that fits.", "TOKENS", min=0, sets="budget", also=["render"]),
+)
+
+PATTERNS = Group(
+    "Patterns", "match",
+    Flag("--target", "What to search. Repeat it for both.", "content|path", adds="targets"),
+    Flag("--dialect", "The syntax of patterns: ripgrep or ecma.", "NAME", choices=("ripgrep", "ecma"),
+         sets="dialect"),
+)
+
+READING = Group(
+    "Reading", "match",
+    Flag("--strict", "Read as miku-grep does, with these limits.", "BYTES,CHARS", read=effects.strict_limits,
+         sets="strict"),
+)
+
+FILES = Group(
+    "Files", "walk",
+    Flag("--dirs", "List directories too.", sets="dirs"),
+    Flag("--git-root", "Start at the top of the repository.", sets="git_root"),
+    Flag("--tracked", "Only files that Git tracks.", sets="tracked"),
+    Flag("--changed", "Only files that differ from REV, or are untracked.", "REV", sets="changed"),
+    Flag("--from", "Take paths from a list; - is stdin. With -0 they end in NUL.", "FILE", sets="path_list"),
+)
+
+IGNORING = Group(
+    "Ignore rules", "walk",
+    Flag("--ignore-source", "Read only this kind of ignore file.", "NAME", adds="ignore_sources"),
+)
+
+MODES = Group(
+    "What to show", "render",
+    Flag("--format", "grep, vimgrep, files, count, tree, outline, markdown, json or ndjson.", "FORMAT",
+         read=effects.output_format, sets="format"),
+    Flag("--links", "Add permalinks to the Git host.", sets="links"),
+)
+
+OTHER = Group(
+    "Other", None,
+    Flag("--explain", "Print the equivalent pipeline, and stop.", sets="explain"),
+)
+# fmt: on
+
+GROUPS = (KINDS, RANKING, *RIPGREP_GROUPS, PATTERNS, READING, FILES, IGNORING, MODES, OTHER)

@@ -1,0 +1,79 @@
+"""`siftline --explain`: hands each flag that was given to the stages that need it."""
+
+import os
+from collections.abc import Sequence
+
+from siftline.explain import pipeline
+from siftline.records import STDIN
+from siftline.search import DEFAULT_ANSWERS
+from siftline_cmds.cli.command_line import Flag, Value, for_stage
+from siftline_cmds.cli.own_flags import GROUPS
+from siftline_cmds.cli.settings import Settings
+
+Given = Sequence[tuple[Flag, Value]]
+_COUNTS = ("count", "count-matches")
+
+
+def explain(given: Given, settings: Settings, pattern: Sequence[str], paths: Sequence[str]) -> str:
+    """`pattern` has the operand that is one, if any is."""
+    walk = ["walk", *_words("walk", given), *_operands(paths)]
+    render = ["render", *_words("render", given)]
+    if settings.kind == "ask":
+        from siftline.ask import equivalent_stages
+
+        stages = [walk, *equivalent_stages(settings.subject, top=settings.top or DEFAULT_ANSWERS)]
+    elif settings.kind == "files":
+        stages = [walk]
+        if settings.format in (None, "rg-json", *_COUNTS):
+            render.append("-l")
+    else:
+        stages = _matching(given, settings, pattern, paths, walk)
+    if settings.unit:
+        stages.append(["chunk", "--unit", settings.unit])
+    if (settings.rank or settings.top) and settings.kind != "ask":
+        stages.append(["rank", "--top", str(settings.top)] if settings.top else ["rank"])
+    return pipeline(*stages, render)
+
+
+def _matching(
+    given: Given, settings: Settings, pattern: Sequence[str], paths: Sequence[str], walk: list[str]
+) -> list[list[str]]:
+    # The last choice of output wins, and only some choices change what `match` must give.
+    match = ["match", *_words("match", [each for each in given if not _chooses_format(each[0])])]
+    if settings.format in _COUNTS and settings.only_matching:
+        match.append("--count-matches")
+    elif settings.format in ("files-without-match", "count-matches"):
+        match.append(f"--{settings.format}")
+    elif settings.format == "count" and settings.include_zero:
+        match.append("-c")
+    elif settings.format == "rg-json":
+        match.append("--json")
+    # `match` reads a file that it is given by name even if it is binary, and so does `siftline`.
+    names_files = bool(paths) and all(map(os.path.isfile, paths))
+    asks_git = settings.tracked or settings.changed is not None or settings.git_root
+    if STDIN in (*paths, *settings.pattern_files) or (
+        names_files and not asks_git and settings.path_list is None and settings.sort == "none"
+    ):
+        return [match + _operands([*pattern, *(paths or ["."])])]
+    return [walk, match + _operands(pattern)]
+
+
+def _chooses_format(flag: Flag) -> bool:
+    return flag.sets == "format" or flag.name() == "--json"
+
+
+def _words(stage: str, given: Given) -> list[str]:
+    taken = {flag for group in for_stage(stage, GROUPS) for flag in group.flags}
+    words = []
+    for flag, value in given:
+        if flag in taken:
+            words.append(flag.name(value is not False, short=True))
+            if isinstance(value, str):
+                words.append(value)
+    return words
+
+
+def _operands(words: Sequence[str]) -> list[str]:
+    if any(word.startswith("-") and word != STDIN for word in words):
+        return ["--", *words]
+    return list(words)

@@ -1,0 +1,113 @@
+"""From a command line to a `Search`, with siftline's defaults."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from siftline.console import Console
+from siftline.errors import usage_error
+from siftline.records import STDIN
+from siftline.search import Search
+from siftline.text import decode_names, split_lines
+from siftline.workers import worker_count
+from siftline_cmds.cli import flags, own_flags
+from siftline_cmds.cli.command_line import CommandLine
+from siftline_cmds.cli.settings import Settings
+from siftline_cmds.cli.stage_options import query_of, read_list, reading_of, scope_of, starts_of, style_of
+
+KINDS_WITH_PATTERN = ("pattern", "syntax")
+"""For the other kinds, every operand is a path."""
+_TEXT_FLAGS = frozenset(
+    flag for group in (flags.PATTERNS, flags.CONTEXT, own_flags.PATTERNS) for flag in group.flags
+)
+"""The flags that say how text is matched."""
+
+
+def search_of(line: CommandLine, settings: Settings, console: Console) -> Search:
+    """`settings` are those that the line's flags gave."""
+    _refuse_what_cannot_apply(line, settings)
+    patterns: list[str] = []
+    operands = line.operands
+    if settings.kind in KINDS_WITH_PATTERN:
+        patterns, operands = split_operands(operands, settings, console, _patterns_in)
+        if not patterns:
+            raise usage_error(f"there is no pattern in {settings.pattern_files[0]}; write one on each line")
+        if settings.kind == "syntax" and len(patterns) > 1:
+            raise usage_error("--ast takes one pattern")
+    style = style_of(settings, console)
+    if settings.kind == "files" and style.format in ("grep", "vimgrep", "count", "rg-json"):
+        style = style._replace(format="files")
+    return Search(
+        query_of(settings, patterns),
+        starts_of(settings, operands, console),
+        scope_of(settings),
+        reading_of(settings, [os.path.normpath(path) for path in operands]),
+        style,
+        kind=settings.kind,
+        subject=settings.subject,
+        language=settings.language,
+        listed=settings.path_list is not None,
+        unit=settings.unit,
+        rank=settings.rank,
+        top=settings.top,
+        links=settings.links,
+        messages=not settings.no_messages,
+        buffering=settings.buffering,
+    )
+
+
+def _refuse_what_cannot_apply(line: CommandLine, settings: Settings) -> None:
+    """A flag that was typed must not be passed over in silence. One from the configuration file may be."""
+    if settings.language and settings.kind != "syntax":
+        raise usage_error("--lang goes with --ast; to search one kind of file, use --type")
+    if settings.kind in ("pattern", "files"):
+        return
+    for flag, _ in line.given:
+        if flag in _TEXT_FLAGS and not (settings.kind == "syntax" and flag.name() in ("--regexp", "--file")):
+            chosen = next((each.name() for each, _ in line.given if each in own_flags.KINDS.flags), "this")
+            raise usage_error(f"{flag.name()} is for patterns of text, and does not apply to {chosen}")
+
+
+def split_operands(
+    operands: Sequence[str],
+    settings: Settings,
+    console: Console,
+    patterns_in: Callable[[str, bytes], list[str]],
+) -> tuple[list[str], list[str]]:
+    """The patterns and the paths. As in grep, with -e or -f every operand is a path."""
+    if not settings.pattern_order:
+        if not operands:
+            raise usage_error(f"a pattern is needed; see `{console.name} --help`")
+        return [operands[0]], list(operands[1:])
+    if STDIN in settings.pattern_files and [*settings.pattern_files, *operands].count(STDIN) > 1:
+        raise usage_error("stdin can be read only once; with `-f -`, name the files to search")
+    typed, files = iter(settings.patterns), iter(settings.pattern_files)
+    patterns = []
+    for source in settings.pattern_order:
+        if source == "pattern":
+            patterns.append(next(typed))
+        else:
+            name = next(files)
+            patterns += patterns_in(name, read_list(name, console))
+    return list(dict.fromkeys(patterns)), list(operands)
+
+
+def _patterns_in(name: str, data: bytes) -> list[str]:
+    lines = split_lines(decode_names(data))
+    if any("\r" in line for line in lines):
+        raise usage_error(f"{name} has a CR with no LF; save it with LF or CRLF, or write \\r")
+    return [line for line in lines if line.strip()]
+
+
+@contextmanager
+def worker_limit(most: int) -> Iterator[None]:
+    """`--threads`, which lowers `SIFTLINE_WORKERS` for one search. 0 sets no limit."""
+    if not most:
+        yield
+        return
+    before = os.environ.get("SIFTLINE_WORKERS", "")
+    os.environ["SIFTLINE_WORKERS"] = str(min(most, worker_count()))
+    try:
+        yield
+    finally:
+        os.environ["SIFTLINE_WORKERS"] = before

@@ -1,0 +1,198 @@
+"""From settings to the options of each stage.
+
+Each function imports only its own stage, so that `walk` and `render` do not pay for `match`.
+"""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from siftline.console import Console
+from siftline.errors import usage_error
+from siftline.records import STDIN
+from siftline.text import codec_name
+from siftline_cmds.cli.settings import Settings
+
+if TYPE_CHECKING:
+    from siftline.match import Query, Reading
+    from siftline.render import Style
+    from siftline.tree import Encoding
+    from siftline.walk import Scope
+
+_MAX_LIST_BYTES = 256 << 20
+
+
+def read_list(name: str, console: Console) -> bytes:
+    """A file of patterns or paths."""
+    with open(console.stdin() if name == STDIN else name, "rb", closefd=name != STDIN) as file:
+        data = bytearray()
+        while chunk := file.read(1 << 20):
+            data += chunk
+            if len(data) > _MAX_LIST_BYTES:
+                raise usage_error(f"{name} has over {_MAX_LIST_BYTES >> 20} MiB, the limit for a list")
+        return bytes(data)
+
+
+def starts_of(settings: Settings, operands: Sequence[str], console: Console) -> list[str]:
+    """The paths at which a walk starts."""
+    from siftline.walk import git_root, read_path_list
+
+    paths = [git_root(path) for path in operands or ["."]] if settings.git_root else list(operands)
+    if settings.path_list is not None:
+        paths += read_path_list(read_list(settings.path_list, console), null=settings.null)
+    return paths
+
+
+def scope_of(settings: Settings) -> "Scope":
+    from siftline.walk import Scope
+    from siftline.walk.ignore import IGNORE_FILES
+
+    if not set(settings.ignore_sources) <= set(IGNORE_FILES):
+        raise usage_error(f"--ignore-source must be one of {', '.join(IGNORE_FILES)}")
+    return Scope(
+        globs=tuple(settings.globs),
+        types=tuple(name for name in settings.type_choices if name[:1] != "!"),
+        not_types=tuple(name[1:] for name in settings.type_choices if name[:1] == "!"),
+        max_depth=settings.max_depth,
+        dirs=settings.dirs,
+        hidden=settings.hidden,
+        ignore_files=() if settings.no_ignore_vcs else tuple(settings.ignore_sources) or IGNORE_FILES,
+        parents=not settings.no_ignore_parent,
+        tracked=settings.tracked,
+        changed=settings.changed,
+        use_index=not settings.no_index,
+    )
+
+
+def type_list(settings: Settings) -> str:
+    from siftline.walk.filters import file_types
+
+    return "\n".join(f"{name}: {', '.join(globs)}" for name, globs in file_types().items())
+
+
+def query_of(settings: Settings, patterns: Sequence[str]) -> "Query":
+    from siftline.match import Query
+
+    targets = tuple(settings.targets) or ("content",)
+    if unknown := set(targets) - {"content", "path", "file", "dir"}:
+        raise usage_error(f"there is no target {unknown.pop()!r}; use content or path")
+    if "content" in targets and any("\udc80" <= char <= "\udcff" for char in set("".join(patterns))):
+        raise usage_error("a pattern is not valid UTF-8; write it in UTF-8, and give the files' --encoding")
+    counts_matches = settings.format == "count-matches" or (
+        settings.format == "count" and settings.only_matching
+    )
+    return Query(
+        patterns,
+        dialect=_dialect(settings),
+        case=settings.case,
+        word=settings.boundary == "word",
+        whole_line=settings.boundary == "line",
+        invert=settings.invert,
+        targets=targets,
+        max_count=settings.max_count,
+        before=settings.context if settings.before is None else settings.before,
+        after=settings.context if settings.after is None else settings.after,
+        passthru=settings.passthru,
+        multiline=settings.multiline,
+        dotall=settings.dotall,
+        unicode=not settings.no_unicode,
+        crlf=settings.crlf,
+        null_data=settings.null_data,
+        stop_on_nonmatch=settings.stop_on_nonmatch,
+        replacement=settings.replacement,
+        count_matches=counts_matches and not (settings.invert and settings.format == "count-matches"),
+        include_zero=settings.include_zero and settings.format in ("count", "count-matches"),
+        without_match=settings.format == "files-without-match",
+    )
+
+
+def _dialect(settings: Settings) -> str:
+    if settings.dialect == "ecma":
+        return "ecma-fixed" if settings.fixed else "ecma"
+    if settings.fixed:
+        return "fixed"
+    return {"auto": "regex", "default": "rust", "pcre2": "pcre"}[settings.engine]
+
+
+def reading_of(settings: Settings, named: Sequence[str]) -> "Reading":
+    """`named` are the paths that were typed, as the walk spells them."""
+    from siftline.match import Reading, Strict
+
+    preprocessed = None
+    if settings.preprocessor_globs:
+        from siftline.walk.filters import PathFilter
+
+        preprocessed = PathFilter(settings.preprocessor_globs).keeps
+    return Reading(
+        encoding=_encodings(settings),
+        strict=Strict(*settings.strict) if settings.strict else None,
+        binary=settings.binary or "skip",
+        named=frozenset(named),
+        mapped=bool(settings.mmap),
+        bom=settings.encoding != "none",
+        unzip=settings.search_zip,
+        preprocessor=settings.preprocessor or None,
+        preprocessed=preprocessed,
+    )
+
+
+def _encodings(settings: Settings) -> "Encoding":
+    default = None if settings.encoding in (None, "none") else codec_name(settings.encoding or "")
+    if not settings.encoding_rules:
+        return default
+    from siftline.walk.filters import PathFilter
+
+    filters = [(PathFilter([glob]), codec_name(name)) for glob, name in settings.encoding_rules]
+    return lambda path: next((name for each, name in filters if each.keeps(path)), default)
+
+
+def style_of(settings: Settings, console: Console) -> "Style":
+    from siftline.render import Style
+
+    if settings.budget is not None and (
+        settings.null or settings.max_columns is not None or settings.line_numbers is False
+    ):
+        raise usage_error("--budget lays the answer out itself; drop -0, -N and --max-columns")
+    return Style(
+        _format(settings),
+        terminal=console.is_terminal,
+        color=console.wants_color() if settings.color == "auto" else settings.color != "never",
+        null=settings.null,
+        paths=settings.with_filename is not False,
+        line_numbers=settings.line_numbers is not False,
+        max_columns=settings.max_columns,
+        long_lines={None: "cut", True: "preview", False: "omit"}[settings.max_columns_preview],
+        budget=settings.budget,
+        heading=settings.heading,
+        column=settings.column,
+        byte_offset=settings.byte_offset,
+        only_matching=settings.only_matching,
+        trim=settings.trim,
+        quiet=settings.quiet,
+        stats=settings.stats,
+        context_separator=settings.context_separator,
+        match_field_separator=settings.field_match_separator,
+        context_field_separator=settings.field_context_separator,
+        path_separator=settings.path_separator,
+        line_end="\0" if settings.null_data else "\n",
+        colors=tuple(settings.colors),
+        hyperlink=settings.hyperlink_format,
+        hostname=_hostname(settings.hostname_program) if settings.hostname_program else None,
+    )
+
+
+def _format(settings: Settings) -> str:
+    if settings.format is None:
+        return "vimgrep" if settings.vimgrep else "grep"
+    return {"files-without-match": "files", "count-matches": "count"}.get(settings.format, settings.format)
+
+
+def _hostname(program: str) -> str | None:
+    """What the program prints. As in ripgrep, the system's name is used if it fails."""
+    import subprocess
+
+    try:
+        done = subprocess.run([program], stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return os.fsdecode(done.stdout).strip() or None

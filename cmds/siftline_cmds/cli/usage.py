@@ -1,0 +1,121 @@
+"""Help, and hints for a flag that is not known."""
+
+import inspect
+import textwrap
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+from siftline import __version__
+from siftline.console import Console
+from siftline.errors import SiftlineError, usage_error
+from siftline_cmds.cli.command_line import Flag
+from siftline_cmds.cli.settings import Settings
+
+if TYPE_CHECKING:
+    from siftline_cmds.cli.command import Command
+
+_WIDTH = 100
+_NAMES_WIDTH = 34
+_FROM_OTHER_TOOLS = {
+    "--include": ("-g", "use -g GLOB"),
+    "--exclude": ("-g", "use -g '!GLOB'"),
+    "--exclude-dir": ("-g", "use -g '!DIR/'"),
+    "--ignore-dir": ("-g", "use -g '!DIR/'"),
+    "-R": ("-L", "directories are always searched, and -L follows links"),
+    "--recursive": ("-L", "directories are always searched"),
+    "-G": ("-F", "patterns are always extended regular expressions; -g GLOB chooses files"),
+    "--extended-regexp": ("-F", "patterns are always extended regular expressions"),
+    "--perl-regexp": ("-P", "use -P"),
+    "--literal": ("-F", "use -F"),
+    "-Q": ("-F", "use -F for plain text"),
+    "-Z": ("-0", "use -0"),
+    "--silent": ("-q", "use -q"),
+    "--binary-files": ("--binary", "use -a or --binary"),
+}
+"""Flags of grep and ag, each with a flag that the command must have for the advice to hold."""
+
+
+def with_hint(error: SiftlineError, flags: dict[str, Flag], name: str) -> SiftlineError:
+    """A mistake in a command line, with the likeliest way out."""
+    hint = _hint(error.details["flag"], flags) if error.code == "unknown_flag" else None
+    return usage_error(f"{error.message}; {hint or f'see `{name} --help`'}")
+
+
+def _hint(unknown: str, flags: dict[str, Flag]) -> str | None:
+    needed, advice = _FROM_OTHER_TOOLS.get(unknown, ("", ""))
+    if needed in flags:
+        return advice
+    if unknown.startswith("--"):
+        longer = [name for name in flags if len(unknown) > 3 and name.startswith(unknown)]
+        if similar := longer[:4] or get_close_matches(unknown, flags, cutoff=0.75):
+            return f"similar flags that are available: {', '.join(similar)}"
+    if "--type" in flags and unknown.startswith("--"):
+        from siftline.walk.filters import file_types
+
+        if unknown[2:] in file_types():
+            return f"for files of that type, use -t {unknown[2:]}"
+    if "--regexp" in flags:
+        return "to search for text that starts with a dash, put -e before it; --help lists the flags"
+    return None
+
+
+def help_page(command: "Command", name: str) -> str:
+    """The usage, the command's docstring with its examples, and its flags in their groups."""
+    lines = [
+        f"Usage: {name} [OPTIONS] {command.operands}".rstrip(),
+        "",
+        inspect.getdoc(command.function) or "",
+    ]
+    for title, flags in _sections(command).items():
+        lines += ["", f"{title}:"]
+        for names, help in flags:
+            indent = " " * _NAMES_WIDTH
+            rows = textwrap.wrap(help, _WIDTH, initial_indent=indent, subsequent_indent=indent) or [""]
+            if len(names) + 4 <= _NAMES_WIDTH:
+                rows[0] = f"  {names}".ljust(_NAMES_WIDTH) + rows[0].lstrip()
+            else:
+                rows.insert(0, f"  {names}")
+            lines += rows
+    return "\n".join(lines)
+
+
+def _man_page(command: "Command", name: str) -> str:
+    """The same in roff."""
+
+    def escaped(text: str) -> Iterator[str]:
+        return ("\\&" + line for line in text.replace("\\", "\\e").replace("-", "\\-").split("\n"))
+
+    lines = [f".TH {name.upper()} 1", ".SH SYNOPSIS", *escaped(f"{name} [OPTIONS] {command.operands}")]
+    lines += [".SH DESCRIPTION", ".nf", *escaped(inspect.getdoc(command.function) or ""), ".fi"]
+    for title, flags in _sections(command).items():
+        lines.append(f".SH {title.upper()}")
+        for names, help in flags:
+            lines += [".TP", *escaped(names), *escaped(help)]
+    return "\n".join(lines)
+
+
+def _sections(command: "Command") -> dict[str, list[tuple[str, str]]]:
+    """Under each title, every flag's names and help."""
+    sections: dict[str, list[tuple[str, str]]] = {}
+    for group in command.groups:
+        for flag in group.flags:
+            own = {name: on for name, on in flag.spellings.items() if command.flags[name] is flag}
+            names = ", ".join(sorted((name for name in own if own[name]), key=lambda name: name[1] == "-"))
+            opposites = ", ".join(name for name in own if not own[name])
+            help = f"{flag.help}  [opposite: {opposites}]" if opposites else flag.help
+            sections.setdefault(group.title, []).append((f"{names} {flag.metavar}".rstrip(), help))
+    return sections
+
+
+def describe(command: "Command", settings: Settings, console: Console) -> int:
+    """`--generate` and `--pcre2-version`."""
+    if settings.generate == "man":
+        console.print(_man_page(command, console.name))
+    elif settings.generate:
+        from siftline_cmds.cli.typer_apps import completion_script
+
+        console.print(completion_script(console.name, settings.generate.removeprefix("complete-")))
+    else:
+        console.print(f"PCRE2 syntax is available, through the engines of siftline {__version__}")
+    return 0

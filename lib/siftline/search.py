@@ -1,0 +1,114 @@
+"""A whole search as one value, and the functions that run it.
+
+`find` chains the stages and gives their records. `run` also shows them on a console. The commands, the MCP
+tools and the resident process differ only in how they make the `Search`, and in the tree that they pass.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from siftline.checks import check_choice, check_count, check_strings
+from siftline.console import Console
+from siftline.display import display
+from siftline.match import Query, Reading, match
+from siftline.records import STDIN, Item, Stream
+from siftline.render import Style, fit_query
+from siftline.tree import HERE, Tree
+from siftline.walk import Scope, walk, walk_list
+
+if TYPE_CHECKING:
+    from siftline.chunk.chunking import Unit
+
+KINDS = ("pattern", "syntax", "files", "ask")
+DEFAULT_ANSWERS = 10
+
+
+class Search(NamedTuple):
+    query: Query = Query(())
+    paths: Sequence[str] = ()
+    """Where to start; by default, the top of the tree. `-` is piped text."""
+    scope: Scope = Scope()
+    reading: Reading = Reading()
+    style: Style = Style()
+    kind: str = "pattern"
+    """`pattern` finds the query, and `syntax` takes its one pattern as code. `files` only lists.
+
+    `ask` answers the subject by meaning.
+    """
+    subject: str = ""
+    language: str | None = None
+    """That of a `syntax` pattern."""
+    listed: bool = False
+    """The paths are a list that another program made, so globs and types narrow its files too."""
+    unit: str | None = None
+    """Widen each hit to its `symbol`, `paragraph`, `window` or `document`."""
+    rank: bool = False
+    top: int | None = None
+    links: bool = False
+    messages: bool = True
+    """Say on stderr what was not searched."""
+    buffering: str | None = None
+
+    def check(self) -> None:
+        check_choice("Search.kind", self.kind, KINDS)
+        check_strings("Search.paths", self.paths)
+        if self.top is not None:
+            check_count("Search.top", self.top)
+
+
+def run(search: Search, tree: Tree, console: Console) -> int:
+    """Show the results. Gives 0 if there is a hit, 1 if there is none, and 2 on an error."""
+    with closing(find(fitted(search, console), tree)) as records:
+        return display(records, search.style, console, messages=search.messages, buffering=search.buffering)
+
+
+def fitted(search: Search, console: Console) -> Search:
+    """The search that does no more work than its style can show, and does not read its own output."""
+    if STDIN in search.paths:
+        console.stdin()
+    search = search._replace(reading=search.reading._replace(output=console.output_file))
+    if search.kind != "pattern":
+        return search
+    query = fit_query(search.query, search.style)
+    if search.unit or search.rank or search.top or search.links:
+        # These stages need whole spans, whatever is shown in the end.
+        query = search.query._replace(offsets=query.offsets, stats=query.stats)
+    return search._replace(query=query)
+
+
+def find(search: Search, tree: Tree = HERE, source: Iterable[Item] | None = None) -> Stream:
+    """The records that the search gives. With a `source`, its records take the place of the walk."""
+    search.check()
+    tree = tree.with_encoding(search.reading.encoding)
+    if source is None:
+        source = (walk_list if search.listed else walk)(search.paths, search.scope, tree=tree)
+    records = _select(source, search, tree)
+    if search.unit:
+        from siftline.chunk import Chunking, chunk
+
+        records = chunk(records, Chunking(cast("Unit", search.unit)), tree=tree)
+    if (search.rank or search.top) and search.kind != "ask":
+        from siftline.rank import rank
+
+        records = rank(records, top=search.top)
+    if search.links:
+        from siftline.links import link
+
+        records = link(records)
+    return records
+
+
+def _select(source: Iterable[Item], search: Search, tree: Tree) -> Stream:
+    """The stage that makes one kind of search what it is."""
+    if search.kind == "files":
+        return cast(Stream, source)
+    if search.kind == "syntax":
+        from siftline.match.syntax import match_syntax
+
+        return match_syntax(source, search.query.patterns[0], language=search.language, tree=tree)
+    if search.kind == "ask":
+        from siftline.ask import ask
+
+        return ask(source, search.subject, top=search.top or DEFAULT_ANSWERS, tree=tree)
+    return match(source, search.query, search.reading, tree=tree, use_index=search.scope.use_index)
