@@ -1,84 +1,97 @@
-"""`--glob` and `--type`, with ripgrep's meanings, except that they only ever narrow a search."""
+"""`--glob` and `--type`, which test a path and nothing else."""
 
-import os
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import filterfalse, groupby
+from typing import NamedTuple
 
-from siftline.errors import SiftlineError
 from siftline.records import batch_files
-from siftline.walk.globs import Glob, GlobList, expand_braces
-from siftline.walk.ignore import RuleList, parse_rule
-
-_SUFFIXES = {"javascript": "js", "golang": "go", "c++": "cpp", "c#": "cs", "shell": "sh"}
-"""Names that people try and ripgrep lacks."""
-
-
-def file_types() -> dict[str, list[str]]:
-    """The globs of each type name."""
-    with open(os.path.join(os.path.dirname(__file__), "types.txt"), encoding="utf-8") as file:
-        rows = [line.split() for line in file if not line.startswith("#")]
-    return {name.rstrip(":"): globs for name, *globs in rows}
+from siftline.walk.type_names import type_globs
+from siftline.walk.glob_syntax import Syntax, expand_braces
+from siftline.walk.globs import Glob, GlobList
+from siftline.walk.rules import Rule, glob_rules
 
 
-def _type_globs(names: Sequence[str]) -> GlobList:
-    types = file_types()
-    types["all"] = [glob for globs in types.values() for glob in globs]
-    for name in names:
-        if name not in types:
-            from difflib import get_close_matches
+def without(paths: list[str], unwanted: Iterable[str]) -> list[str]:
+    unwanted = set(unwanted)
+    return list(filterfalse(unwanted.__contains__, paths)) if unwanted else paths
 
-            suffix = f"*.{_SUFFIXES.get(name.lower(), name.lower())}"
-            by_suffix = [known for known, globs in types.items() if suffix in globs and known != "all"]
-            close = (by_suffix + get_close_matches(name.lower(), types, 1))[:1]
-            hint = f"did you mean {close[0]!r}? " if close else ""
-            raise SiftlineError(
-                "unknown_type", f"unknown file type {name!r}; {hint}`walk --type-list` has them all"
-            )
-    return GlobList(Glob(glob) for name in names for glob in types[name])
+
+class _Choice:
+    """Rules of which the last to match decides. A path that none matches gets the default."""
+
+    def __init__(self, rules: list[Rule], default: bool) -> None:
+        for at in reversed(range(len(rules))):
+            if rules[at].glob.matches_all:
+                rules, default = rules[at + 1 :], not rules[at].negated
+                break
+        self._default = default
+        self._anchored = any(rule.glob.anchored for rule in rules)
+        self._groups = [
+            (not negated, GlobList(rule.glob for rule in group))
+            for (negated, _), group in groupby(rules, lambda rule: (rule.negated, rule.glob.syntax))
+        ]
+        while self._groups and self._groups[0][0] == default:
+            del self._groups[0]
+
+    def select(self, folders: Sequence[str], paths: list[str]) -> list[str]:
+        if not self._groups or not paths:
+            return paths if self._default else []
+        if not self._anchored:
+            folders = folders[:1]
+        if len(self._groups) == 1 and len(folders) == 1:
+            matched = self._groups[0][1].select(folders[0], paths)
+            return without(paths, matched) if self._default else matched
+        verdicts: dict[str, bool] = {}
+        for wanted, globs in self._groups:
+            for folder in folders:
+                verdicts.update(dict.fromkeys(globs.select(folder, paths), wanted))
+        return [path for path in paths if verdicts.get(path, self._default)]
 
 
 class PathFilter:
-    """A file must match the globs and one of the types. Of the globs, the last to match wins."""
+    """A file must match the globs and one of the types. Of the globs, the last to match wins.
+
+    Its methods take paths from a folder, and the spellings of that folder's path which globs may use.
+    """
 
     def __init__(
-        self, globs: Sequence[str] = (), types: Sequence[str] = (), not_types: Sequence[str] = ()
+        self,
+        globs: Sequence[str] = (),
+        types: Sequence[str] = (),
+        *,
+        iglobs: Sequence[str] = (),
+        type_changes: Sequence[tuple[str, str]] = (),
+        ripgrep: bool = False,
     ) -> None:
-        rules = []
-        for glob in filter(None, globs):
-            bang = "!" * glob.startswith("!")
-            for text in expand_braces(glob[len(bang) :]):
-                text = text[1:] if text.startswith("./") else text
-                rules.append(parse_rule(bang + ("\\" + text if text.startswith("!") else text)))
-        self._globs = RuleList(rules)
-        self._must_match = not all(rule.negated for rule in rules)
-        self._types = _type_globs(types) if types else None
-        self._not_types = _type_globs(not_types) if not_types else None
+        syntax = Syntax(ripgrep=True, bytewise=True) if ripgrep else Syntax(compose=True)
+        rules = [rule for glob in globs for rule in glob_rules(glob, syntax)]
+        rules += [rule for glob in iglobs for rule in glob_rules(glob, syntax._replace(fold_case=True))]
+        type_rules = [
+            Rule(Glob(text, syntax), negated, dirs_only=False)
+            for glob, negated in (type_globs(types, type_changes) if types or type_changes else ())
+            for text in expand_braces(glob, syntax)
+        ]
+        self.wants_globs = not all(rule.negated for rule in rules)
+        """Whether a file must match a glob."""
+        self.wants_types = not all(name.startswith("!") for name in types)
+        self._globs_decide = ripgrep and self.wants_globs
+        self._files = _Choice([rule for rule in rules if not rule.dirs_only], not self.wants_globs)
+        self._types = _Choice(type_rules, not self.wants_types)
+        self._dirs = _Choice(rules, default=True)
+        self._matched_dirs = _Choice(rules, default=False)
 
-    def _matched(self, folders: Iterable[str], files: list[str], dirs: list[str]) -> dict[str, bool]:
-        matched: dict[str, bool] = {}
-        for folder in folders:
-            self._globs.apply(folder, files, dirs, matched)
-        return matched
+    def files(self, folders: Sequence[str], paths: list[str]) -> list[str]:
+        paths = self._files.select(folders, paths)
+        return paths if self._globs_decide else self._types.select(("",), paths)
 
-    def files(self, folders: Iterable[str], names: list[str]) -> list[str]:
-        """The files of a directory that pass. `folders` are the spellings of its path that globs may use."""
-        if self._globs.rules:
-            matched = self._matched(folders, names, [])
-            default = not self._must_match
-            names = [name for name in names if matched.get(name, default)]
-        if self._types:
-            names = list(filter(self._types.select("", names).__contains__, names))
-        if self._not_types and (unwanted := self._not_types.select("", names)):
-            names = [name for name in names if name not in unwanted]
-        return names
-
-    def dirs(self, folders: Iterable[str], names: list[str]) -> list[str]:
+    def dirs(self, folders: Sequence[str], paths: list[str]) -> list[str]:
         """The directories to enter: those that no `!` glob excludes."""
-        matched = self._matched(folders, [], names)
-        return [name for name in names if matched.get(name, True)]
+        return self._dirs.select(folders, paths)
 
-    def shows_dir(self, folders: Iterable[str], name: str) -> bool:
-        """Whether a directory that is entered is also a result."""
-        return not self._types and self._matched(folders, [], [name]).get(name, not self._must_match)
+    def matched_dirs(self, folders: Sequence[str], paths: list[str]) -> list[str]:
+        """The directories that a glob asks for."""
+        return self._matched_dirs.select(folders, paths)
 
     def select(self, paths: Iterable[str]) -> list[str]:
         """The paths of a flat list that a walk would have kept."""
@@ -97,3 +110,30 @@ class PathFilter:
 
     def keeps(self, path: str) -> bool:
         return bool(self.select([path]))
+
+
+@lru_cache(maxsize=1024)
+def _filter_of(glob: str) -> PathFilter:
+    return PathFilter([glob])
+
+
+class EncodingsByGlob(NamedTuple):
+    """A choice of encoding by path, for `Tree.encodings`. It can be hashed and pickled."""
+
+    rules: tuple[tuple[str, str], ...]
+    """Each is a glob as `--glob` takes it, and an encoding. The first to match wins."""
+    default: str | None = None
+
+    def checked(self) -> "EncodingsByGlob":
+        """Itself. Raises `SiftlineError` if a glob is malformed."""
+        for glob, _ in self.rules:
+            _filter_of(glob)
+        return self
+
+    def rule_for(self, path: str) -> int | None:
+        """The position of the rule that decides."""
+        return next((at for at, (glob, _) in enumerate(self.rules) if _filter_of(glob).keeps(path)), None)
+
+    def __call__(self, path: str) -> str | None:
+        at = self.rule_for(path)
+        return self.default if at is None else self.rules[at][1]

@@ -1,185 +1,155 @@
-"""Git's wildcard syntax, matched against whole directories at a time.
+"""Matches globs against whole lists of paths.
 
-Most globs are a name, a prefix or a suffix, and need no regular expression. pathspec translates the rest,
-but for bracket expressions, which it reads differently from Git.
+A star in a name and a `**` in a path are matched alike: the runs between them have fixed widths, and each
+goes to the first position where it fits. That never backtracks. Most globs are a name or a suffix and need
+none of it, and pathspec translates the runs that have a `?` or a wide bracket expression.
 """
 
-import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from typing import Any
 
-from siftline.errors import SiftlineError
-from siftline.posix_classes import POSIX_CLASSES
+from siftline.walk.glob_syntax import CharSet, Piece, Segment, Syntax, parse
 
-MAX_GLOB_LENGTH = 4096
-MAX_ALTERNATIVES = 1024
+_Run = tuple[int, Callable[[Any], object]]
+"""A width, and a test of that many characters or names."""
 
-_SPECIAL = frozenset("*?[\\")
-_HOLE = "\0"  # Stands for a bracket expression while pathspec works. No path can hold it.
-
-
-class _Bracket(str):
-    """A bracket expression, as a regular expression."""
+_MAX_SPELLINGS = 64
+_MAX_SUFFIXES = 24
+"""Up to this many suffixes, one `endswith` is faster than looking for each in the joined paths."""
 
 
-class _Wildcard(str):
-    """A `?`, or a run of `*`."""
+def _fits(runs: Sequence[_Run], items: Sequence[str]) -> bool:
+    """Whether the items are the runs, with anything at all between each run and the next."""
+    (start, is_first), (last_width, is_last) = runs[0], runs[-1]
+    if len(runs) == 1:
+        return len(items) == start and bool(is_first(items))
+    end = len(items) - last_width
+    if start > end or not is_first(items[:start]) or not is_last(items[end:]):
+        return False
+    for width, test in runs[1:-1]:
+        while start + width <= end and not test(items[start : start + width]):
+            start += 1
+        start += width
+    return start <= end
 
 
-def _invalid(glob: str, cause: str) -> SiftlineError:
-    return SiftlineError("invalid_glob", f"invalid glob {glob[:80]!r}: {cause}")
+def _spellings(piece: Piece) -> list[str] | None:
+    """Every text that a piece matches, if they are few."""
+    texts = [""]
+    for part in piece:
+        tails = [part] if isinstance(part, str) else _members(part)
+        if tails is None or len(texts) * len(tails) > _MAX_SPELLINGS:
+            return None
+        texts = [text + tail for text in texts for tail in tails]
+    return texts
 
 
-def _bracket(glob: str, at: int) -> tuple[_Bracket, int]:
-    """The expression that starts just before `at`, and its end. A reversed range holds only its start."""
-    negated = glob[at : at + 1] in ("!", "^")
-    start = at = at + negated
-    members = ""
-    previous = None
-    while glob[at : at + 1] != "]" or at == start:
-        if at >= len(glob):
-            raise _invalid(glob, r"a [ is not closed; write \[ for the character itself")
-        if glob.startswith("[:", at) and (end := glob.find("]", at + 2)) > at + 2 and glob[end - 1] == ":":
-            if (name := glob[at + 2 : end - 1]) not in POSIX_CLASSES:
-                raise _invalid(glob, f"there is no class [:{name}:]")
-            members += POSIX_CLASSES[name]
-            at, previous = end + 1, None
-            continue
-        first = previous if glob[at] == "-" and glob[at + 1 : at + 2] not in ("", "]") else None
-        at += first is not None
-        at += glob[at] == "\\"
-        last = glob[at : at + 1] or "\\"
-        if first is None or first <= last:
-            members += (first or last) + last
-        at, previous = at + 1, last if first is None else None
-    ranges = "".join(
-        f"{re.escape(a)}-{re.escape(b)}" for a, b in zip(members[::2], members[1::2], strict=True)
-    )
-    return _Bracket(f"(?!/)[{'^' * negated}{ranges}]"), at + 1
+def _members(chars: CharSet) -> list[str] | None:
+    spans = [range(ord(first), ord(last) + 1) for first, last in chars.ranges]
+    if chars.negated or sum(map(len, spans)) > _MAX_SPELLINGS:
+        return None
+    return [chr(code) for span in spans for code in span if code != ord("/")]
 
 
-def _parts(glob: str) -> list[str]:
-    """Runs of literal text, wildcards and bracket expressions."""
-    if len(glob) > MAX_GLOB_LENGTH:
-        raise _invalid(glob, f"it is longer than {MAX_GLOB_LENGTH} characters")
-    if _SPECIAL.isdisjoint(glob):
-        return [glob]
-    parts: list[str] = []
-    at = 0
-    while at < len(glob):
-        char = glob[at]
-        at += 1
-        if char == "[":
-            bracket, at = _bracket(glob, at)
-            parts.append(bracket)
-        elif char == "*" and parts and type(parts[-1]) is _Wildcard and parts[-1] != "?":
-            parts[-1] = _Wildcard("**")
-        elif char in "*?":
-            parts.append(_Wildcard(char))
-        else:
-            if char == "\\":
-                char, at = glob[at : at + 1], at + 1
-                if not char:
-                    raise _invalid(glob, r"it ends in a lone \; write \\ for the character itself")
-            if parts and type(parts[-1]) is str:
-                parts[-1] += char
-            else:
-                parts.append(char)
-    return parts
+def _past_ascii(text: str) -> str:
+    """The characters moved up, in order, to where none has a meaning in a pattern."""
+    return "".join([chr(min(ord(char) + 0x100, sys.maxunicode)) for char in text])
 
 
-def _compile(parts: Sequence[str]) -> re.Pattern[str]:
-    """A pattern whose `match` tests a whole path."""
+def _piece_run(piece: Piece) -> _Run:
+    width = sum(len(part) if isinstance(part, str) else 1 for part in piece)
+    if (texts := _spellings(piece)) is not None:
+        return width, frozenset(texts).__contains__
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    literal = "".join(part for part in parts if type(part) is str)
-    if not parts or _HOLE in literal:
-        return re.compile("(?!)")
-    # pathspec trims blanks and folds slashes, so each literal character goes in as a hole too.
-    fillings: list[str] = []
-    glob = ""
-    for part in parts:
-        for piece in part if type(part) is str else [part]:
-            if type(piece) is _Wildcard or piece == "/":
-                glob += piece
-            else:
-                glob += _HOLE
-                fillings.append(piece if type(piece) is _Bracket else re.escape(piece))
-    if "" in glob.split("/"):
-        return re.compile("(?!)")
-    source = GitIgnoreSpecPattern.pattern_to_regex("/" + glob)[0] or ""
-    # pathspec also matches whatever lies below a match, but here each entry is judged by itself.
-    source = source.replace("(?:(?P<ps_d>/)|$)", r"\Z").replace("[^/]*[^/]*", "[^/]*")
-    # Between two stars, the first fit is always the best one. Saying so keeps matching linear.
-    source = re.sub(r"\[\^/\]\*((?:\0|\[\^/\](?![*+]))+)(?=\[\^/\]\*)", r"(?>[^/]*?\1)", source)
-    if source == "/":  # `**/*/**`, which pathspec would search for.
-        source = "[^/]+/"
-    source = _without_backtracking(source)
-    rest = iter(fillings)
-    return re.compile(re.sub(_HOLE, lambda _: next(rest), source), re.DOTALL)
+    # pathspec reads punctuation in brackets differently from Git, and trims blanks, so it is shown neither.
+    glob = "/"
+    for part in piece:
+        if isinstance(part, str):
+            glob += "".join(f"[{char}]" for char in _past_ascii(part))
+        elif members := "".join(f"{_past_ascii(first)}-{_past_ascii(last)}" for first, last in part.ranges):
+            glob += f"[!{members}]" if part.negated else f"[{members}]"
+        else:
+            glob += "?"
+    match = GitIgnoreSpecPattern(glob).match_file
+    return width, lru_cache(4096)(lambda text: match(_past_ascii(text)))
 
 
-def _without_backtracking(source: str) -> str:
-    """The same for the directories between one `**` and the next."""
-    first, *others = source.replace("^(?:.+/)?", "^(?:/.+)?/", 1).split("(?:/.+)?")
-    if len(others) < 2:
-        return source
-    middle = "".join(f"(?>(?:/[^/]+)*?{piece}(?=/))" for piece in others[:-1])
-    if first == "^":
-        middle = middle.replace("(?:/[^/]+)*?/", "(?:[^/]+/)*?", 1)
-    return f"{first}{middle}(?:/.+)?{others[-1]}"
+def _name_test(segment: Segment) -> Callable[[str], bool]:
+    return partial(_fits, [_piece_run(piece) for piece in segment])
+
+
+def _all_pass(tests: list[Callable[[str], bool]], names: Sequence[str]) -> bool:
+    return all(test(name) for test, name in zip(tests, names, strict=True))
 
 
 class Glob:
     """One pattern. With a slash it tests a path from its base, and otherwise a name at any depth."""
 
-    def __init__(self, text: str, *, anchored: bool = False, bytewise: bool = False) -> None:
-        """`text` has no leading `!` and no slash at either end. Git is `bytewise`: its `?` is one byte."""
-        self.text = text
-        self.anchored = anchored or "/" in text
-        self.bytewise = bytewise
-        parts = _parts(text)
-        self.literal = parts[0] if len(parts) == 1 and type(parts[0]) is str else None
-        last: list[str] = ["/"]
-        for part in parts:
-            last = [part[part.rfind("/") :]] if type(part) is str and "/" in part else [*last, part]
-        pieces = "".join(part if type(part) is str else _HOLE for part in [*last, "/"]).split(_HOLE)
-        self.needle = max(pieces, key=len)
-        """Text that `/NAME/` holds for every name that matches."""
-        self.name = self.needle[1:-1] if len(pieces) == 1 else None
+    def __init__(self, text: str, syntax: Syntax = Syntax(), *, anchored: bool = False) -> None:
+        """`text` has no leading `!`, no braces to expand and no slash at either end."""
+        self.syntax = syntax
+        *folders, name = parse(text, syntax)
+        if (anchored or folders) and self._spans_folders(name):
+            folders, name = [*folders, name], [[], []]
+        self.anchored = not all(map(self._spans_folders, folders)) if folders else anchored
+        self._folders, self._name = folders, name
+        start, end = name[0][:1], name[-1][-1:]
+        texts = [part for piece in name for part in piece if isinstance(part, str)]
+        self.name = texts[0] if name == [texts[:1]] and texts else None
         """The one name that can match, if there is only one."""
-        stars = [part for part in parts if type(part) is not str]
-        simple = not self.anchored and stars == ["*"] and type(stars[0]) is _Wildcard
-        self._suffix = pieces[1][:-1] if simple and pieces[0] == "/" else None
-        self._prefix = pieces[0][1:] if simple and pieces[1] == "/" else None
+        self.text = max(texts, key=len, default="")
+        """What every name that matches holds."""
+        self.needle = ("/" if start == [self.text] else "") + self.text + ("\0" if end == [self.text] else "")
+        """What a slash, such a name and a NUL hold. Only a whole name has both marks."""
+        if self.name is None and start == end == [self.text]:
+            self.needle = "/" + self.text
+        self.matches_all = len(name) > 1 and not any(name) and not self.anchored
+        is_suffix = len(name) == 2 and not name[0] and not self.anchored
+        endings = _spellings(name[1]) if is_suffix else None
+        self.suffixes = None if endings is None else tuple(endings)
+        """If not None, a path matches exactly when it ends in one of these."""
+
+    def _spans_folders(self, segment: Segment) -> bool:
+        stars = len(segment) - 1
+        return not any(segment) and (stars == 2 if self.syntax.ripgrep else stars >= 2)
 
     @cached_property
-    def _match(self) -> Callable[[str], object]:
-        if not self.bytewise:
-            return _compile(_parts(self.text)).match
-        match = _compile(_parts(os.fsencode(self.text).decode("latin-1"))).match
-        return lambda path: match(path if path.isascii() else os.fsencode(path).decode("latin-1"))
+    def _is_name(self) -> Callable[[str], bool]:
+        return _name_test(self._name) if self.name is None else self.name.__eq__
 
-    def select(self, folder: str, names: Sequence[str]) -> list[str]:
-        """The matching names of a directory, which `folder` gives from the base: empty, or ending in /."""
-        if not self.anchored:
-            folder = ""
-        if (name := self.name) is not None and self.literal is not None:
-            return [name] if name in names and folder + name == self.literal else []
-        if (suffix := self._suffix) is not None:
-            return [name for name in names if name.endswith(suffix)]
-        if (prefix := self._prefix) is not None:
-            return [name for name in names if name.startswith(prefix)]
-        piece = self.needle.strip("/")
-        return [name for name in names if piece in name and self._match(folder + name)]
+    @cached_property
+    def _is_folder(self) -> Callable[[str], bool]:
+        groups: list[list[Callable[[str], bool]]] = [[]]
+        for segment in self._folders:
+            if self._spans_folders(segment):
+                groups.append([])
+            else:
+                groups[-1].append(_name_test(segment))
+        runs: list[_Run] = [(len(tests), partial(_all_pass, tests)) for tests in groups]
+        return lru_cache(64)(lambda folder: _fits(runs, folder.split("/")[:-1]))
+
+    def select(self, folder: str, paths: Sequence[str]) -> list[str]:
+        """The matching paths from a folder, which is empty or ends in a slash. All are already spelled."""
+        if (suffixes := self.suffixes) is not None:
+            return [path for path in paths if path.endswith(suffixes)]
+        text, found = self.text, []
+        for path in [path for path in paths if text in path]:
+            cut = path.rfind("/") + 1
+            if (not self.anchored or self._is_folder(folder + path[:cut])) and self._is_name(path[cut:]):
+                found.append(path)
+        return found
 
 
 class GlobList:
-    """Globs in order, arranged so that those which cannot match a directory cost almost nothing."""
+    """Globs of one syntax, arranged so that those which cannot match in a folder cost almost nothing."""
 
     def __init__(self, globs: Iterable[Glob]) -> None:
         self.globs = list(globs)
+        self._syntax = self.globs[0].syntax if self.globs else Syntax()
         self._by_name: dict[str, list[int]] = {}
         self._needles: list[tuple[int, str]] = []
         for at, glob in enumerate(self.globs):
@@ -187,79 +157,63 @@ class GlobList:
                 self._needles.append((at, glob.needle))
             else:
                 self._by_name.setdefault(glob.name, []).append(at)
-        self._tests = 0
+        self._uses = 0
         self._screen: re.Pattern[str] | None = None
 
-    def matches(self, folder: str, names: Sequence[str]) -> list[tuple[int, list[str]]]:
-        """Each glob that may match, by position, with the names that it does match."""
-        found = []
-        if self._by_name:
-            for name in self._by_name.keys() & names:
-                found += [(at, self.globs[at].select(folder, [name])) for at in self._by_name[name]]
-        if self._needles:
-            listing = f"/{'/'.join(names)}/"
-            if not self._screen or self._screen.search(listing):
-                found += [
-                    (at, self.globs[at].select(folder, names))
-                    for at, needle in self._needles
-                    if needle in listing
-                ]
-            self._tests += 1
-            if self._tests == 100 and len(self._needles) > 8:  # Now compiling pays for itself.
-                self._screen = _any_of(needle for _, needle in self._needles)
-        return sorted(found)
+    def matches(self, folder: str, paths: Sequence[str]) -> list[tuple[int, list[str]]]:
+        """Each glob that matches any of the paths from a folder, by position, with those paths in order."""
+        if not paths:
+            return []
+        joined = "\0".join(paths)
+        spelled = self._syntax.spell(joined)
+        if spelled == joined:
+            return self._spelled_matches(self._syntax.spell(folder), paths, joined)
+        forms = spelled.split("\0")
+        found = self._spelled_matches(self._syntax.spell(folder), forms, spelled)
+        return [(at, _originals(paths, forms, set(matched))) for at, matched in found]
 
-    def select(self, folder: str, names: Sequence[str]) -> set[str]:
-        """The names that any glob matches."""
-        return {name for _, matched in self.matches(folder, names) for name in matched}
+    def _spelled_matches(self, folder: str, paths: Sequence[str], joined: str) -> list[tuple[int, list[str]]]:
+        found = []
+        needles = self._needles
+        listing = "/" + joined.replace("\0", "\0/") + "\0"
+        if self._screen and not self._screen.search(listing):
+            needles = []
+        if "/" in joined:
+            needles = needles + [(at, f"/{name}\0") for name, each in self._by_name.items() for at in each]
+        elif self._by_name:
+            for name in self._by_name.keys() & paths:
+                found += [(at, self.globs[at].select(folder, [name])) for at in self._by_name[name]]
+        found += [(at, self.globs[at].select(folder, paths)) for at, needle in needles if needle in listing]
+        self._uses += 1
+        if self._uses == 100 and len(self._needles) > 8:  # By now, compiling pays for itself.
+            self._screen = _any_of(needle for _, needle in self._needles)
+        return sorted(each for each in found if each[1]) if found else found
+
+    @cached_property
+    def _suffixes(self) -> tuple[str, ...] | None:
+        """All that the globs ask for, if that is a few endings which need no spelling."""
+        if self._syntax.fold_case or any(glob.suffixes is None for glob in self.globs):
+            return None
+        suffixes = tuple({suffix for glob in self.globs for suffix in glob.suffixes or ()})
+        is_plain = all(suffix.isascii() for suffix in suffixes)
+        return suffixes if is_plain and len(suffixes) <= _MAX_SUFFIXES else None
+
+    def select(self, folder: str, paths: Sequence[str]) -> list[str]:
+        """The paths that any glob matches, in order."""
+        if (suffixes := self._suffixes) is not None:
+            return [path for path in paths if path.endswith(suffixes)]
+        found = self.matches(folder, paths)
+        if len(found) <= 1:
+            return found[0][1] if found else []
+        return list(filter(set().union(*(matched for _, matched in found)).__contains__, paths))
+
+
+def _originals(paths: Sequence[str], forms: list[str], wanted: set[str]) -> list[str]:
+    return [path for path, form in zip(paths, forms, strict=True) if form in wanted]
 
 
 def _any_of(needles: Iterable[str]) -> re.Pattern[str]:
     tails: dict[str, list[str]] = {}
     for needle in needles:
-        tails.setdefault(needle[0], []).append(re.escape(needle[1:]))
+        tails.setdefault(needle[:1], []).append(re.escape(needle[1:]))
     return re.compile("|".join(f"{re.escape(head)}(?:{'|'.join(rest)})" for head, rest in tails.items()))
-
-
-def expand_braces(glob: str) -> list[str]:
-    """`*.{ts,tsx}` as `*.ts` and `*.tsx`."""
-    _parts(glob)
-    # One level for each open brace: its finished alternatives, and those being written.
-    levels: list[tuple[list[str], list[str]]] = [([], [""])]
-    at = 0
-    while at < len(glob):
-        char = glob[at]
-        end = _bracket(glob, at + 1)[1] if char == "[" else at + 1 + (char == "\\")
-        if char == "{":
-            levels.append(([], [""]))
-        elif char == "," and len(levels) > 1:
-            levels[-1] = (levels[-1][0] + levels[-1][1], [""])
-        else:
-            tails = [glob[at:end]]
-            if char == "}" and len(levels) > 1:
-                tails = [tail for part in levels.pop() for tail in part]
-            done, heads = levels[-1]
-            if len(done) + len(heads) * len(tails) > MAX_ALTERNATIVES:
-                raise _invalid(glob, f"its braces give more than {MAX_ALTERNATIVES} alternatives")
-            levels[-1] = (done, [head + tail for head in heads for tail in tails])
-        at = end
-    if len(levels) > 1:
-        raise _invalid(glob, r"a { is not closed; write \{ for the character itself")
-    return levels[0][1]
-
-
-def plain(pattern: str, *, anchored: bool) -> Glob:
-    """A glob in which only `*`, `?` and `**` are special."""
-    pattern = re.sub(r"\*{3,}", "*", pattern) if "***" in pattern else pattern
-    return Glob(pattern.replace("\\", "\\\\").replace("[", "\\["), anchored=anchored)
-
-
-def plain_glob(pattern: str) -> Callable[[str], object]:
-    """A test of a whole path against a `plain` glob."""
-    glob = plain(pattern, anchored="/" in pattern)
-
-    def test(path: str) -> object:
-        cut = path.rfind("/") + 1
-        return (glob.anchored or not cut or pattern == "**") and glob.select(path[:cut], [path[cut:]])
-
-    return test

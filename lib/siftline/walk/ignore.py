@@ -1,40 +1,27 @@
-"""Ignore files, read and ranked as Git does it."""
+"""The ignore rules in force in a directory, and what they say of its entries."""
 
 import os
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Set
+from functools import cached_property, lru_cache
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import stringzilla
 
 from siftline.errors import SiftlineError
 from siftline.text import decode_names, split_lines
-from siftline.walk.globs import Glob, GlobList
+from siftline.walk.glob_syntax import Syntax
+from siftline.walk.globs import GlobList
+from siftline.walk.repository import Repository
+from siftline.walk.rules import Rule, ignore_rules
 
-INFO_EXCLUDE = ".git/info/exclude"
-IGNORE_FILES = (".gitignore", ".ignore", INFO_EXCLUDE)
-MAX_IGNORE_BYTES = 16 << 20
-
-
-class Rule(NamedTuple):
-    glob: Glob
-    negated: bool
-    dirs_only: bool
-
-
-def parse_rule(line: str, *, bytewise: bool = False) -> Rule:
-    negated = line.startswith("!")
-    line = line[negated:]
-    dirs_only = line.endswith("/")
-    line = line.removesuffix("/")
-    return Rule(Glob(line.removeprefix("/"), anchored="/" in line, bytewise=bytewise), negated, dirs_only)
+_MAX_REMEMBERED_BYTES = 32 << 10
 
 
 class RuleList:
     """Rules of which the last one to match wins."""
 
-    def __init__(self, rules: Sequence[Rule]) -> None:
+    def __init__(self, rules: list[Rule]) -> None:
         self.rules = rules
         self._globs = GlobList(rule.glob for rule in rules)
 
@@ -42,94 +29,152 @@ class RuleList:
         """Set `matched[name]` for each entry that a rule matches: False if that rule is negated."""
         for at, names in self._globs.matches(folder, files + dirs if dirs else files):
             rule = self.rules[at]
-            matched.update(
-                dict.fromkeys(set(dirs) & set(names) if rule.dirs_only else names, not rule.negated)
-            )
+            decided = set(dirs).intersection(names) if rule.dirs_only else names
+            matched.update(dict.fromkeys(decided, not rule.negated))
 
 
 class IgnoreFile:
     """An ignore file. It is parsed only if its rules are needed."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, syntax: Syntax) -> None:
         self.data = data
-        self._malformed: list[tuple[int, str]] = []
+        self.syntax = syntax
 
-    def describe(self, source: str) -> dict[str, Any]:
-        """How many rules it has, and the number and text of each line that can match nothing."""
-        return {"source": source, "rules": len(self.rules.rules), "malformed": self._malformed}
+    @cached_property
+    def _parsed(self) -> tuple[RuleList, list[tuple[int, str, str]]]:
+        rules, malformed = [], []
+        for number, line in enumerate(split_lines(decode_names(self.data) + "\n"), 1):
+            if self.syntax.ripgrep and not line.isascii() and line.encode(errors="ignore").decode() != line:
+                malformed.append((number, line, "it is not UTF-8, so the rest of the file is not read"))
+                break
+            try:
+                rules += ignore_rules(line, self.syntax)
+            except SiftlineError as error:
+                malformed.append((number, line, error.message))
+        return RuleList(rules), malformed
 
     @cached_property
     def rules(self) -> RuleList:
-        rules = []
-        for number, line in enumerate(split_lines(decode_names(self.data) + "\n"), 1):
-            pattern = line.rstrip(" ")
-            if (len(pattern) - len(pattern.rstrip("\\"))) % 2 and pattern != line:
-                pattern += " "
-            if pattern and not pattern.startswith("#"):
-                try:
-                    rules.append(parse_rule(pattern, bytewise=True))
-                except SiftlineError:
-                    self._malformed.append((number, line))
-        return RuleList(rules)
+        return self._parsed[0]
+
+    @property
+    def malformed(self) -> list[tuple[int, str, str]]:
+        """The number, text and fault of each line that can match nothing."""
+        return self._parsed[1]
+
+
+_remembered = lru_cache(maxsize=1024)(IgnoreFile)
+
+
+def ignore_file(data: bytes, syntax: Syntax) -> IgnoreFile:
+    """The file with this content. A long-lived process parses each content once."""
+    return _remembered(data, syntax) if len(data) <= _MAX_REMEMBERED_BYTES else IgnoreFile(data, syntax)
+
+
+class Layer(NamedTuple):
+    """An ignore file where it applies. Directories are named by their absolute path and a slash."""
+
+    file: IgnoreFile
+    rank: int
+    """A higher rank wins. Among equals, the later file does."""
+    from_git: bool
+    base: int
+    """The length of the name of the directory at which its rules start."""
+    lead: str = ""
+    """What its rules see before a path from there."""
+
+    def folder(self, directory: str) -> str:
+        return self.lead + directory[self.base :]
+
+
+class Verdicts(NamedTuple):
+    """What the rules say of one directory's entries, by name."""
+
+    ignored: Set[str] = frozenset()
+    allowed: Set[str] = frozenset()
+    """Those that a `!` rule matches last."""
+    committed: Set[str] = frozenset()
+    """Those that a rule matches although Git tracks them, or something in them."""
+
+
+def _key(*parts: object, data: bytes = b"") -> int:
+    key: int = stringzilla.hash(os.fsencode(ascii(parts)) + data)
+    return key
+
+
+def _matched(layers: Iterable[Layer], directory: str, files: list[str], dirs: list[str]) -> dict[str, bool]:
+    matched: dict[str, bool] = {}
+    for layer in layers:
+        layer.file.rules.apply(layer.folder(directory), files, dirs, matched)
+    return matched
 
 
 class IgnoreRules(NamedTuple):
-    """The ignore files in force in a directory, weakest first.
+    """All that a directory inherits."""
 
-    Directories are named by their absolute path and a slash.
-    """
-
-    files: tuple[tuple[int, IgnoreFile], ...] = ()
-    """Each with the length of its directory's name."""
-    key: int = 0
+    sources: tuple[str, ...]
+    """The names of the ignore files to read in it and below."""
+    syntax: Syntax
+    layers: tuple[Layer, ...]
+    """The weakest first."""
+    key: int
     """Equal keys mean equal rules, so what they decided before still holds."""
+    repository: Repository | None = None
+    """The repository whose tracked files Git's rules do not apply to."""
+    only_tracked: bool = False
+    """Whether this is inside an ignored directory, which is entered for the tracked files alone."""
+    complete: bool = True
+    """Whether every source could be read."""
 
-    def plus(self, directory: str, file: IgnoreFile, *, weakest: bool = False) -> "IgnoreRules":
-        entry = (len(directory), file)
-        if not file.data:
+    @staticmethod
+    def start(sources: tuple[str, ...], syntax: Syntax, layers: Iterable[Layer] = ()) -> "IgnoreRules":
+        rules = IgnoreRules(sources, syntax, (), _key(sources, *syntax))
+        for layer in layers:
+            rules = rules.plus(layer)
+        return rules
+
+    def plus(self, layer: Layer) -> "IgnoreRules":
+        if not layer.file.data:
             return self
-        key = stringzilla.hash(b"%d %d %d %b" % (self.key, len(directory), weakest, file.data))
-        return IgnoreRules((entry, *self.files) if weakest else (*self.files, entry), key)
+        layers = tuple(sorted((*self.layers, layer), key=lambda each: each.rank))
+        return self._replace(layers=layers, key=_key(self.key, *layer[1:], data=layer.file.data))
 
-    def ignored(self, directory: str, files: list[str], dirs: list[str]) -> set[str]:
-        """The entries of a directory that the rules leave out."""
-        matched: dict[str, bool] = {}
-        for base, file in self.files:
-            file.rules.apply(directory[base:], files, dirs, matched)
-        return set(compress(matched, matched.values()))
+    def judge(self, directory: str, files: list[str], dirs: list[str]) -> Verdicts:
+        if self.only_tracked:
+            matched = dict.fromkeys(files + dirs, True)
+        elif not (matched := _matched(self.layers, directory, files, dirs)):
+            return Verdicts()
+        ignored = set(compress(matched, matched.values()))
+        allowed = matched.keys() - ignored
+        committed = ignored & self.repository.tracked_in(directory) if ignored and self.repository else set()
+        if committed:
+            # `.ignore` and its like exist to hide tracked files, so they still apply.
+            others = [layer for layer in self.layers if not layer.from_git]
+            still = _matched(others, directory, files, dirs)
+            ignored.difference_update(name for name in committed if not still.get(name))
+        return Verdicts(ignored, allowed, committed)
+
+    def inside_ignored(self) -> "IgnoreRules":
+        return self._replace(only_tracked=True, key=_key(self.key, "only tracked"))
 
     def entering(self, directory: str, name: str) -> "IgnoreRules":
         """The rules for a directory that was asked for by name, even if they ignore it.
 
         A rule such as `*` would then ignore all that is in it, so it is dropped.
         """
-        if not self.ignored(directory, [], [name]):
+        if not _matched(self.layers, directory, [], [name]).get(name):
             return self
-        files = []
-        for base, file in self.files:
-            lenient = IgnoreFile(file.data)
+        layers = []
+        for layer in self.layers:
+            lenient = IgnoreFile(layer.file.data, layer.file.syntax)
             lenient.rules = RuleList(
                 [
                     rule
-                    for rule in file.rules.rules
+                    for rule in layer.file.rules.rules
                     if rule.negated
-                    or rule.glob.needle != "/"
-                    or not rule.glob.select(directory[base:], [name])
+                    or rule.glob.text
+                    or not GlobList([rule.glob]).select(layer.folder(directory), [name])
                 ]
             )
-            files.append((base, lenient))
-        return IgnoreRules(tuple(files), stringzilla.hash(b"%d %d" % (self.key, len(directory))))
-
-
-def exclude_file(directory: str) -> str:
-    """Where a repository keeps `info/exclude`. Worktrees and submodules point to it from a `.git` file."""
-    git_dir = directory + ".git"
-    for pointer, prefix in ((git_dir, "gitdir: "), ("commondir", "")):
-        pointer = os.path.join(git_dir, pointer)
-        if os.path.isfile(pointer):
-            with open(pointer, "rb") as file:
-                target = (
-                    os.fsdecode(file.readline(8192)).removeprefix(prefix).rstrip("\r\n").partition("\0")[0]
-                )
-            git_dir = os.path.join(os.path.dirname(pointer), target)
-    return os.path.join(git_dir, "info", "exclude")
+            layers.append(layer._replace(file=lenient))
+        return self._replace(layers=tuple(layers), key=_key(self.key, len(directory)))

@@ -1,88 +1,168 @@
 """Answers for a whole subtree from an index's recording, when nothing that shaped its walk has changed."""
 
+from collections import Counter
+from functools import cached_property
+
 from siftline.index.reader import IndexedFolder
-from siftline.index.recording import below
-from siftline.records import batch_files
+from siftline.index.recording import Recording, below
+from siftline.records import Record, batch_files
+from siftline.tree.stamps import STAMP_BYTES
+from siftline.walk.filters import without
+from siftline.walk.repository import Repository
+from siftline.walk.scope import Scope
 from siftline.walk.selection import Selection
-from siftline.walk.steps import Marks, Step, Visit, event, in_order, skipped
+from siftline.walk.steps import Placed, Step, Visit, event, in_order, skipped
+
+
+def recording_names(scope: Scope) -> list[str]:
+    """The recordings whose rules are likely to be a scope's, the likeliest first."""
+    return ["no parents", "git"] if scope.dialect == "git" and not scope.parents else [scope.dialect]
 
 
 class Replay:
-    def __init__(self, place: IndexedFolder, selection: Selection) -> None:
-        self._index, self._base = place
+    """Folders and paths are from the start of the walk, unless they are the recording's own."""
+
+    def __init__(self, indexed: IndexedFolder, selection: Selection) -> None:
+        self._index, self._base = indexed
         self._selection = selection
         self._checked: str | None = None
         self._unfit: set[str] = set()
         """Folders that must be entered for real."""
 
+    @cached_property
+    def _named_recording(self) -> tuple[str, Recording] | None:
+        for name in recording_names(self._selection.scope):
+            if recording := self._index.recordings.get(name):
+                return name, recording
+        return None
+
     def _below(self, paths: list[str], folder: str) -> list[str]:
-        """Those of the recording's paths that are in a folder, from the walk's start."""
+        """Those of the recording's paths that are in a folder."""
         found, cut = paths[below(paths, self._base + folder)], len(self._base)
         return [path[cut:] for path in found] if cut else found
 
     def steps(self, visit: Visit) -> list[Step] | None:
         """All that entering a directory would lead to, or None."""
-        recording, folder = self._index.recording, visit.folder
-        if not folder or recording.rules.get(self._base + folder) != visit.rules.key:
+        folder = visit.folder
+        if not folder or not self._named_recording or not visit.rules.complete:
             return None
-        if self._checked is None or not folder.startswith(self._checked):
+        name, recording = self._named_recording
+        if recording.rules.get(self._base + folder) != visit.rules.key:
+            return None
+        # One check serves for a whole subtree, but for each repository in it, which tracks other files.
+        is_checked = self._checked is not None and folder.startswith(self._checked)
+        if not is_checked:
             self._checked = folder
-            for path in self._obstacles(folder):
-                while path and (path := path[: path.rfind("/") + 1]) not in self._unfit:
-                    self._unfit.add(path)
-                    path = path[:-1]
-        return None if folder in self._unfit else self._recorded(folder)
+            self._must_enter(self._changed(name, recording, folder) + self._narrowed(recording, folder))
+        if folder not in self._unfit:
+            self._must_enter(self._tracked_otherwise(recording, folder, visit.rules.repository))
+        if folder in self._unfit:
+            return None
+        steps, counts = self._subtree(recording, folder)
+        self._selection.counts.update(counts)
+        return steps
 
-    def _obstacles(self, folder: str) -> list[str]:
-        """Paths in a subtree whose directory a walk would not find as it was recorded."""
-        recording, selection = self._index.recording, self._selection
-        found = [
-            path[len(self._base) :]
-            for path in recording.changed(self._index.tables.root, self._base + folder)
-        ]
-        depth = selection.scope.max_depth
-        if selection.narrows_dirs or depth is not None:
+    def _must_enter(self, paths: list[str]) -> None:
+        """Have the walk enter every directory above these paths."""
+        for path in paths:
+            while path and (path := path[: path.rfind("/") + 1]) not in self._unfit:
+                self._unfit.add(path)
+                path = path[:-1]
+
+    def _changed(self, name: str, recording: Recording, folder: str) -> list[str]:
+        """The folders and ignore files of a subtree that are not provably unchanged."""
+        index, folder = self._index, self._base + folder
+        part = below(recording.dependencies, folder)
+        paths = recording.dependencies[part]
+        stamps = recording.stamps[part.start * STAMP_BYTES : part.stop * STAMP_BYTES]
+        changed = self._selection.tree.changed((index.identity, name), index.root, folder, paths, stamps)
+        return [paths[at][len(self._base) :] for at in changed]
+
+    def _narrowed(self, recording: Recording, folder: str) -> list[str]:
+        """The entries of a subtree at which the scope makes the walk go elsewhere than the recording did."""
+        selection, scope = self._selection, self._selection.scope
+        found = self._below(recording.unread, folder) if scope.follow_links else []
+        if selection.narrows_dirs or scope.max_depth is not None:
             dirs = [path[:-1] for path in self._below(recording.folders, folder)[1:]]
-            found += [path for path in dirs if depth is not None and path.count("/") + 1 >= depth]
-            for parent, names in batch_files(sorted(dirs + self._below(recording.ignored_dirs, folder))):
-                if len(selection.dirs(parent, names)) != len(names):
-                    found.append(parent)
+            if (depth := scope.max_depth) is not None:
+                found += [path for path in dirs if path.count("/") + 1 >= depth]
+            ignored = self._below(recording.ignored_dirs, folder)
+            dirs += ignored
+            if len(kept := selection.dirs("", dirs, self._below(recording.allowed, folder))) != len(dirs):
+                found += without(dirs, kept)
+            found += selection.restored_dirs("", ignored)
         return found
 
-    def _recorded(self, folder: str) -> list[Step]:
-        recording, selection = self._index.recording, self._selection
-        prefix, scope = selection.prefix, selection.scope
-        marks: Marks = []
-        files = self._below(self._index.paths, folder)
-        if selection.narrows_files:
-            kept = [
-                parent + name
-                for parent, names in batch_files(files)
-                for name in selection.files(parent, names)
-            ]
-            files = selection.keep(prefix, "file", "filtered", files, kept, marks)
-        selection.keep(prefix, "file", "ignored", self._below(recording.ignored_files, folder), [], marks)
-        selection.keep(prefix, "dir", "ignored", self._below(recording.ignored_dirs, folder), [], marks)
-        folders = self._below(recording.folders, folder)
-        selection.counts.update(files=len(files), dirs=len(folders) - 1)
-        if scope.dirs or scope.trace:
-            self._mark_folders(folders, marks)
-        for path in self._below(recording.unread, folder):
-            is_link, is_ignored = recording.unread_kinds[self._base + path]
-            cut = path.rfind("/") + 1
-            if scope.trace or (not is_ignored and selection.files(path[:cut], [path[cut:]])):
-                marks.append((path, skipped(prefix + path, is_link)))
-        return in_order(prefix, files, marks, selection.sort_key(files, marks, nested=True))
+    def _tracked_otherwise(self, recording: Recording, folder: str, repository: Repository | None) -> list[str]:
+        """The entries that a rule matches and that Git has begun or ceased to track."""
+        committed = self._below(recording.committed, folder)
+        if not repository:
+            return committed
+        matched = committed + [
+            path
+            for paths in (recording.ignored_files, recording.ignored_dirs)
+            for path in self._below(paths, folder)
+        ]
+        matched += [
+            path for path in self._below(recording.unread, folder) if recording.unread_kinds[self._base + path][1]
+        ]
+        if not matched or recording.tracked_keys.get(repository.top) == repository.tracked_key:
+            return []
+        start = f"{self._index.root.rstrip('/')}/{self._base}"
+        tracked = {
+            parent + name
+            for parent, names in batch_files(matched)
+            for name in repository.tracked_in(start + parent).intersection(names)
+        }
+        return list(tracked.symmetric_difference(committed))
 
-    def _mark_folders(self, folders: list[str], marks: Marks) -> None:
-        selection, ignore_files = self._selection, self._index.recording.ignore_files
-        for at, folder in enumerate(folders):
-            path = folder[:-1]
-            name, shown = path + selection.dir_mark, selection.prefix + path
-            if at and selection.shows_dir(path):
-                marks.append((name, {"type": "dir", "path": shown}))
-            if selection.scope.trace:
-                if at:
-                    marks.append((name, {"type": "entered", "path": shown}))
-                for keys in ignore_files.get(self._base + folder, ()):
-                    marks.append((name, event("ignore_file", f"{shown}/{keys['source']}", **keys)))
+    def _subtree(self, recording: Recording, folder: str) -> tuple[list[Step], Counter[str]]:
+        """A subtree's steps and counts. They depend only on the index, the scope, the start and the folder."""
+        selection = self._selection.counting_apart()
+        prefix, scope = selection.prefix, selection.scope
+        placed: Placed = []
+        traced = None if scope.trace_subtrees else placed
+        files = without(self._below(self._index.paths, folder), self._below(recording.missing_files, folder))
+        ignored_files = self._below(recording.ignored_files, folder)
+        ignored_dirs = self._below(recording.ignored_dirs, folder)
+        restored = selection.restored_files("", ignored_files)
+        ignored_files = without(ignored_files, restored)
+        if added := self._below(recording.extra_files, folder) + restored:
+            files = sorted(files + added)
+        allowed = self._below(recording.allowed, folder)
+        kept = selection.keep_files("", files, allowed, traced)
+        selection.keep(prefix, "file", "ignored", ignored_files, [], traced)
+        selection.keep(prefix, "dir", "ignored", ignored_dirs, [], traced)
+        folders = self._below(recording.folders, folder)[1:]
+        selection.counts["dirs"] += len(folders)
+        if scope.dirs:
+            for path in selection.shown_dirs("", [path[:-1] for path in folders]):
+                placed.append((path + selection.dir_mark, event("dir", prefix + path)))
+        notes = self._notes(recording, folder, allowed)
+        steps: list[Step] = []
+        if scope.trace and scope.trace_subtrees:
+            ordered = in_order(prefix, [], notes, selection.sort_key([], notes, nested=True))
+            lists = {"files": files, "folders": folders, "ignored_files": ignored_files, "ignored_dirs": ignored_dirs}
+            steps.append(event("subtree", prefix + folder[:-1], notes=ordered, **lists))
+        else:
+            if scope.trace:
+                placed += [(each[:-1] + selection.dir_mark, event("entered", prefix + each[:-1])) for each in folders]
+            placed += notes
+        steps += in_order(prefix, kept, placed, selection.sort_key(kept, placed, nested=True))
+        return steps, selection.counts
+
+    def _notes(self, recording: Recording, folder: str, allowed: list[str]) -> Placed:
+        """The records for a subtree's ignore files, links and special files."""
+        selection, prefix = self._selection, self._selection.prefix
+        notes: Placed = []
+        unread = self._below(recording.unread, folder)
+        kinds = {path: recording.unread_kinds[self._base + path] for path in unread}
+        if selection.scope.trace:
+            for path in self._below(recording.ignore_files, folder):
+                note: Record = event("ignore_file", prefix + path, **recording.ignore_file_notes[self._base + path])
+                notes.append((path[: path.rfind("/")] + selection.dir_mark, note))
+        else:
+            ignored = [path for path, (_, is_ignored) in kinds.items() if is_ignored]
+            unread = without(unread, without(ignored, selection.restored_files("", ignored)))
+            unread = selection.files("", unread, allowed)
+        return notes + [(path, skipped(prefix + path, is_link=kinds[path][0])) for path in unread]

@@ -21,7 +21,7 @@ class Visit(NamedTuple):
 
 Step = Item | Visit
 SortKeys = Callable[[list[str]], list[Any]]
-Marks = list[tuple[str, Step]]
+Placed = list[tuple[str, Step]]
 """Steps, each with the name or path at which it comes among the files. Equal ones keep their order."""
 
 
@@ -35,20 +35,24 @@ def skipped(path: str, is_link: bool) -> Record:
     return diagnostic("warning", "special_file_skipped", "not a regular file", path)
 
 
-def in_order(prefix: str, files: list[str], marks: Marks, key: SortKeys | None) -> list[Step]:
-    """The files in batches, with the marks' steps at their places. With no key, the files come sorted."""
-    if not marks and not key and len(files) <= _BATCH:
+def failed(code: str, action: str, path: str, error: OSError) -> Record:
+    return diagnostic("warning", code, f"{action}: {error.strerror}", path, details={"errno": error.errno})
+
+
+def in_order(prefix: str, files: list[str], placed: Placed, key: SortKeys | None) -> list[Step]:
+    """The files in batches, with the placed steps among them. With no key, the files come sorted."""
+    if not placed and not key and len(files) <= _BATCH:
         return [Files(prefix, files)] if files else []
     keys = files
     if key:
         keys = key(files)
         order = sorted(range(len(files)), key=keys.__getitem__)
         files, keys = list(map(files.__getitem__, order)), list(map(keys.__getitem__, order))
-        marks = list(zip(key([name for name, _ in marks]), [step for _, step in marks], strict=True))
-    marks.sort(key=lambda mark: mark[0])
+        placed = list(zip(key([name for name, _ in placed]), [step for _, step in placed], strict=True))
+    placed.sort(key=lambda each: each[0])
     steps: list[Step] = []
     start = 0
-    for name, step in (*marks, ("", None)):
+    for name, step in (*placed, ("", None)):
         end = len(files) if step is None else bisect_left(keys, name, start)
         while start < end:
             steps.append(Files(prefix, files[start : (start := min(end, start + _BATCH))]))

@@ -1,25 +1,32 @@
 """The walk below one starting directory."""
 
 import os
-from collections.abc import Collection, Iterator
+import stat
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
 
-from siftline.git import find_root
 from siftline.index.reader import IndexedFolder
-from siftline.index.recording import Recorder
-from siftline.records import Item, diagnostic
-from siftline.text import Skipped, read_bytes
+from siftline.records import Item, Record, diagnostic
 from siftline.tree import Listing
-from siftline.walk.ignore import (
-    IGNORE_FILES,
-    INFO_EXCLUDE,
-    MAX_IGNORE_BYTES,
-    IgnoreFile,
-    IgnoreRules,
-    exclude_file,
-)
+from siftline.walk.filters import without
+from siftline.walk.ignore import IgnoreRules, Verdicts
+from siftline.walk.ignore_sources import IgnoreSources
 from siftline.walk.replay import Replay
 from siftline.walk.selection import Selection
-from siftline.walk.steps import Marks, Step, Visit, event, in_order, skipped
+from siftline.walk.steps import Placed, Step, Visit, event, failed, in_order, skipped
+
+
+class Directory(NamedTuple):
+    """A directory that has been read: what is in it, and what the ignore rules say of that."""
+
+    listing: Listing
+    rules: IgnoreRules
+    verdicts: Verdicts
+    notes: list[Record]
+
+    def child(self, visit: Visit, name: str) -> Visit:
+        rules = self.rules.inside_ignored() if name in self.verdicts.committed else self.rules
+        return Visit(f"{visit.folder}{name}/", rules, visit.depth + 1)
 
 
 class Walker:
@@ -27,146 +34,143 @@ class Walker:
         self,
         selection: Selection,
         others: Collection[str] = (),
-        place: IndexedFolder | None = None,
-        recorder: Recorder | None = None,
+        indexed: IndexedFolder | None = None,
+        observe: Callable[[Visit, Directory], None] | None = None,
     ) -> None:
-        """`others` are starting points that are walked separately. `place` is the start in an index."""
+        """`others` are starting points that are walked separately. `observe` hears of each directory."""
         self._selection = selection
-        self._scope = selection.scope
+        self._scope = scope = selection.scope
+        self._tree = selection.tree
         self._prefix = selection.prefix
-        self._real = os.path.join(os.path.realpath(selection.tree.location(self._prefix)), "")
         self._others = others
-        self._recorder = recorder
-        self._sources = self._scope.ignore_files if selection.named is None else ()
-        as_recorded = [source for source in self._sources if source != INFO_EXCLUDE] == list(IGNORE_FILES[:2])
-        self._replay = Replay(place, selection) if place and as_recorded and not others else None
+        self._observe = observe
+        self._sources = IgnoreSources(self._tree, self._prefix, scope)
+        on_disk = self._tree.commit is None
+        self._follows = scope.follow_links and on_disk
+        self._device = os.stat(self._sources.start).st_dev if scope.one_file_system and on_disk else None
+        can_replay = on_disk and not others and self._device is None
+        self._replay = Replay(indexed, selection) if indexed and can_replay else None
+
+    def first_visit(self) -> Visit:
+        return Visit("", self._sources.above(), 0)
 
     def run(self) -> Iterator[Item]:
-        max_depth, replay = self._scope.max_depth, self._replay
-        steps: list[Step] = []
-        steps.append(Visit("", self._rules_above(steps), 0))
-        steps.reverse()
+        scope, replay = self._scope, self._replay
+        first = self.first_visit()
+        yield from self._take_notes()
+        steps: list[Step] = [first]
         while steps:
             step = steps.pop()
             if not isinstance(step, Visit):
                 yield step
-            elif max_depth is None or step.depth < max_depth:
-                if self._scope.trace:
-                    yield event("entered", (self._prefix + step.folder)[:-1] or ".")
+                continue
+            is_too_deep = scope.max_depth is not None and step.depth >= scope.max_depth
+            if scope.trace:
+                yield event("too_deep" if is_too_deep else "entered", self._shown(step.folder))
+            if not is_too_deep:
                 recorded = replay.steps(step) if replay else None
                 steps += reversed(self._enter(step) if recorded is None else recorded)
 
-    def _rules_above(self, notes: list[Step]) -> IgnoreRules:
-        rules = IgnoreRules()
-        if self._scope.parents and self._sources:
-            directory = os.path.join(find_root(self._real[:-1] or "/") or "/", "")
-            for name in self._real[len(directory) :].split("/")[:-1]:
-                paths = {source: directory + source for source in self._sources}
-                present = [
-                    s for s, path in paths.items() if os.path.isfile(path) and not os.path.islink(path)
-                ]
-                is_top = os.path.exists(directory + ".git")
-                rules = self._read_rules(rules, directory, directory, present, is_top, notes)
-                rules = rules.entering(directory, name)
-                directory += name + "/"
-        return rules
+    def _shown(self, folder: str) -> str:
+        path = self._prefix + folder
+        return path[:-1] or path or "."
 
-    def _read_rules(
-        self,
-        rules: IgnoreRules,
-        directory: str,
-        shown: str,
-        names: list[str],
-        is_top: bool,
-        notes: list[Step],
-    ) -> IgnoreRules:
-        """The rules in force in a directory that has these entries."""
-        sources = [source for source in self._sources if source in names and source != INFO_EXCLUDE]
-        if is_top and INFO_EXCLUDE in self._sources:
-            sources += filter(None, (INFO_EXCLUDE, self._scope.global_excludes))
-        for source in sources:
-            path, is_global = os.path.join(directory, source), source == self._scope.global_excludes
+    def _take_notes(self) -> list[Record]:
+        notes, self._sources.notes = self._sources.notes, []
+        return notes
+
+    def read(self, visit: Visit) -> Directory:
+        """List a directory and judge its entries. One that cannot be listed is empty, and has a note."""
+        scope, (folder, rules, _) = self._scope, visit
+        nothing = Listing([], [], [], [])
+        try:
+            listing = self._tree.list(self._prefix + folder)
+        except OSError as error:
+            note = failed("directory_not_readable", "cannot list the directory", self._shown(folder), error)
+            return Directory(nothing, rules, Verdicts(), [note])
+        rules = self._sources.within(rules, folder, listing)
+        notes = self._take_notes()
+        if scope.fail_closed and not rules.complete:
+            message = "the directory is not listed, since its ignore rules cannot be read"
+            notes.append(diagnostic("warning", "directory_not_readable", message, self._shown(folder)))
+            return Directory(nothing, rules, Verdicts(), notes)
+        if self._follows and listing.links:
+            listing = self._followed(folder, listing, notes)
+        files, dirs, links, specials = listing
+        others = files + links + specials if links or specials else files
+        verdicts = rules.judge(self._sources.start + folder, others, dirs)
+        while rules.repository and rules.repository.failures:
+            message = f"tracked files that a rule matches are left out: {rules.repository.failures.pop()}"
+            notes.append(diagnostic("warning", "git_failed", message, self._shown(folder)))
+        return Directory(listing, rules, verdicts, notes)
+
+    def _followed(self, folder: str, listing: Listing, notes: list[Record]) -> Listing:
+        """The listing with each link counted as what it leads to."""
+        files, dirs, specials = listing.files[:], listing.dirs[:], listing.specials[:]
+        for name in sorted(listing.links):
+            path = self._prefix + folder + name
             try:
-                if is_global and not os.path.isfile(path):
-                    continue
-                if source == INFO_EXCLUDE:
-                    path = exclude_file(directory) if self._scope.parents else path
-                    if not os.path.exists(path) or not (
-                        self._scope.parents or os.path.realpath(path) == path
-                    ):
-                        continue
-                file = IgnoreFile(read_bytes(path, MAX_IGNORE_BYTES))
-            except (Skipped, OSError) as error:
-                notes.append(
-                    diagnostic("warning", "ignore_file_not_readable", str(error), os.path.join(shown, source))
-                )
-                continue
-            rules = rules.plus(directory, file, weakest=is_global or source == INFO_EXCLUDE)
-            if self._scope.trace:
-                notes.append(event("ignore_file", os.path.join(shown, source), **file.describe(source)))
-        return rules
+                kind = self._tree.kind(path)
+                if kind != stat.S_IFDIR:
+                    (files if kind == stat.S_IFREG else specials).append(name)
+                elif (ancestor := self._ancestor_at(path, folder)) is None:
+                    dirs.append(name)
+                else:
+                    message, details = f"the link leads back to {ancestor}", {"ancestor": ancestor}
+                    notes.append(diagnostic("warning", "symlink_loop", message, path, details=details))
+            except OSError as error:
+                notes.append(failed("symlink_broken", "cannot follow the link", path, error))
+        return Listing(sorted(files), dirs, [], specials)
+
+    def _ancestor_at(self, link: str, folder: str) -> str | None:
+        """The directory between the start and this folder that a link leads to, if there is one."""
+        target = os.stat(self._tree.location(link))
+        while not os.path.samestat(target, os.stat(self._sources.start + folder)):
+            if not folder:
+                return None
+            folder = folder[: folder.rfind("/", 0, -1) + 1]
+        return self._shown(folder)
+
+    def _is_on_device(self, folder: str) -> bool:
+        try:
+            return os.stat(self._sources.start + folder).st_dev == self._device
+        except OSError:  # Listing it will report why.
+            return True
 
     def _enter(self, visit: Visit) -> list[Step]:
-        scope, (folder, rules, depth) = self._scope, visit
+        directory = self.read(visit)
+        if self._observe:
+            self._observe(visit, directory)
+        selection, folder, listing = self._selection, visit.folder, directory.listing
         prefix = self._prefix + folder
-        if self._recorder:
-            self._recorder.entering(folder, rules.key)
-        try:
-            files, dirs, links, specials = listing = self._selection.tree.list(prefix)
-        except OSError as error:
-            message = f"cannot list the directory: {error.strerror}"
-            return [diagnostic("warning", "directory_not_readable", message, prefix[:-1] or ".")]
-
-        steps: list[Step] = []
-        has_git = ".git" in dirs or ".git" in files
-        if has_git and scope.parents:
-            rules = IgnoreRules()
-        names = files + dirs if dirs else files
-        if has_git or not folder or ".gitignore" in names or ".ignore" in names:
-            is_top = has_git if scope.parents else not folder
-            rules = self._read_rules(
-                rules, self._real + folder, prefix, names if scope.trace else files, is_top, steps
-            )
-        ignored = rules.ignored(
-            self._real + folder, files + links + specials if links or specials else files, dirs
-        )
-        if self._recorder:
-            self._recorder.listed(folder, dirs, files, links, specials, ignored, steps)
-
-        if has_git and not scope.dot_git:
-            listing = Listing(*([name for name in names if name != ".git"] for names in listing))
+        if not self._scope.dot_git and any(".git" in names for names in listing):
+            listing = Listing(*(without(names, [".git"]) for names in listing))
         if self._others:
-            listing = Listing(
-                *([name for name in names if prefix + name not in self._others] for names in listing)
-            )
-        return steps + self._select(Visit(folder, rules, depth), listing, ignored)
+            listing = Listing(*([name for name in names if prefix + name not in self._others] for names in listing))
+        files, dirs, links, specials = listing
+        ignored, allowed, _ = directory.verdicts
+        if ignored and selection.overrides:
+            restored = selection.restored_files(folder, files + links + specials)
+            ignored = ignored - {*restored, *selection.restored_dirs(folder, dirs)}
 
-    def _select(self, visit: Visit, listing: Listing, ignored: Collection[str]) -> list[Step]:
-        selection, (folder, rules, depth), (files, dirs, links, specials) = self._selection, visit, listing
-        prefix = self._prefix + folder
-        marks: Marks = []
+        placed: Placed = []
         if ignored:
-            files = selection.keep(
-                prefix, "file", "ignored", files, [n for n in files if n not in ignored], marks
-            )
-        if selection.narrows_files:
-            files = selection.keep(prefix, "file", "filtered", files, selection.files(folder, files), marks)
-        selection.counts["files"] += len(files)
+            files = selection.keep(prefix, "file", "ignored", files, without(files, ignored), placed)
+        files = selection.keep_files(folder, files, allowed, placed)
         if dirs:
             if selection.narrows_dirs:
-                dirs = selection.keep(prefix, "dir", "filtered", dirs, selection.dirs(folder, dirs), marks)
+                dirs = selection.keep(prefix, "dir", "filtered", dirs, selection.dirs(folder, dirs, allowed), placed)
             if ignored:
-                dirs = selection.keep(
-                    prefix, "dir", "ignored", dirs, [n for n in dirs if n not in ignored], marks
-                )
+                dirs = selection.keep(prefix, "dir", "ignored", dirs, without(dirs, ignored), placed)
+            if self._device is not None:
+                here = [name for name in dirs if self._is_on_device(folder + name)]
+                dirs = selection.keep(prefix, "dir", "filtered", dirs, here, placed)
             selection.counts["dirs"] += len(dirs)
-            for name in dirs:
-                if selection.shows_dir(folder + name):
-                    marks.append((name + selection.dir_mark, {"type": "dir", "path": prefix + name}))
-                marks.append((name + selection.dir_mark, Visit(f"{folder}{name}/", rules, depth + 1)))
-        if links or specials:
-            unread, is_link = links + specials, set(links).__contains__
+            mark = selection.dir_mark
+            placed += [(name + mark, event("dir", prefix + name)) for name in selection.shown_dirs(folder, dirs)]
+            placed += [(name + mark, directory.child(visit, name)) for name in dirs]
+        if unread := links + specials:
             if not self._scope.trace:
-                unread = selection.files(folder, [name for name in unread if name not in ignored])
-            marks += [(name, skipped(prefix + name, is_link(name))) for name in unread]
-        return in_order(prefix, files, marks, selection.sort_key(files, marks, nested=False))
+                unread = selection.files(folder, without(unread, ignored), allowed)
+            placed += [(name, skipped(prefix + name, name in links)) for name in unread]
+        return [*directory.notes, *in_order(prefix, files, placed, selection.sort_key(files, placed, nested=False))]

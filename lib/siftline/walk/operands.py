@@ -1,0 +1,78 @@
+"""The paths that a walk is given."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterable
+
+from siftline.errors import SiftlineError
+from siftline.git import find_root
+from siftline.text import decode_names, split_lines
+from siftline.tree import HERE, Tree
+from siftline.walk.glob_syntax import Syntax
+
+
+def read_path_list(data: bytes, *, null: bool = False) -> list[str]:
+    """The paths in a list with one on each line or, with `null`, a NUL after each."""
+    if null:
+        return list(filter(None, os.fsdecode(data).split("\0")))
+    text = decode_names(data)
+    if "\0" in text:
+        raise SiftlineError("invalid_path_list", "the list of paths has NUL bytes; add -0")
+    return [line for line in split_lines(text) if line.strip()]
+
+
+def git_root(path: str = ".") -> str:
+    """The top of the repository that holds `path`, from the working directory."""
+    root = find_root(os.path.abspath(path))
+    if root is None:
+        raise SiftlineError("no_repository", f"{path} is not in a Git repository; drop --git-root")
+    return os.path.relpath(root)
+
+
+def stored_spelling(path: str, tree: Tree = HERE) -> str:
+    """A path with each name as the tree has it, composed or decomposed. A name that it lacks stays."""
+    spell = Syntax(compose=True).spell
+    found = ""
+    for name in path.split("/"):
+        if not name.isascii():
+            try:
+                names = [each for kind in tree.list(found) for each in kind]
+            except (OSError, ValueError):
+                return path
+            if name not in names:
+                name = min((each for each in names if spell(each) == spell(name)), default=name)
+        found += name + "/"
+    return found[:-1]
+
+
+def tidy(path: str) -> str:
+    """With no `.` segment and no spare slash. `..` stays, since it may follow a link."""
+    if "./" not in path and "//" not in path and not path.endswith(("/", ".")):
+        return path
+    tidied = "/".join(part for part in path.split("/") if part not in ("", "."))
+    return "/" + tidied if path.startswith("/") else tidied
+
+
+def kind_of(path: str, tree: Tree) -> int:
+    """What an operand leads to. Raises `SiftlineError` if that is nothing."""
+    try:
+        if not path:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+        return tree.kind(path)
+    except (OSError, ValueError) as error:
+        cause, number = (error.strerror, error.errno) if isinstance(error, OSError) else (error, errno.EINVAL)
+        message = f"{path or repr(path)}: {cause}; check the path"
+        raise SiftlineError("path_not_found", message, {"errno": number}) from None
+
+
+def sorted_starts(paths: Iterable[str], tree: Tree) -> dict[str, int]:
+    """Each path once, tidied, with its kind. A directory's ends in a slash, unless it is empty."""
+    starts = {}
+    for path in paths:
+        try:
+            kind = kind_of(path, tree)
+        except SiftlineError:
+            kind = kind_of(path := stored_spelling(path, tree), tree)
+        starts[os.path.join(tidy(path), "") if kind == stat.S_IFDIR else tidy(path)] = kind
+    return dict(sorted(starts.items()))

@@ -1,0 +1,68 @@
+"""The orders that cannot be had while walking: by time, and in reverse."""
+
+import os
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from siftline.errors import SiftlineError
+from siftline.records import Files, Item, batch_files
+from siftline.tree import Tree
+from siftline.walk.scope import Scope
+
+_AT_FDCWD = -100
+_STATX_BTIME = 0x800
+_STATX = struct.Struct("=I76xqI164x")
+"""Of Linux's `struct statx`, the fields that it has filled, and the time of birth."""
+
+
+def _birth_times() -> Callable[[str], float | None]:
+    if hasattr(os.stat_result, "st_birthtime"):
+        return lambda path: getattr(os.stat(path), "st_birthtime", None)
+    import ctypes
+
+    if (statx := getattr(ctypes.CDLL(None), "statx", None)) is None:
+        raise SiftlineError("sort_unsupported", "this system does not tell when files were created")
+    buffer = ctypes.create_string_buffer(_STATX.size)
+
+    def birth_time(path: str) -> int | None:
+        if statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, buffer):
+            return None
+        filled, seconds, nanoseconds = _STATX.unpack(buffer.raw)
+        return seconds * 10**9 + nanoseconds if filled & _STATX_BTIME else None
+
+    return birth_time
+
+
+def _time_key(sort: str, tree: Tree) -> Callable[[str], tuple[bool, float]]:
+    """A file whose time is not known comes last."""
+    field = "st_mtime_ns" if sort == "modified" else "st_atime_ns"
+    time_of = _birth_times() if sort == "created" else lambda path: getattr(os.stat(path), field)
+
+    def key(path: str) -> tuple[bool, float]:
+        try:
+            time = time_of(tree.location(path)) if tree.commit is None else None
+        except OSError:
+            time = None
+        return time is None, time or 0
+
+    return key
+
+
+def reordered(items: Iterable[Item], scope: Scope, tree: Tree) -> Iterator[Item]:
+    """A walk's files in the scope's order, after all its other records."""
+    paths: list[str] = []
+    for item in items:
+        if isinstance(item, Files):
+            paths += item.paths()
+        else:
+            yield item
+    key: Callable[[str], Any]
+    if scope.sort in ("modified", "accessed", "created"):
+        key = _time_key(scope.sort, tree)
+        paths.sort(key=key, reverse=scope.sort_reverse)
+    elif scope.sort == "path":
+        paths.sort(key=lambda path: os.fsencode(path).replace(b"/", b"\0"), reverse=True)
+    else:
+        paths.reverse()
+    yield from batch_files(paths)

@@ -1,0 +1,211 @@
+"""What a repository adds to its ignore files: Git's settings, and the files that it tracks.
+
+Starting Git takes longer than a small search. So each answer is kept, in memory and in the cache, with the
+stamps of the files that it came from, and Git is asked again only when one of them has changed.
+"""
+
+import marshal
+import os
+import re
+import stat
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import stringzilla
+
+from siftline.cache import cache_dir, cache_path
+from siftline.errors import SiftlineError
+from siftline.git import git
+from siftline.text import Skipped
+from siftline.tree import HERE
+from siftline.tree.stamps import UNKNOWN, settled
+
+_MAX_ANSWERS_STORED = 512
+_MAX_ANSWERS_IN_MEMORY = 128
+_MAX_POINTER_BYTES = 8192
+
+_answers: dict[str, tuple[list[str], bytes, Any]] = {}
+"""By question: the files that the answer came from, their stamps, and the answer."""
+
+
+def _first_line(path: str) -> str:
+    """Empty if there is no such file. Raises `PermissionError` if there may be one."""
+    try:
+        with HERE.open(path) as file:
+            return os.fsdecode(file.readline(_MAX_POINTER_BYTES)).rstrip("\r\n").partition("\0")[0]
+    except PermissionError:
+        raise
+    except (OSError, Skipped):
+        return ""
+
+
+def git_dirs(top: str) -> tuple[str, str]:
+    """A working tree's own Git directory, and the one that it shares with other working trees."""
+    own = top + ".git"
+    if not os.path.isdir(own) and (pointer := _first_line(own)).startswith("gitdir: "):
+        own = os.path.join(top, pointer.removeprefix("gitdir: "))
+    shared = _first_line(own + "/commondir")
+    return own, os.path.join(own, shared) if shared else own
+
+
+def _config_home() -> str:
+    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
+
+
+def _account_configs() -> list[str]:
+    """The files of settings that hold for every repository, the strongest first."""
+    paths = [os.environ.get("GIT_CONFIG_GLOBAL"), os.path.expanduser("~/.gitconfig")]
+    paths += [_config_home() + "/config", os.environ.get("GIT_CONFIG_SYSTEM") or "/etc/gitconfig"]
+    return [os.path.abspath(path) for path in paths if path]
+
+
+def ripgrep_excludes_file() -> str:
+    """The account's own ignore file as ripgrep finds it, which is without Git and with no includes."""
+    for path in _account_configs():
+        with suppress(Skipped):
+            data = HERE.read_bytes(path)
+            if b"excludesfile" in data.lower() and (
+                found := re.search(rb'(?im)^\s*excludesfile\s*=\s*"?\s*(\S+?)\s*"?\s*$', data)
+            ):
+                return os.fsdecode(found[1]).replace("~", os.path.expanduser("~"))
+    return _config_home() + "/ignore"
+
+
+def _remembered(question: tuple[object, ...], ask: Callable[[], tuple[Any, list[str]]]) -> Any:
+    """The answer to a question. `ask` gives it with the files that it came from."""
+    name = f"{stringzilla.hash(ascii(question)):016x}"
+    for load in (_answers.get, _load):
+        if (known := load(name)) and HERE.stamps(known[0]) == known[1]:
+            break
+    else:
+        asked_at = time.time_ns()
+        answer, sources = ask()
+        known = (sources, settled(HERE.stamps(sources), asked_at), answer)
+        if UNKNOWN not in known[1]:
+            with suppress(OSError):
+                _store(name, marshal.dumps(known))
+    if name not in _answers and len(_answers) >= _MAX_ANSWERS_IN_MEMORY:
+        _answers.clear()
+    _answers[name] = known
+    return known[2]
+
+
+def _load(name: str) -> Any:
+    with suppress(Skipped, ValueError, EOFError, TypeError):
+        data = memoryview(HERE.read_bytes(cache_path("git", name)))
+        if stringzilla.hash(data[8:]).to_bytes(8) == data[:8]:
+            return marshal.loads(data[8:])
+    return None
+
+
+def _store(name: str, data: bytes) -> None:
+    folder = cache_dir("git")
+    draft = f"{folder}/{name}.{os.getpid()}"
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, stat.S_IRUSR | stat.S_IWUSR), "wb") as file:
+        file.write(stringzilla.hash(data).to_bytes(8) + data)
+    os.replace(draft, f"{folder}/{name}")
+    if len(names := os.listdir(folder)) > _MAX_ANSWERS_STORED:
+        paths = sorted((f"{folder}/{each}" for each in names), key=os.path.getmtime)
+        for path in paths[: len(paths) // 2]:
+            os.remove(path)
+
+
+class Settings(NamedTuple):
+    excludes_file: str
+    """It need not exist."""
+    ignore_case: bool
+    precompose_unicode: bool
+
+
+class Repository:
+    """A repository as it is during one walk. `top` is its working tree: an absolute path and a slash."""
+
+    def __init__(self, top: str, git_dir: str, shared_dir: str) -> None:
+        self.top = top
+        self.shared_dir = shared_dir
+        self._git_dir = git_dir
+        self.failures: list[SiftlineError] = []
+        """Why tracked files could not be listed. Whoever reports one removes it."""
+
+    @staticmethod
+    def at(top: str) -> "Repository | None":
+        """None unless Git would take the `.git` there for a repository. Raises `PermissionError`."""
+        git_dir, shared = git_dirs(top)
+        has_head = re.match(r"ref:\s*refs/|[0-9a-fA-F]{40}", _first_line(git_dir + "/HEAD"))
+        if has_head and os.path.isdir(shared + "/objects") and os.path.isdir(shared + "/refs"):
+            return Repository(top, git_dir, shared)
+        return None
+
+    def _git(self, *arguments: str) -> list[str]:
+        """The fields that Git prints, or none if it is not installed."""
+        from shutil import which
+
+        if not which("git"):
+            return []
+        # Git looks for no repository when it is told where one is, so it does not matter who owns this one.
+        printed = git(self.top, f"--git-dir={self._git_dir}", *arguments)
+        return os.fsdecode(printed).split("\0")[:-1]
+
+    def settings(self) -> Settings:
+        """Raises `SiftlineError` if Git cannot read them."""
+        names = [name for name in os.environ if name.startswith("GIT_CONFIG")]
+        variables = [(name, os.environ.get(name)) for name in (*sorted(names), "HOME", "XDG_CONFIG_HOME")]
+        return Settings(*_remembered(("settings", self.top, self._git_dir, variables), self._ask_settings))
+
+    def _ask_settings(self) -> tuple[tuple[str, bool, bool], list[str]]:
+        sources = {*_account_configs(), self.shared_dir + "/config"}
+        values: dict[str, str] = {}
+        fields = self._git("config", "-z", "--show-origin", "--list")
+        for origin, entry in zip(fields[::2], fields[1::2], strict=True):
+            name, has_value, value = entry.partition("\n")
+            values[name] = value if has_value else "true"
+            if origin.startswith("file:"):
+                sources.add(file := os.path.join(self.top, origin.removeprefix("file:")))
+                if name.startswith("include"):
+                    sources.add(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
+            if name.startswith("includeif.onbranch"):
+                sources.add(self._git_dir + "/HEAD")
+            elif name == "extensions.worktreeconfig":
+                sources.add(self._git_dir + "/config.worktree")
+
+        def is_on(name: str) -> bool:
+            return values.get(name, "").lower() not in ("", "false", "no", "off", "0")
+
+        excludes = os.path.expanduser(values.get("core.excludesfile", _config_home() + "/ignore"))
+        answer = (os.path.join(self.top, excludes), is_on("core.ignorecase"), is_on("core.precomposeunicode"))
+        return answer, sorted(sources)
+
+    @cached_property
+    def _tracked(self) -> tuple[int, dict[str, str]]:
+        """A hash of the tracked paths, and for each folder the names in it, joined by slashes."""
+        if os.path.exists(self._git_dir + "/index"):
+            try:
+                key, folders = _remembered(("tracked", self._git_dir), self._ask_tracked)
+                return key, folders
+            except SiftlineError as error:
+                self.failures.append(error)
+        return 0, {}
+
+    def _ask_tracked(self) -> tuple[tuple[int, dict[str, str]], list[str]]:
+        paths = self._git("ls-files", "-z")
+        folders: dict[str, list[str]] = {}
+        for path in paths:
+            is_new = True
+            while path and is_new:
+                path, _, name = path.rpartition("/")
+                is_new = path not in folders
+                folders.setdefault(path, []).append(name)
+        joined = {folder: "/".join(names) for folder, names in folders.items()}
+        return (stringzilla.hash(os.fsencode("\0".join(paths))), joined), [self._git_dir + "/index"]
+
+    @property
+    def tracked_key(self) -> int:
+        """Equal keys mean the same tracked files."""
+        return self._tracked[0]
+
+    def tracked_in(self, directory: str) -> set[str]:
+        """The names of a directory's tracked files, and of the folders in it that hold any."""
+        return set(self._tracked[1].get(directory[len(self.top) : -1], "").split("/"))

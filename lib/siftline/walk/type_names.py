@@ -1,0 +1,56 @@
+"""The names that `--type` takes, and their globs."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from siftline.errors import SiftlineError
+
+_SUFFIXES = {"javascript": "js", "golang": "go", "c++": "cpp", "c#": "cs", "shell": "sh"}
+"""Names that people try and ripgrep lacks."""
+
+
+def file_types(changes: Sequence[tuple[str, str]] = ()) -> dict[str, list[str]]:
+    """The globs of each type, all in order, after changes such as `Scope.type_changes` holds."""
+    with open(os.path.join(os.path.dirname(__file__), "types.txt"), encoding="utf-8") as file:
+        rows = [line.split() for line in file if not line.startswith("#")]
+    types = {name.rstrip(":"): globs for name, *globs in rows}
+    for action, text in changes:
+        if action == "clear":
+            types.pop(text, None)
+        else:
+            name, globs = _definition(text, types)
+            types[name] = sorted(types.get(name, []) + globs)
+    return dict(sorted(types.items())) if changes else types
+
+
+def _definition(text: str, types: dict[str, list[str]]) -> tuple[str, list[str]]:
+    name, *rest = text.split(":")
+    if name.isalnum() and name != "all" and all(rest):
+        if len(rest) == 1:
+            return name, rest
+        if len(rest) == 2 and rest[0] == "include" and types.keys() >= set(others := rest[1].split(",")):
+            return name, [glob for other in others for glob in types[other]]
+    message = f"invalid definition {text!r}; write NAME:GLOB, or NAME:include:TYPE,TYPE with known types"
+    raise SiftlineError("invalid_type_definition", message)
+
+
+def type_globs(names: Sequence[str], changes: Sequence[tuple[str, str]]) -> Iterator[tuple[str, bool]]:
+    """The globs of some types, each with whether its type's name had a `!` before it."""
+    types = file_types(changes)
+    everything = [glob for globs in types.values() for glob in globs]
+    for given in names:
+        name = given.removeprefix("!")
+        if name not in types and name != "all":
+            raise _unknown(name, types)
+        yield from ((glob, name != given) for glob in types.get(name, everything))
+
+
+def _unknown(name: str, types: dict[str, list[str]]) -> SiftlineError:
+    from difflib import get_close_matches
+
+    suffix = f"*.{_SUFFIXES.get(name.lower(), name.lower())}"
+    close = [known for known, globs in types.items() if suffix in globs]
+    close += get_close_matches(name.lower(), types, 1)
+    hint = f"did you mean {close[0]!r}? " if close else ""
+    message = f"unknown file type {name!r}; {hint}`walk --type-list` has them all"
+    return SiftlineError("unknown_type", message, {"type": name})
