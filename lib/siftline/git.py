@@ -288,12 +288,3 @@ def _scratch_file() -> BinaryIO:
     import tempfile
 
     return tempfile.TemporaryFile()
-
-
-def excludes_file(directory: str) -> str | None:
-    """The account's own ignore file, which need not exist. None outside a repository."""
-    if not (git := Git.find(directory)):
-        return None
-    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    named = git.answer("config", "--path", "--get", "core.excludesFile")
-    return os.path.join(git.top, named or os.path.join(config, "git", "ignore"))

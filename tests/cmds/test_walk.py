@@ -45,7 +45,8 @@ def test_flags_narrow_it(tree, sh, flags, paths):
 
 
 def test_rules_above_the_start_apply_as_far_as_the_repository(tree, sh):
-    tree({".gitignore": "a", "r/.git/HEAD": "", "r/.gitignore": "b", "r/s/a": "", "r/s/b": ""})
+    tree({".gitignore": "a", "r/.gitignore": "b", "r/s/a": "", "r/s/b": ""})
+    sh("git init -q r")
     assert sh(f"cd r/s; walk {FILES}").lines == ["a"]
     assert sh(f"cd r/s; walk --no-ignore-parent {FILES}").lines == ["a", "b"]
     assert sh(f"cd r/s; walk --git-root {FILES}").lines == ["../.gitignore", "../s/a"]

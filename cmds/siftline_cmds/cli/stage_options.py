@@ -45,7 +45,7 @@ def starts_of(settings: Settings, operands: Sequence[str], console: Console) -> 
 
 def scope_of(settings: Settings) -> "Scope":
     from siftline.walk import Scope
-    from siftline.walk.ignore import IGNORE_FILES
+    from siftline.walk.scope import IGNORE_FILES
 
     if not set(settings.ignore_sources) <= set(IGNORE_FILES):
         raise usage_error(f"--ignore-source must be one of {', '.join(IGNORE_FILES)}")
@@ -65,7 +65,7 @@ def scope_of(settings: Settings) -> "Scope":
 
 
 def type_list(settings: Settings) -> str:
-    from siftline.walk.filters import file_types
+    from siftline.walk import file_types
 
     return "\n".join(f"{name}: {', '.join(globs)}" for name, globs in file_types().items())
 

@@ -51,7 +51,7 @@ def _hint(unknown: str, flags: dict[str, Flag]) -> str | None:
         if similar := longer[:4] or get_close_matches(unknown, flags, cutoff=0.75):
             return f"similar flags that are available: {', '.join(similar)}"
     if "--type" in flags and unknown.startswith("--"):
-        from siftline.walk.filters import file_types
+        from siftline.walk import file_types
 
         if unknown[2:] in file_types():
             return f"for files of that type, use -t {unknown[2:]}"

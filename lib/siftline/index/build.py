@@ -1,11 +1,9 @@
 """Builds or refreshes an index, reading only the files that changed."""
 
 import fcntl
-import marshal
 import os
 import time
 from array import array
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import BinaryIO, NamedTuple
@@ -16,17 +14,12 @@ from siftline.cache import cache_dir
 from siftline.errors import SiftlineError
 from siftline.index import store
 from siftline.index.reader import Index
-from siftline.index.recording import Recorder, Recording
 from siftline.index.segments import SegmentReader
 from siftline.index.signatures import Signed, sign
 from siftline.index.store import KEY_BYTES, Segment, Tables
 from siftline.index.transposing import Numbers, PendingSignatures, new_name
-from siftline.records import Files
-from siftline.tree import HERE
 from siftline.tree.stamps import STAMP_BYTES, changed
-from siftline.walk import Scope
-from siftline.walk.selection import Selection
-from siftline.walk.walker import Walker
+from siftline.walk.recorder import record
 from siftline.workers import in_parallel
 
 _TASK_FILES = 256
@@ -78,8 +71,7 @@ def _refresh(
         or not all(segment.is_whole() for segment in old.segments)
     ):
         old = Index(path, _NOTHING)
-    recorder = Recorder(root)
-    paths = _walk(root, recorder) if paths is None else sorted(set(paths))
+    paths, recordings = record(root) if paths is None else (sorted(set(paths)), b"")
     draft = _Draft(old)
     tasks = (range(at, min(at + _TASK_FILES, len(paths))) for at in range(0, len(paths), _TASK_FILES))
     with closing(
@@ -89,19 +81,12 @@ def _refresh(
             draft.add(message)
             if progress:
                 progress(len(draft.picks), len(paths))
-    tables, renumber = draft.tables(root, paths, recorder.recording())
+    tables, renumber = draft.tables(root, paths, recordings)
     tables = tables._replace(segments=_segments(path, old.segments or [], draft.pending, renumber))
     with _private(path + ".new") as file:
         file.write(store.dumps(tables))
     os.replace(path + ".new", path)
     return Refreshed(len(paths), draft.read)
-
-
-def _walk(root: str, recorder: Recorder) -> list[str]:
-    start = os.path.join(root, "")
-    items = Walker(Selection(HERE, start, Scope(trace=True), Counter(), None), recorder=recorder).run()
-    batches = (Files(item.prefix[len(start) :], item.names) for item in items if isinstance(item, Files))
-    return [path for batch in batches for path in batch.paths()]
 
 
 def _sign_changed(root: str, old: Index, paths: Sequence[str]) -> Iterator[list[int | Signed]]:
@@ -152,7 +137,7 @@ class _Draft:
                 self.pending.add(len(signature), signature, [block])
             self.first_blocks.append(len(self.extents) // 3)
 
-    def tables(self, root: str, paths: Sequence[str], recording: Recording) -> tuple[Tables, Numbers]:
+    def tables(self, root: str, paths: Sequence[str], recordings: bytes) -> tuple[Tables, Numbers]:
         """The new tables, and each draft block's new number. That is -1 if it is gone, and at index -1."""
         picks = np.frombuffer(self.picks, np.int32)
         firsts = np.frombuffer(self.first_blocks, np.int32)
@@ -173,7 +158,7 @@ class _Draft:
             block_files=block_files.tobytes(),
             block_extents=np.frombuffer(self.extents, np.int64).reshape(-1, 3)[blocks].tobytes(),
             segments=[],
-            recording=marshal.dumps(tuple(recording)),
+            recording=recordings,
         )
         return tables, renumber
 

@@ -1,6 +1,5 @@
 """An index that is open, and how to find the one that covers a directory."""
 
-import marshal
 import os
 import sys
 from bisect import bisect_left
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from siftline.cache import cache_path
 from siftline.index import store
-from siftline.index.recording import Recording, below
+from siftline.index.recording import Recordings, below
 from siftline.tree import stamps
 from siftline.tree.stamps import STAMP_BYTES, UNKNOWN
 
@@ -44,8 +43,8 @@ class Index:
         return index if index and index.tables.root == os.path.realpath(root) else None
 
     @cached_property
-    def recording(self) -> Recording:
-        return Recording(*marshal.loads(self.tables.recording))
+    def recordings(self) -> Recordings:
+        return Recordings(self.tables.recording)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -74,11 +73,13 @@ class Index:
 
     def recorded_stamps(self) -> list[tuple[list[str], store.Buffer]]:
         """Sorted paths with their stamps: the files, and the directories and rules that shaped the walk."""
-        return [(self.paths, self.tables.stamps), (self.recording.witnesses, self.recording.stamps)]
+        walks = [(each.dependencies, each.stamps) for each in self.recordings.all()]
+        return [(self.paths, self.tables.stamps), *walks]
 
     def recorded_folders(self) -> list[str]:
         """The directories that hold what is recorded."""
-        return self.recording.folders or sorted({"", *(path[: path.rfind("/") + 1] for path in self.paths)})
+        walked = {folder for each in self.recordings.all() for folder in each.folders}
+        return sorted(walked or {"", *(path[: path.rfind("/") + 1] for path in self.paths)})
 
     def recorded_below(self, folder: str) -> list[str]:
         return [

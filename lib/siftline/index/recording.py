@@ -51,6 +51,9 @@ class Recordings:
     def pack(recordings: dict[str, Recording]) -> bytes:
         return marshal.dumps({name: marshal.dumps(tuple(each)) for name, each in recordings.items()})
 
+    def all(self) -> list[Recording]:
+        return list(filter(None, map(self.get, sorted({*self._packed, *self._unpacked}))))
+
     def get(self, name: str) -> Recording | None:
         if name in self._packed:
             self._unpacked[name] = Recording(*marshal.loads(self._packed.pop(name)))

@@ -24,7 +24,7 @@ import stringzilla
 
 from siftline.cache import cache_path
 
-FORMAT = f"siftline index 4 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
+FORMAT = f"siftline index 5 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
 PAGE = 4096
 KEY_BYTES = 20
 
@@ -72,7 +72,7 @@ class Tables(NamedTuple):
     block_extents: Buffer
     """int64 offset, length and line number for each block."""
     recording: Buffer
-    """A marshalled `Recording`."""
+    """The packed `Recordings`."""
 
 
 def checksum(data: bytes | memoryview) -> int:

@@ -4,10 +4,9 @@ import os
 import re
 
 from siftline.explain import pipeline
-from siftline.miku import find_root
-from siftline.miku.names import Encodings
-from siftline.miku.request import TARGETS, Json, effective_request
-from siftline.walk.ignore import IGNORE_FILES
+from siftline.miku.answering import find_root
+from siftline.miku.name_patterns import Encodings, walk_globs
+from siftline.miku.request import IGNORE_FILES, TARGETS, Json, effective_request
 
 
 def explain(request: object) -> str:
@@ -27,25 +26,14 @@ def explain(request: object) -> str:
 
 def _walk(request: Json, dirs: bool) -> list[str]:
     search, sources = request["search"], request["ignore"]["sources"]
-    words = ["walk", "--max-depth", str(search["maxDepth"] + 1), "--no-ignore-parent", *["--dirs"] * dirs]
+    words = ["walk", "--max-depth", str(search["maxDepth"] + 1), "--no-ignore-parent"]
+    if dirs:
+        words.append("--dirs")
     if not sources:
         words.append("--no-ignore")
     elif sources != list(IGNORE_FILES):
         words += [word for source in sources for word in ("--ignore-source", source)]
-    globs = [_glob(name) for name in search["includeFileNamePatterns"]] or ["*"]
-    globs += [f"!{_glob(name)}" for name in search["excludeFileNamePatterns"]]
-    # `*/` lets directories back in, since the globs so far were meant for files.
-    globs += ["*/", *(f"!{_glob(name)}/" for name in search["excludeDirNamePatterns"])]
-    return words + [word for glob in globs for word in ("-g", glob)]
-
-
-def _escaped(pattern: str) -> str:
-    return re.sub(r"[\\\[{}!]", r"\\\g<0>", pattern)
-
-
-def _glob(name: str) -> str:
-    """A name glob in the syntax of `walk --glob`. With a slash it matches no name, and nor does `.`."""
-    return _escaped(name) if name and "/" not in name else "."
+    return words + [word for glob in walk_globs(search) for word in ("-g", glob)]
 
 
 def _regex(glob: str) -> str:
@@ -56,19 +44,21 @@ def _regex(glob: str) -> str:
 
 def _match(request: Json, targets: list[str]) -> list[str]:
     query, output = request["query"], request["output"]
-    words = ["match", "--dialect", "ecma", *["-F"] * (query["type"] == "literal")]
-    words += ["-i"] * (query["case"] == "insensitive")
+    words = ["match", "--dialect", "ecma"]
+    if query["type"] == "literal":
+        words.append("-F")
+    if query["case"] == "insensitive":
+        words.append("-i")
     if targets != ["content"]:
         words += [word for target in targets for word in ("--target", TARGETS[target])]
     if "content" in targets:
-        encodings = Encodings(request["encoding"])
-        for encoding, rule in encodings.rules:
-            words += [
-                "--encoding",
-                f"{'/' * (rule['type'] == 'pathPattern')}{_escaped(rule['pattern'])}={encoding}",
-            ]
-        words += ["--encoding", encodings.default] * (encodings.default != "utf-8")
+        encodings = Encodings(request["encoding"]).by_glob
+        rules, default = encodings.rules, encodings.default
+        words += [word for glob, encoding in rules for word in ("--encoding", f"{glob}={encoding}")]
+        if default and default != "utf-8":
+            words += ["--encoding", default]
         words += ["--strict", "{maxFileBytes},{maxLineChars}".format(**request["search"])]
         for flag, key in (("-B", "contextLinesBefore"), ("-A", "contextLinesAfter")):
-            words += [flag, str(output[key])] * bool(output[key])
+            if output[key]:
+                words += [flag, str(output[key])]
     return [*words, "-e", _regex(query["text"]) if query["type"] == "glob" else query["text"]]

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from siftline.miku.names import Encodings
+from siftline.miku.name_patterns import Encodings
 from siftline.miku.request import Json
-from siftline.miku.units import length, order, snippet
+from siftline.miku.utf16 import length, order, snippet
 from siftline.records import Record
 
 _READ_RANGES = 3
@@ -70,7 +70,7 @@ class Items:
 
         spans = [hit for hit in hits if hit["type"] == "span"]
         by_path = first["type"] == "file"
-        types = ["filepath"] * by_path + ["content"] * bool(spans)
+        types = [name for name, found in (("filepath", by_path), ("content", spans)) if found]
         lines = list(dict.fromkeys(span["line"] for span in spans))
         snippets = [
             {"type": "content", "line": span["line"], **snippet(span["text"], self._width, span["ranges"][0])}

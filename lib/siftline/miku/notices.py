@@ -1,7 +1,7 @@
 """Diagnostics in miku-grep's shape."""
 
 from siftline.miku.request import Json
-from siftline.miku.units import order
+from siftline.miku.utf16 import order
 
 _LIMITS = {
     "maxMatches": ("max_matches", "matches"),

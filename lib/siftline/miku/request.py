@@ -5,10 +5,10 @@ from typing import Any
 
 from siftline.errors import SiftlineError
 from siftline.miku.safety import check_regex
-from siftline.miku.units import length
-from siftline.walk.ignore import IGNORE_FILES
+from siftline.miku.utf16 import length
 
 Json = dict[str, Any]
+IGNORE_FILES = (".gitignore", ".ignore", ".git/info/exclude")
 TARGETS = {"filepath": "file", "directory": "dir", "content": "content"}
 """What the match stage calls each."""
 
@@ -163,7 +163,8 @@ def _search(search: _Section, paths_only: bool) -> Json:
         raise search.error("invalid_search_target", "targets", "filepath or directory for a glob query")
     effective: Json = {"targets": targets, "recursive": search.flag("recursive", True)}
     effective |= {key: search.integer(key, limits) for key, limits in _SEARCH_LIMITS.items()}
-    effective["maxDepth"] *= effective["recursive"]
+    if not effective["recursive"]:
+        effective["maxDepth"] = 0
     lists = {"includeFileNamePatterns": search.get("includeFileNamePatterns", [])}
     lists |= {key: search.fields.get(key, default.split()) for key, default in _EXCLUDES.items()}
     return effective | {key: search.strings(key, value, "invalid_request") for key, value in lists.items()}

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
-from siftline.git import Git, excludes_file
+from siftline.git import Git
 from siftline.index.reader import Index
 from siftline.index.store import index_path
 from siftline.links.published import signature
@@ -87,7 +87,7 @@ def list_commit(
 
 def list_working_tree(root: str) -> tuple[Listing, list[str], list[str]]:
     """What `walk` finds, with the directories that it entered and the ignore files that it read."""
-    listing = Listing(root, excludes=excludes_file(root))
+    listing = Listing(root)
     folders, ignore_files = _walk_into(listing, root, None)
     listing.others.sort()
     listing.check_index()
@@ -116,7 +116,7 @@ def relist(old: Listing, folders: Collection[str]) -> Listing:
 def _walk_into(listing: Listing, top: str, depth: int | None) -> tuple[list[str], list[str]]:
     start = len(os.path.join(listing.root, ""))
     folders, ignore_files = [], []
-    for item in batches(walk([top], Scope(trace=True, max_depth=depth, global_excludes=listing.excludes))):
+    for item in batches(walk([top], Scope(trace=True, max_depth=depth))):
         if isinstance(item, Files):
             listing.files += item._replace(prefix=item.prefix[start:]).paths()
         elif not isinstance(item, dict):

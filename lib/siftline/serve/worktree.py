@@ -170,7 +170,7 @@ class WorkingTree(Source):
                 list_working_tree, LISTING_SECONDS, root=self._root
             )
             self._listed_at, self._touched = started, set()
-            outside = [path for path in ignore_files if path.endswith("exclude")]
+            outside = [path for path in ignore_files if not path.endswith((".gitignore", ".ignore"))]
             unwatched = sorted(self._rules_above.union(outside, filter(None, [self._listing.excludes])))
             is_new, self._unwatched = unwatched != self._unwatched, unwatched
             if not await self._cover(folders) and not (is_new and self._watch):

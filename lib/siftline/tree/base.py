@@ -117,6 +117,12 @@ class Tree(ABC):
         vars(other).update(vars(self), encodings=encodings)
         return other
 
+    def rooted_at(self, root: str) -> Self:
+        """The same files on disk, with paths that start at another directory."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), root=root)
+        return other
+
     def of(self, record: Record) -> "Tree":
         """The tree that a record came from, so that every stage of a pipe reads the same text."""
         # A line that a commit removed is in its parent.

@@ -8,9 +8,8 @@ applies them, and `selection` applies the scope's flags. `replay` answers for wh
 `recorder` stored in an index.
 """
 
-from siftline.walk.type_names import file_types
 from siftline.walk.filters import EncodingsByGlob
-from siftline.walk.lookup import why_left_out
+from siftline.walk.lookup import PathLookup, why_left_out
 from siftline.walk.operands import git_root, read_path_list, stored_spelling
 from siftline.walk.scope import (
     GLOBAL_EXCLUDES,
@@ -21,6 +20,7 @@ from siftline.walk.scope import (
     Scope,
 )
 from siftline.walk.stage import walk, walk_list
+from siftline.walk.type_names import file_types
 
 __all__ = [
     "GLOBAL_EXCLUDES",
@@ -29,6 +29,7 @@ __all__ = [
     "RIPGREP_IGNORE_FILES",
     "RIPGREP_SCOPE",
     "EncodingsByGlob",
+    "PathLookup",
     "Scope",
     "file_types",
     "git_root",

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import filterfalse, groupby
-from typing import NamedTuple
 
 from siftline.records import batch_files
-from siftline.walk.type_names import type_globs
 from siftline.walk.glob_syntax import Syntax, expand_braces
 from siftline.walk.globs import Glob, GlobList
 from siftline.walk.rules import Rule, glob_rules
+from siftline.walk.type_names import type_globs
 
 
 def without(paths: list[str], unwanted: Iterable[str]) -> list[str]:
@@ -117,18 +116,24 @@ def _filter_of(glob: str) -> PathFilter:
     return PathFilter([glob])
 
 
-class EncodingsByGlob(NamedTuple):
+class EncodingsByGlob:
     """A choice of encoding by path, for `Tree.encodings`. It can be hashed and pickled."""
 
-    rules: tuple[tuple[str, str], ...]
-    """Each is a glob as `--glob` takes it, and an encoding. The first to match wins."""
-    default: str | None = None
+    def __init__(self, rules: Iterable[tuple[str, str]], default: str | None = None) -> None:
+        """Each rule is a glob as `--glob` takes it, and an encoding. The first to match wins.
 
-    def checked(self) -> "EncodingsByGlob":
-        """Itself. Raises `SiftlineError` if a glob is malformed."""
+        Raises `SiftlineError` if a glob is malformed.
+        """
+        self.rules = tuple(rules)
+        self.default = default
         for glob, _ in self.rules:
             _filter_of(glob)
-        return self
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, EncodingsByGlob) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((self.rules, self.default))
 
     def rule_for(self, path: str) -> int | None:
         """The position of the rule that decides."""

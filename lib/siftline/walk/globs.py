@@ -89,7 +89,7 @@ def _all_pass(tests: list[Callable[[str], bool]], names: Sequence[str]) -> bool:
 class Glob:
     """One pattern. With a slash it tests a path from its base, and otherwise a name at any depth."""
 
-    def __init__(self, text: str, syntax: Syntax = Syntax(), *, anchored: bool = False) -> None:
+    def __init__(self, text: str, syntax: Syntax, *, anchored: bool = False) -> None:
         """`text` has no leading `!`, no braces to expand and no slash at either end."""
         self.syntax = syntax
         *folders, name = parse(text, syntax)

@@ -10,12 +10,13 @@ from functools import cached_property
 from typing import Any
 
 from siftline.errors import SiftlineError
+from siftline.git import common_directory, git_directory
 from siftline.records import Record, diagnostic
 from siftline.text import Skipped
 from siftline.tree import HERE, Listing, Tree
 from siftline.walk.glob_syntax import Syntax
 from siftline.walk.ignore import IgnoreRules, Layer, ignore_file
-from siftline.walk.repository import Repository, git_dirs, ripgrep_excludes_file
+from siftline.walk.repository import Repository, ripgrep_excludes_file
 from siftline.walk.scope import GLOBAL_EXCLUDES, INFO_EXCLUDE, Scope
 
 MAX_IGNORE_BYTES = 16 << 20
@@ -24,7 +25,14 @@ REPOSITORY_NAMES = frozenset((".git", ".jj"))
 
 _EXTRA = "--ignore-file"
 _GIT_SOURCES = (GLOBAL_EXCLUDES, INFO_EXCLUDE, ".gitignore")
-_RIPGREP_RANKS = {_EXTRA: 0, GLOBAL_EXCLUDES: 1, INFO_EXCLUDE: 2, ".gitignore": 3, ".ignore": 4, ".rgignore": 5}
+_RIPGREP_RANKS = {
+    _EXTRA: 0,
+    GLOBAL_EXCLUDES: 1,
+    INFO_EXCLUDE: 2,
+    ".gitignore": 3,
+    ".ignore": 4,
+    ".rgignore": 5,
+}
 _GIT_RANKS = _RIPGREP_RANKS | {".ignore": 3, ".rgignore": 3}
 """The files in directories rank alike, so the innermost one wins."""
 _NAMES = RULE_NAMES | REPOSITORY_NAMES
@@ -167,8 +175,8 @@ class IgnoreSources:
         """ripgrep follows a `.git` file only to a linked working tree, and only if it asks for Git."""
         if os.path.isdir(directory + ".git"):
             return directory + INFO_EXCLUDE
-        own, shared = git_dirs(directory)
-        return shared + "/info/exclude" if own != shared and self._scope.require_git else None
+        own = git_directory(directory) if self._scope.require_git else None
+        return common_directory(own) + "/info/exclude" if own and common_directory(own) != own else None
 
     @cached_property
     def _ripgrep_global(self) -> str:
@@ -204,7 +212,9 @@ class IgnoreSources:
                 if kind != stat.S_IFREG and (source == GLOBAL_EXCLUDES or kind != stat.S_IFDIR):
                     return rules
             # ripgrep reads the files that it is given before it hears of case.
-            syntax = rules.syntax._replace(fold_case=False) if self._ripgrep and source == _EXTRA else rules.syntax
+            syntax = (
+                rules.syntax._replace(fold_case=False) if self._ripgrep and source == _EXTRA else rules.syntax
+            )
             file = ignore_file(HERE.read_bytes(path, MAX_IGNORE_BYTES), syntax)
         except PermissionError as error:
             return self._unreadable(rules, f"cannot read the file: {error.strerror}", shown)

@@ -65,7 +65,7 @@ class _Recorder:
 
     def observe(self, visit: Visit, directory: Directory) -> None:
         found, folder = self._found, visit.folder
-        (files, dirs, links, specials), rules, (ignored, allowed, committed), notes = directory
+        _, (files, dirs, links, specials), rules, (ignored, allowed, committed), notes, _ = directory
         listed_at, stamp = self._tree.listed[folder]
         # What a repository means for the rules depends on the scope and on files elsewhere, and so may an
         # ignore file that is no regular file. Such a folder is always entered.

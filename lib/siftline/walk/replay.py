@@ -30,11 +30,9 @@ class Replay:
         """Folders that must be entered for real."""
 
     @cached_property
-    def _named_recording(self) -> tuple[str, Recording] | None:
-        for name in recording_names(self._selection.scope):
-            if recording := self._index.recordings.get(name):
-                return name, recording
-        return None
+    def _recording(self) -> Recording | None:
+        recordings = map(self._index.recordings.get, recording_names(self._selection.scope))
+        return next(filter(None, recordings), None)
 
     def _below(self, paths: list[str], folder: str) -> list[str]:
         """Those of the recording's paths that are in a folder."""
@@ -44,17 +42,14 @@ class Replay:
     def steps(self, visit: Visit) -> list[Step] | None:
         """All that entering a directory would lead to, or None."""
         folder = visit.folder
-        if not folder or not self._named_recording or not visit.rules.complete:
+        if not folder or not (recording := self._recording) or not visit.rules.complete:
             return None
-        name, recording = self._named_recording
         if recording.rules.get(self._base + folder) != visit.rules.key:
             return None
-        # One check serves for a whole subtree, but for each repository in it, which tracks other files.
-        is_checked = self._checked is not None and folder.startswith(self._checked)
-        if not is_checked:
+        if self._checked is None or not folder.startswith(self._checked):
             self._checked = folder
-            self._must_enter(self._changed(name, recording, folder) + self._narrowed(recording, folder))
-        if folder not in self._unfit:
+            self._must_enter(self._changed(recording, folder) + self._narrowed(recording, folder))
+        if folder not in self._unfit:  # Then the subtree lies within one repository.
             self._must_enter(self._tracked_otherwise(recording, folder, visit.rules.repository))
         if folder in self._unfit:
             return None
@@ -69,13 +64,13 @@ class Replay:
                 self._unfit.add(path)
                 path = path[:-1]
 
-    def _changed(self, name: str, recording: Recording, folder: str) -> list[str]:
+    def _changed(self, recording: Recording, folder: str) -> list[str]:
         """The folders and ignore files of a subtree that are not provably unchanged."""
         index, folder = self._index, self._base + folder
         part = below(recording.dependencies, folder)
         paths = recording.dependencies[part]
         stamps = recording.stamps[part.start * STAMP_BYTES : part.stop * STAMP_BYTES]
-        changed = self._selection.tree.changed((index.identity, name), index.root, folder, paths, stamps)
+        changed = self._selection.tree.changed(index.identity, index.root, folder, paths, stamps)
         return [paths[at][len(self._base) :] for at in changed]
 
     def _narrowed(self, recording: Recording, folder: str) -> list[str]:
@@ -93,7 +88,9 @@ class Replay:
             found += selection.restored_dirs("", ignored)
         return found
 
-    def _tracked_otherwise(self, recording: Recording, folder: str, repository: Repository | None) -> list[str]:
+    def _tracked_otherwise(
+        self, recording: Recording, folder: str, repository: Repository | None
+    ) -> list[str]:
         """The entries that a rule matches and that Git has begun or ceased to track."""
         committed = self._below(recording.committed, folder)
         if not repository:
@@ -104,7 +101,9 @@ class Replay:
             for path in self._below(paths, folder)
         ]
         matched += [
-            path for path in self._below(recording.unread, folder) if recording.unread_kinds[self._base + path][1]
+            path
+            for path in self._below(recording.unread, folder)
+            if recording.unread_kinds[self._base + path][1]
         ]
         if not matched or recording.tracked_keys.get(repository.top) == repository.tracked_key:
             return []
@@ -117,7 +116,7 @@ class Replay:
         return list(tracked.symmetric_difference(committed))
 
     def _subtree(self, recording: Recording, folder: str) -> tuple[list[Step], Counter[str]]:
-        """A subtree's steps and counts. They depend only on the index, the scope, the start and the folder."""
+        """A subtree's steps and counts. They depend only on the index, scope, start and folder."""
         selection = self._selection.counting_apart()
         prefix, scope = selection.prefix, selection.scope
         placed: Placed = []
@@ -142,11 +141,18 @@ class Replay:
         steps: list[Step] = []
         if scope.trace and scope.trace_subtrees:
             ordered = in_order(prefix, [], notes, selection.sort_key([], notes, nested=True))
-            lists = {"files": files, "folders": folders, "ignored_files": ignored_files, "ignored_dirs": ignored_dirs}
+            lists = {
+                "files": files,
+                "folders": folders,
+                "ignored_files": ignored_files,
+                "ignored_dirs": ignored_dirs,
+            }
             steps.append(event("subtree", prefix + folder[:-1], notes=ordered, **lists))
         else:
             if scope.trace:
-                placed += [(each[:-1] + selection.dir_mark, event("entered", prefix + each[:-1])) for each in folders]
+                placed += [
+                    (each[:-1] + selection.dir_mark, event("entered", prefix + each[:-1])) for each in folders
+                ]
             placed += notes
         steps += in_order(prefix, kept, placed, selection.sort_key(kept, placed, nested=True))
         return steps, selection.counts
@@ -159,7 +165,9 @@ class Replay:
         kinds = {path: recording.unread_kinds[self._base + path] for path in unread}
         if selection.scope.trace:
             for path in self._below(recording.ignore_files, folder):
-                note: Record = event("ignore_file", prefix + path, **recording.ignore_file_notes[self._base + path])
+                note: Record = event(
+                    "ignore_file", prefix + path, **recording.ignore_file_notes[self._base + path]
+                )
                 notes.append((path[: path.rfind("/")] + selection.dir_mark, note))
         else:
             ignored = [path for path, (_, is_ignored) in kinds.items() if is_ignored]

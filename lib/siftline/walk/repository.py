@@ -18,37 +18,16 @@ import stringzilla
 
 from siftline.cache import cache_dir, cache_path
 from siftline.errors import SiftlineError
-from siftline.git import git
+from siftline.git import Git, common_directory, git_directory
 from siftline.text import Skipped
 from siftline.tree import HERE
 from siftline.tree.stamps import UNKNOWN, settled
 
 _MAX_ANSWERS_STORED = 512
 _MAX_ANSWERS_IN_MEMORY = 128
-_MAX_POINTER_BYTES = 8192
 
 _answers: dict[str, tuple[list[str], bytes, Any]] = {}
 """By question: the files that the answer came from, their stamps, and the answer."""
-
-
-def _first_line(path: str) -> str:
-    """Empty if there is no such file. Raises `PermissionError` if there may be one."""
-    try:
-        with HERE.open(path) as file:
-            return os.fsdecode(file.readline(_MAX_POINTER_BYTES)).rstrip("\r\n").partition("\0")[0]
-    except PermissionError:
-        raise
-    except (OSError, Skipped):
-        return ""
-
-
-def git_dirs(top: str) -> tuple[str, str]:
-    """A working tree's own Git directory, and the one that it shares with other working trees."""
-    own = top + ".git"
-    if not os.path.isdir(own) and (pointer := _first_line(own)).startswith("gitdir: "):
-        own = os.path.join(top, pointer.removeprefix("gitdir: "))
-    shared = _first_line(own + "/commondir")
-    return own, os.path.join(own, shared) if shared else own
 
 
 def _config_home() -> str:
@@ -104,7 +83,9 @@ def _load(name: str) -> Any:
 def _store(name: str, data: bytes) -> None:
     folder = cache_dir("git")
     draft = f"{folder}/{name}.{os.getpid()}"
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, stat.S_IRUSR | stat.S_IWUSR), "wb") as file:
+    with open(
+        os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, stat.S_IRUSR | stat.S_IWUSR), "wb"
+    ) as file:
         file.write(stringzilla.hash(data).to_bytes(8) + data)
     os.replace(draft, f"{folder}/{name}")
     if len(names := os.listdir(folder)) > _MAX_ANSWERS_STORED:
@@ -133,27 +114,33 @@ class Repository:
     @staticmethod
     def at(top: str) -> "Repository | None":
         """None unless Git would take the `.git` there for a repository. Raises `PermissionError`."""
-        git_dir, shared = git_dirs(top)
-        has_head = re.match(r"ref:\s*refs/|[0-9a-fA-F]{40}", _first_line(git_dir + "/HEAD"))
-        if has_head and os.path.isdir(shared + "/objects") and os.path.isdir(shared + "/refs"):
-            return Repository(top, git_dir, shared)
+        if git_dir := git_directory(top):
+            return Repository(top, git_dir, common_directory(git_dir))
+        for path in (top + ".git", top + ".git/HEAD"):
+            try:
+                HERE.open(path).close()
+            except PermissionError:
+                raise
+            except (OSError, Skipped):
+                continue
         return None
 
     def _git(self, *arguments: str) -> list[str]:
-        """The fields that Git prints, or none if it is not installed."""
-        from shutil import which
-
-        if not which("git"):
-            return []
-        # Git looks for no repository when it is told where one is, so it does not matter who owns this one.
-        printed = git(self.top, f"--git-dir={self._git_dir}", *arguments)
-        return os.fsdecode(printed).split("\0")[:-1]
+        # Left to find another user's repository, Git would pass over its settings without a word.
+        return Git(self.top, self._git_dir).fields(*arguments)
 
     def settings(self) -> Settings:
         """Raises `SiftlineError` if Git cannot read them."""
         names = [name for name in os.environ if name.startswith("GIT_CONFIG")]
         variables = [(name, os.environ.get(name)) for name in (*sorted(names), "HOME", "XDG_CONFIG_HOME")]
-        return Settings(*_remembered(("settings", self.top, self._git_dir, variables), self._ask_settings))
+        try:
+            return Settings(
+                *_remembered(("settings", self.top, self._git_dir, variables), self._ask_settings)
+            )
+        except SiftlineError as error:
+            if error.code != "git_missing":
+                raise
+            return Settings(ripgrep_excludes_file(), ignore_case=False, precompose_unicode=False)
 
     def _ask_settings(self) -> tuple[tuple[str, bool, bool], list[str]]:
         sources = {*_account_configs(), self.shared_dir + "/config"}
@@ -186,7 +173,8 @@ class Repository:
                 key, folders = _remembered(("tracked", self._git_dir), self._ask_tracked)
                 return key, folders
             except SiftlineError as error:
-                self.failures.append(error)
+                if error.code != "git_missing":
+                    self.failures.append(error)
         return 0, {}
 
     def _ask_tracked(self) -> tuple[tuple[int, dict[str, str]], list[str]]:

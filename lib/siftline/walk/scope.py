@@ -41,6 +41,8 @@ class Scope(NamedTuple):
     """Whose rules hold. With ripgrep's, globs outrank ignore rules, and a `!` rule shows a hidden file."""
     iglobs: Sequence[str] = ()
     """Globs that ignore case. They come after `globs`."""
+    globs_from_root: bool = False
+    """A glob with a slash starts only at the tree's root, and not also at the directory that is named."""
     type_changes: Sequence[tuple[str, str]] = ()
     """In order, `("add", "NAME:GLOB")`, `("add", "NAME:include:TYPE,TYPE")` or `("clear", "NAME")`."""
     extra_ignore_files: Sequence[str] = ()

@@ -24,7 +24,9 @@ def filter_of(scope: Scope) -> PathFilter | None:
     if not (scope.globs or scope.iglobs or types or scope.type_changes):
         return None
     ripgrep = scope.dialect == "ripgrep"
-    return PathFilter(scope.globs, types, iglobs=scope.iglobs, type_changes=scope.type_changes, ripgrep=ripgrep)
+    return PathFilter(
+        scope.globs, types, iglobs=scope.iglobs, type_changes=scope.type_changes, ripgrep=ripgrep
+    )
 
 
 class Selection:
@@ -65,8 +67,8 @@ class Selection:
         return other
 
     def _spellings(self, folder: str) -> tuple[str, ...]:
-        """A glob with a slash starts at the tree's root or, unless it is ripgrep's, at the start."""
-        if self._ripgrep or not self.prefix:
+        """A glob with a slash starts at the tree's root and, by default, also at the start."""
+        if self._ripgrep or self.scope.globs_from_root or not self.prefix:
             return (self._from_root + folder,)
         return tuple({folder, self._from_root + folder, self.prefix + folder})
 

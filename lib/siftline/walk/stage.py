@@ -83,7 +83,9 @@ class _Walk:
                 message = os.strerror(error.details["errno"])
                 yield diagnostic("error", error.code, message, path, details=error.details)
                 continue
-            yield from self._directory(os.path.join(path, "")) if kind == stat.S_IFDIR else self._files([path], kind)
+            yield from (
+                self._directory(os.path.join(path, "")) if kind == stat.S_IFDIR else self._files([path], kind)
+            )
 
     def _directory(self, prefix: str, others: Collection[str] = ()) -> Iterable[Item]:
         indexed = self._indexes.locate(prefix) if self._indexes else None

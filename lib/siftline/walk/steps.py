@@ -29,10 +29,11 @@ def event(kind: str, path: str, /, **keys: Any) -> Record:
     return cast(Record, {"type": kind, "path": path, **keys})
 
 
-def skipped(path: str, is_link: bool) -> Record:
+def skipped(path: str, is_link: bool, commit: str | None = None) -> Record:
     if is_link:
         return diagnostic("info", "symlink_skipped", "a symbolic link is not followed", path)
-    return diagnostic("warning", "special_file_skipped", "not a regular file", path)
+    message = "a submodule, which is not searched" if commit else "not a regular file"
+    return diagnostic("warning", "special_file_skipped", message, path)
 
 
 def failed(code: str, action: str, path: str, error: OSError) -> Record:

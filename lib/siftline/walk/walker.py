@@ -19,10 +19,14 @@ from siftline.walk.steps import Placed, Step, Visit, event, failed, in_order, sk
 class Directory(NamedTuple):
     """A directory that has been read: what is in it, and what the ignore rules say of that."""
 
+    location: str
+    """Its absolute path and a slash."""
     listing: Listing
     rules: IgnoreRules
     verdicts: Verdicts
     notes: list[Record]
+    is_refused: bool = False
+    """Whether it is there, but may not be listed."""
 
     def child(self, visit: Visit, name: str) -> Visit:
         rules = self.rules.inside_ignored() if name in self.verdicts.committed else self.rules
@@ -82,27 +86,29 @@ class Walker:
     def read(self, visit: Visit) -> Directory:
         """List a directory and judge its entries. One that cannot be listed is empty, and has a note."""
         scope, (folder, rules, _) = self._scope, visit
-        nothing = Listing([], [], [], [])
+        location, nothing = self._sources.start + folder, Listing([], [], [], [])
         try:
             listing = self._tree.list(self._prefix + folder)
         except OSError as error:
+            if self._tree.commit is not None:  # Today's rules may have a folder that the commit lacks.
+                rules = self._sources.within(rules, folder, nothing)
             note = failed("directory_not_readable", "cannot list the directory", self._shown(folder), error)
-            return Directory(nothing, rules, Verdicts(), [note])
+            return Directory(location, nothing, rules, Verdicts(), [note], isinstance(error, PermissionError))
         rules = self._sources.within(rules, folder, listing)
         notes = self._take_notes()
         if scope.fail_closed and not rules.complete:
             message = "the directory is not listed, since its ignore rules cannot be read"
             notes.append(diagnostic("warning", "directory_not_readable", message, self._shown(folder)))
-            return Directory(nothing, rules, Verdicts(), notes)
+            return Directory(location, nothing, rules, Verdicts(), notes, is_refused=True)
         if self._follows and listing.links:
             listing = self._followed(folder, listing, notes)
         files, dirs, links, specials = listing
         others = files + links + specials if links or specials else files
-        verdicts = rules.judge(self._sources.start + folder, others, dirs)
+        verdicts = rules.judge(location, others, dirs)
         while rules.repository and rules.repository.failures:
             message = f"tracked files that a rule matches are left out: {rules.repository.failures.pop()}"
             notes.append(diagnostic("warning", "git_failed", message, self._shown(folder)))
-        return Directory(listing, rules, verdicts, notes)
+        return Directory(location, listing, rules, verdicts, notes)
 
     def _followed(self, folder: str, listing: Listing, notes: list[Record]) -> Listing:
         """The listing with each link counted as what it leads to."""
@@ -146,7 +152,9 @@ class Walker:
         if not self._scope.dot_git and any(".git" in names for names in listing):
             listing = Listing(*(without(names, [".git"]) for names in listing))
         if self._others:
-            listing = Listing(*([name for name in names if prefix + name not in self._others] for names in listing))
+            listing = Listing(
+                *([name for name in names if prefix + name not in self._others] for names in listing)
+            )
         files, dirs, links, specials = listing
         ignored, allowed, _ = directory.verdicts
         if ignored and selection.overrides:
@@ -159,7 +167,9 @@ class Walker:
         files = selection.keep_files(folder, files, allowed, placed)
         if dirs:
             if selection.narrows_dirs:
-                dirs = selection.keep(prefix, "dir", "filtered", dirs, selection.dirs(folder, dirs, allowed), placed)
+                dirs = selection.keep(
+                    prefix, "dir", "filtered", dirs, selection.dirs(folder, dirs, allowed), placed
+                )
             if ignored:
                 dirs = selection.keep(prefix, "dir", "ignored", dirs, without(dirs, ignored), placed)
             if self._device is not None:
@@ -167,10 +177,15 @@ class Walker:
                 dirs = selection.keep(prefix, "dir", "filtered", dirs, here, placed)
             selection.counts["dirs"] += len(dirs)
             mark = selection.dir_mark
-            placed += [(name + mark, event("dir", prefix + name)) for name in selection.shown_dirs(folder, dirs)]
+            placed += [
+                (name + mark, event("dir", prefix + name)) for name in selection.shown_dirs(folder, dirs)
+            ]
             placed += [(name + mark, directory.child(visit, name)) for name in dirs]
         if unread := links + specials:
             if not self._scope.trace:
                 unread = selection.files(folder, without(unread, ignored), allowed)
-            placed += [(name, skipped(prefix + name, name in links)) for name in unread]
-        return [*directory.notes, *in_order(prefix, files, placed, selection.sort_key(files, placed, nested=False))]
+            placed += [(name, skipped(prefix + name, name in links, self._tree.commit)) for name in unread]
+        return [
+            *directory.notes,
+            *in_order(prefix, files, placed, selection.sort_key(files, placed, nested=False)),
+        ]

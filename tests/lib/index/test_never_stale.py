@@ -23,7 +23,7 @@ SCOPES = [
     Scope(max_depth=2),
     Scope(hidden=False, types=["log"]),
 ]
-SCOPES += [Scope(dirs=True, trace=True), Scope(dirs=True, trace=True, name_order=str.encode, parents=False)]
+SCOPES += [Scope(dirs=True, trace=True), Scope(dirs=True, trace=True, sort="utf-16", parents=False)]
 
 
 def content(rng):

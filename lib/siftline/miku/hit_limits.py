@@ -4,17 +4,18 @@ import os
 from collections.abc import Iterable
 from itertools import groupby, takewhile
 
-from siftline.miku.names import Encodings
+from siftline.miku.name_patterns import Encodings
 from siftline.miku.notices import limit_reached, skipped
 from siftline.miku.request import Json
 from siftline.records import Record
+from siftline.tree import Tree
 
 
-class Gates:
-    def __init__(self, request: Json, encodings: Encodings, root: str) -> None:
+class HitLimits:
+    def __init__(self, request: Json, encodings: Encodings, tree: Tree) -> None:
         self._output = request["output"]
         self._encodings = encodings
-        self._root = root
+        self._tree = tree
         self._room = self._output["maxMatches"]
         self.hits: list[Record] = []
         """One for each kept match, so a span has one range."""
@@ -37,7 +38,8 @@ class Gates:
         long_lines: list[Record] = []  # Not yet reported: a search may stop before it reaches them.
         for record in records:
             if record["type"] in ("file", "dir"):
-                kept += self._admit(record)
+                if self._admit(record):
+                    kept += 1
             elif record["type"] == "span":
                 self._report(long_lines, record["line"])
                 for found in record["ranges"]:
@@ -80,7 +82,7 @@ class Gates:
         rest: Json = {}
         if code == "regex_timeout":
             self.stopped_at = path
-            key = "path" if os.path.isdir(os.path.join(self._root, path)) else key
+            key = "path" if os.path.isdir(self._tree.location(path)) else key
         else:
             self.unread += 1
         if code == "max_file_bytes_exceeded":
