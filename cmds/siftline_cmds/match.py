@@ -2,7 +2,7 @@
 
 from siftline.console import Console
 from siftline.render import Tally
-from siftline.search import find, fitted
+from siftline.search import find_for
 from siftline.tree import Tree
 from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine, for_stage
@@ -25,11 +25,11 @@ def match(line: CommandLine, tree: Tree, console: Console) -> int:
     line.apply(settings)
     # With no flag that says how the records will be shown, they must have all that a later stage may need.
     settings.format = settings.format or "ndjson"
-    search = fitted(search_of(line, settings, console), console)
+    search = search_of(line, settings, console)
     source = None if search.paths else read_records(console)
     tally = Tally()
     with worker_limit(settings.threads):
-        write_records(tally.watch(find(search, tree, source)), console, settings.buffering)
+        write_records(tally.watch(find_for(console, search, tree, source)), console, settings.buffering)
     # An earlier stage has said its own error. These are this stage's.
     if tally.error and (source is None or tally.error_code == "regex_timeout"):
         console.say(tally.error)

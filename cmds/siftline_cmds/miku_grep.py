@@ -52,7 +52,7 @@ def miku_grep(arguments: list[str], tree: Tree, console: Console) -> int:
         console.print(explain(request))
         return 0
     try:
-        result = miku.answer(request)
+        result = miku.answer(request, tree=tree)
     except Exception as error:
         console.say(f"internal failure: {error if isinstance(error, SiftlineError) else repr(error)}")
         return 3

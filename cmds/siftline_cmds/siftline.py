@@ -11,9 +11,8 @@ from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine
 from siftline_cmds.cli.flags import NO_CONFIG
 from siftline_cmds.cli.own_flags import GROUPS
-from siftline_cmds.cli.searches import KINDS_WITH_PATTERN, search_of, worker_limit
+from siftline_cmds.cli.searches import KINDS_WITH_PATTERN, describe, search_of, worker_limit
 from siftline_cmds.cli.settings import Settings
-from siftline_cmds.cli.stage_options import type_list
 
 _PATIENCE_SECONDS = 1.5
 
@@ -36,13 +35,8 @@ def siftline(line: CommandLine, tree: Tree, console: Console) -> int:
     settings = Settings()
     configured.apply(settings)
     line.apply(settings)
-    if settings.type_list or settings.generate or settings.pcre2_version:
-        if settings.type_list:
-            console.print(type_list(settings))
-            return 0
-        from siftline_cmds.cli.usage import describe
-
-        return describe(command, settings, console)
+    if describe(command, settings, console):
+        return 0
     takes_pattern = settings.kind in KINDS_WITH_PATTERN and not settings.pattern_order
     pattern, paths = (line.operands[:1], line.operands[1:]) if takes_pattern else ([], line.operands)
     piped = not paths and console.has_piped_input() and _may_search_stdin(settings)

@@ -1,9 +1,10 @@
 """The end of a search: its records on a console, what was left out, and grep's exit status."""
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from typing import Any, cast
 
 from siftline.console import Console
-from siftline.records import Item
+from siftline.records import Item, batches, stage
 from siftline.render import Style, Tally, render
 
 _FORMATS_WITH_NOTICE = ("json", "ndjson", "markdown")
@@ -31,3 +32,18 @@ def display(
     if tally.error:
         return 2
     return 0 if tally.found else 1
+
+
+@stage
+def with_debugging(source: Iterable[Item], console: Console) -> Generator[Item, None, None]:
+    """`--debug`: says each thing that a traced walk and the later stages left out, and drops the trace."""
+    for item in batches(source):
+        record = cast(dict[str, Any], item) if isinstance(item, dict) else {"type": "batch"}
+        if record["type"] == "left_out":
+            console.say(f"debug: {record['path']}: left out, as {record['reason']}")
+        elif record["type"] == "ignore_file":
+            console.say(f"debug: {record['path']}: read for ignore rules")
+        elif record["type"] != "entered":
+            if record["type"] == "diagnostic":
+                console.say(f"debug: {record.get('path', record['code'])}: {record['message']}")
+            yield item

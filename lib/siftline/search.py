@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from siftline.checks import check_choice, check_count, check_strings
 from siftline.console import Console
-from siftline.display import display
+from siftline.display import display, with_debugging
 from siftline.match import Query, Reading, match
 from siftline.records import STDIN, Item, Stream
 from siftline.render import Style, fit_query
@@ -59,17 +59,21 @@ class Search(NamedTuple):
 
 def run(search: Search, tree: Tree, console: Console) -> int:
     """Show the results. Gives 0 if there is a hit, 1 if there is none, and 2 on an error."""
-    with closing(find(fitted(search, console), tree)) as records:
+    with closing(find_for(console, search, tree)) as records:
         return display(records, search.style, console, messages=search.messages, buffering=search.buffering)
 
 
-def fitted(search: Search, console: Console) -> Search:
-    """The search that does no more work than its style can show, and does not read its own output."""
+def find_for(console: Console, search: Search, tree: Tree, source: Iterable[Item] | None = None) -> Stream:
+    """Like `find`, for a search that reads this console's stdin and must not read its own output."""
     if STDIN in search.paths:
         console.stdin()
     search = search._replace(reading=search.reading._replace(output=console.output_file))
-    if search.kind != "pattern":
-        return search
+    records = find(_fitted(search) if search.kind == "pattern" else search, tree, source)
+    return with_debugging(records, console) if search.scope.trace else records
+
+
+def _fitted(search: Search) -> Search:
+    """The search that does no more work than its style can show."""
     query = fit_query(search.query, search.style)
     if search.unit or search.rank or search.top or search.links:
         # These stages need whole spans, whatever is shown in the end.

@@ -1,6 +1,6 @@
 """A command: its flags, and the function that it runs once they are read."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NoReturn
 
 from siftline import __version__
@@ -21,7 +21,7 @@ class Command:
     """Call it as `command(argv, tree, console)` for an exit status. It keeps no state between calls.
 
     The docstring of `function` opens its help. A stage's command `writes_records`, so its failure is also
-    written as a record, for the stages after it.
+    written as a record, for the stages after it. `versions` has what `--version` prints under another name.
     """
 
     def __init__(
@@ -31,10 +31,10 @@ class Command:
         groups: Iterable[Group],
         *,
         writes_records: bool = False,
-        version: str = "",
+        versions: Mapping[str, str] | None = None,
     ) -> None:
         self.function, self.operands, self.writes_records = function, operands, writes_records
-        self.version = version
+        self.versions = versions or {}
         self.groups = [*groups, COMMON]
         # A command may have a use of its own for a common name, as intentgrep has for -h.
         flags = [flag for group in (COMMON, *self.groups[:-1]) for flag in group.flags]
@@ -61,7 +61,7 @@ class Command:
 
             console.print(help_page(self, console.name))
         elif line.has(VERSION):
-            console.print(self.version or f"{console.name} {__version__}")
+            console.print(self.versions.get(console.name, f"{console.name} {__version__}"))
         elif line.has(INSTALL_COMPLETION) or line.has(SHOW_COMPLETION) or _is_completing(console):
             from siftline_cmds.cli.typer_apps import completing_app, run_app
 

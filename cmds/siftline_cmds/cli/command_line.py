@@ -114,7 +114,8 @@ class CommandLine:
         self.given: list[tuple[Flag, Value]] = []
         self.operands: list[str] = []
         self._flags = flags
-        rest = iter(words)
+        self.words = list(words)
+        rest = iter(self.words)
         for word in rest:
             if word == "--":
                 self.operands += rest

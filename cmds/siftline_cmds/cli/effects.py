@@ -101,9 +101,20 @@ def pretty(settings: Settings, _: bool) -> None:
     settings.color, settings.heading, settings.line_numbers = "always", True, True
 
 
+def mode(format: str) -> Callable[[Settings, bool], None]:
+    """For a flag that chooses what a search shows. It also undoes a flag that asked for no search."""
+
+    def choose(settings: Settings, _: bool) -> None:
+        settings.format, settings.type_list, settings.generate = format, False, None
+        if settings.kind == "files":
+            settings.kind = "pattern"
+
+    return choose
+
+
 def json_stream(settings: Settings, on: bool) -> None:
     if on:
-        settings.format = "rg-json"
+        mode("rg-json")(settings, on)
     elif settings.format == "rg-json":
         settings.format = None
 

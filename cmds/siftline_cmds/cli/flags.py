@@ -76,7 +76,7 @@ FILES = Group(
          adds="type_changes"),
     Flag("--type-clear", "Forget a type's globs.", "TYPE", read=lambda name: ("clear", name),
          adds="type_changes"),
-    Flag("--type-list", "Print the file types, and stop.", sets="type_list"),
+    Flag("--type-list", "Print the file types, and stop.", sets="type_list", clears=["generate"]),
     Flag("-. --hidden/--no-hidden", "Take names that start with a dot.", sets="hidden"),
     Flag("-L --follow/--no-follow", "Follow symbolic links.", sets="follow"),
     Flag("-d --max-depth --maxdepth", "Go at most N levels down.", "N", min=0, sets="max_depth"),
@@ -112,12 +112,12 @@ IGNORING = Group(
 
 MODES = Group(
     "What to show", "render",
-    Flag("-l --files-with-matches", "Only the paths that have a hit.", sets="format", to="files"),
-    Flag("--files-without-match", "Only the paths that have none.", sets="format", to="files-without-match",
+    Flag("-l --files-with-matches", "Only the paths that have a hit.", does=effects.mode("files")),
+    Flag("--files-without-match", "Only the paths that have none.",
+         does=effects.mode("files-without-match"), also=["match"]),
+    Flag("-c --count", "The number of selected lines in each file.", does=effects.mode("count"),
          also=["match"]),
-    Flag("-c --count", "The number of selected lines in each file.", sets="format", to="count",
-         also=["match"]),
-    Flag("--count-matches", "The number of matches in each file.", sets="format", to="count-matches",
+    Flag("--count-matches", "The number of matches in each file.", does=effects.mode("count-matches"),
          also=["match"]),
     Flag("--include-zero/--no-include-zero", "Show counts of 0 too.", sets="include_zero", also=["match"]),
     Flag("-o --only-matching", "Only the matches, each on a line.", sets="only_matching"),
@@ -180,14 +180,14 @@ TUNING = Group(
     Flag("--regex-size-limit", "Accepted; the answer is the same.", "SIZE", read=effects.size),
 )
 
-LIST_FILES = Flag("--files", "List the files that would be searched.", does=effects.search_kind("files"))
 NO_CONFIG = Flag("--no-config", "Do not read the configuration file.")
 OTHER = Group(
     "Other", None,
-    LIST_FILES,
+    Flag("--files", "List the files that would be searched.", does=effects.search_kind("files"),
+         clears=["type_list", "generate"]),
     NO_CONFIG,
     Flag("--generate", "Print a man page or shell completion, and stop.", "KIND", choices=_GENERATED,
-         sets="generate"),
+         sets="generate", clears=["type_list"]),
     Flag("--pcre2-version", "Say what stands behind -P, and stop.", sets="pcre2_version"),
 )
 # fmt: on

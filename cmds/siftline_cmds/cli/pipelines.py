@@ -59,7 +59,7 @@ def _matching(
 
 
 def _chooses_format(flag: Flag) -> bool:
-    return flag.sets == "format" or flag.name() == "--json"
+    return flag.name() in ("--count", "--count-matches", "--files-without-match", "--json")
 
 
 def _words(stage: str, given: Given) -> list[str]:

@@ -9,11 +9,21 @@ from siftline.errors import usage_error
 from siftline.records import STDIN
 from siftline.search import Search
 from siftline.text import decode_names, split_lines
+from siftline.walk.operands import tidy
 from siftline.workers import worker_count
 from siftline_cmds.cli import flags, own_flags
+from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine
 from siftline_cmds.cli.settings import Settings
-from siftline_cmds.cli.stage_options import query_of, read_list, reading_of, scope_of, starts_of, style_of
+from siftline_cmds.cli.stage_options import (
+    query_of,
+    read_list,
+    reading_of,
+    scope_of,
+    starts_of,
+    style_of,
+    type_list,
+)
 
 KINDS_WITH_PATTERN = ("pattern", "syntax")
 """For the other kinds, every operand is a path."""
@@ -21,6 +31,19 @@ _TEXT_FLAGS = frozenset(
     flag for group in (flags.PATTERNS, flags.CONTEXT, own_flags.PATTERNS) for flag in group.flags
 )
 """The flags that say how text is matched."""
+
+
+def describe(command: Command, settings: Settings, console: Console) -> bool:
+    """Print what a flag has asked for in place of a search, if one has."""
+    if settings.type_list:
+        console.print(type_list(settings))
+    elif settings.generate or settings.pcre2_version:
+        from siftline_cmds.cli.usage import generated
+
+        console.print(generated(settings.generate, command, console.name))
+    else:
+        return False
+    return True
 
 
 def search_of(line: CommandLine, settings: Settings, console: Console) -> Search:
@@ -34,15 +57,12 @@ def search_of(line: CommandLine, settings: Settings, console: Console) -> Search
             raise usage_error(f"there is no pattern in {settings.pattern_files[0]}; write one on each line")
         if settings.kind == "syntax" and len(patterns) > 1:
             raise usage_error("--ast takes one pattern")
-    style = style_of(settings, console)
-    if settings.kind == "files" and style.format in ("grep", "vimgrep", "count", "rg-json"):
-        style = style._replace(format="files")
     return Search(
         query_of(settings, patterns),
         starts_of(settings, operands, console),
         scope_of(settings),
-        reading_of(settings, [os.path.normpath(path) for path in operands]),
-        style,
+        reading_of(settings, [tidy(path) for path in operands]),
+        style_of(settings, console),
         kind=settings.kind,
         subject=settings.subject,
         language=settings.language,

@@ -5,7 +5,7 @@ Each function imports only its own stage, so that `walk` and `render` do not pay
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from siftline.console import Console
 from siftline.errors import usage_error
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from siftline.match import Query, Reading
     from siftline.render import Style
     from siftline.tree import Encoding
-    from siftline.walk import Scope
+    from siftline.walk.scope import Scope, Sort
 
 _MAX_LIST_BYTES = 256 << 20
 
@@ -43,31 +43,59 @@ def starts_of(settings: Settings, operands: Sequence[str], console: Console) -> 
     return paths
 
 
-def scope_of(settings: Settings) -> "Scope":
+def scope_of(settings: Settings, base: "Scope | None" = None) -> "Scope":
+    """`base` has the defaults that no flag changes, if they are not siftline's."""
     from siftline.walk import Scope
-    from siftline.walk.scope import IGNORE_FILES
 
-    if not set(settings.ignore_sources) <= set(IGNORE_FILES):
-        raise usage_error(f"--ignore-source must be one of {', '.join(IGNORE_FILES)}")
-    return Scope(
-        globs=tuple(settings.globs),
-        types=tuple(name for name in settings.type_choices if name[:1] != "!"),
-        not_types=tuple(name[1:] for name in settings.type_choices if name[:1] == "!"),
+    base = base or Scope()
+    globs, iglobs = tuple(settings.globs), tuple(settings.iglobs)
+    if settings.glob_ignore_case:
+        globs, iglobs = (), globs + iglobs
+    return base._replace(
+        globs=globs,
+        iglobs=iglobs,
+        types=tuple(settings.type_choices),
+        type_changes=tuple(settings.type_changes),
         max_depth=settings.max_depth,
+        max_filesize=settings.max_filesize,
         dirs=settings.dirs,
         hidden=settings.hidden,
-        ignore_files=() if settings.no_ignore_vcs else tuple(settings.ignore_sources) or IGNORE_FILES,
+        follow_links=settings.follow,
+        one_file_system=settings.one_file_system,
+        ignore_files=_ignore_sources(settings, base.ignore_files),
+        extra_ignore_files=() if settings.no_ignore_files else tuple(settings.extra_ignore_files),
+        ignore_files_fold_case=settings.ignore_file_ignore_case,
+        require_git=not settings.no_require_git,
         parents=not settings.no_ignore_parent,
+        sort=None if settings.sort == "none" else cast("Sort", settings.sort),
+        sort_reverse=settings.sort_reversed and settings.sort != "none",
         tracked=settings.tracked,
         changed=settings.changed,
         use_index=not settings.no_index,
+        trace=settings.debug,
     )
+
+
+def _ignore_sources(settings: Settings, usual: Sequence[str]) -> tuple[str, ...]:
+    from siftline.walk import GLOBAL_EXCLUDES, INFO_EXCLUDE
+
+    is_off = {
+        ".gitignore": settings.no_ignore_vcs,
+        ".ignore": settings.no_ignore_dot,
+        ".rgignore": settings.no_ignore_dot,
+        INFO_EXCLUDE: settings.no_ignore_vcs or settings.no_ignore_exclude,
+        GLOBAL_EXCLUDES: settings.no_ignore_vcs or settings.no_ignore_global,
+    }
+    if not set(settings.ignore_sources) <= is_off.keys():
+        raise usage_error(f"--ignore-source must be one of {', '.join(is_off)}")
+    return tuple(source for source in settings.ignore_sources or usual if not is_off[source])
 
 
 def type_list(settings: Settings) -> str:
     from siftline.walk import file_types
 
-    return "\n".join(f"{name}: {', '.join(globs)}" for name, globs in file_types().items())
+    types = file_types(settings.type_changes)
+    return "\n".join(f"{name}: {', '.join(globs)}" for name, globs in types.items())
 
 
 def query_of(settings: Settings, patterns: Sequence[str]) -> "Query":
@@ -140,10 +168,9 @@ def _encodings(settings: Settings) -> "Encoding":
     default = None if settings.encoding in (None, "none") else codec_name(settings.encoding or "")
     if not settings.encoding_rules:
         return default
-    from siftline.walk.filters import PathFilter
+    from siftline.walk import EncodingsByGlob
 
-    filters = [(PathFilter([glob]), codec_name(name)) for glob, name in settings.encoding_rules]
-    return lambda path: next((name for each, name in filters if each.keeps(path)), default)
+    return EncodingsByGlob([(glob, codec_name(name)) for glob, name in settings.encoding_rules], default)
 
 
 def style_of(settings: Settings, console: Console) -> "Style":
@@ -182,6 +209,8 @@ def style_of(settings: Settings, console: Console) -> "Style":
 
 
 def _format(settings: Settings) -> str:
+    if settings.kind == "files" and settings.format in (None, "count", "count-matches", "rg-json"):
+        return "files"
     if settings.format is None:
         return "vimgrep" if settings.vimgrep else "grep"
     return {"files-without-match": "files", "count-matches": "count"}.get(settings.format, settings.format)

@@ -7,10 +7,8 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from siftline import __version__
-from siftline.console import Console
 from siftline.errors import SiftlineError, usage_error
 from siftline_cmds.cli.command_line import Flag
-from siftline_cmds.cli.settings import Settings
 
 if TYPE_CHECKING:
     from siftline_cmds.cli.command import Command
@@ -108,14 +106,12 @@ def _sections(command: "Command") -> dict[str, list[tuple[str, str]]]:
     return sections
 
 
-def describe(command: "Command", settings: Settings, console: Console) -> int:
-    """`--generate` and `--pcre2-version`."""
-    if settings.generate == "man":
-        console.print(_man_page(command, console.name))
-    elif settings.generate:
-        from siftline_cmds.cli.typer_apps import completion_script
+def generated(kind: str | None, command: "Command", name: str) -> str:
+    """What `--generate` prints, or with no kind, what `--pcre2-version` does."""
+    if kind is None:
+        return f"PCRE2 syntax is available, through the engines of siftline {__version__}"
+    if kind == "man":
+        return _man_page(command, name)
+    from siftline_cmds.cli.typer_apps import completion_script
 
-        console.print(completion_script(console.name, settings.generate.removeprefix("complete-")))
-    else:
-        console.print(f"PCRE2 syntax is available, through the engines of siftline {__version__}")
-    return 0
+    return completion_script(name, kind.removeprefix("complete-"))

@@ -1,0 +1,79 @@
+"""Runs a search with ripgrep's messages and exit status. When all is well, stderr stays empty."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import Any, cast
+
+from siftline.console import Console
+from siftline.errors import SiftlineError
+from siftline.records import Item, Record, batches
+from siftline.render import Tally, render
+from siftline.search import Search, find_for
+from siftline.tree import Tree
+
+_FAILURES = frozenset(
+    {
+        "decode_error",
+        "directory_not_readable",
+        "file_not_readable",
+        "max_line_chars_exceeded",
+        "preprocessor_failed",
+        "regex_timeout",
+        "symlink_broken",
+        "symlink_loop",
+    }
+)
+"""Beside the errors, the diagnostics which mean that something ripgrep would search was not searched."""
+_ABOUT_IGNORE_FILES = frozenset({"ignore_file_not_readable", "ignore_rule_malformed"})
+_NOTHING_SEARCHED = (
+    "No files were searched, which means ripgrep probably applied a filter you didn't expect.",
+    b"Running with --debug will show why files are being skipped.\n",
+)
+
+
+def run(search: Search, tree: Tree, console: Console, *, ignore_messages: bool = True) -> int:
+    """Gives 0 if there is a hit and 1 if not, but 2 if anything failed, unless a quiet search had a hit."""
+    tally = Tally()
+    messages = _Messages(console, search.messages, ignore_messages)
+    try:
+        with closing(find_for(console, search, tree)) as records:
+            console.write_pieces(render(messages.watch(records), search.style, tally), search.buffering)
+    except SiftlineError as error:
+        if error.code == "invalid_pattern":
+            raise SiftlineError(error.code, f"regex parse error: {error.message}") from None
+        raise
+    if messages.walked_nothing and not search.paths and search.kind == "pattern":
+        messages.failed = True
+        if search.messages:
+            console.say(_NOTHING_SEARCHED[0])
+            console.write_error(_NOTHING_SEARCHED[1])
+    if tally.found and (search.style.quiet or not messages.failed):
+        return 0
+    return 2 if messages.failed else 1
+
+
+class _Messages:
+    def __init__(self, console: Console, enabled: bool, about_ignore_files: bool) -> None:
+        self._console, self._enabled, self._about_ignore_files = console, enabled, about_ignore_files
+        self.failed = False
+        self.walked_nothing = False
+
+    def watch(self, source: Iterable[Item]) -> Iterator[Item]:
+        for item in batches(source):
+            if isinstance(item, dict):
+                if item["type"] == "diagnostic":
+                    self._report(item)
+                elif item["type"] == "summary" and item.get("stage") == "walk":
+                    self.walked_nothing = not cast(dict[str, Any], item)["files"]
+            yield item
+
+    def _report(self, record: Record) -> None:
+        is_failure = record["severity"] == "error" or record["code"] in _FAILURES
+        self.failed |= is_failure
+        if self._enabled and (
+            is_failure or (self._about_ignore_files and record["code"] in _ABOUT_IGNORE_FILES)
+        ):
+            number = record.get("details", {}).get("errno")
+            cause = f"{os.strerror(number)} (os error {number})" if number else record["message"]
+            self._console.say(f"{record['path']}: {cause}" if "path" in record else cause)
