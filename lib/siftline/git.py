@@ -25,6 +25,7 @@ _SETTINGS = (
     "core.fsmonitor=",  # Before Git 2.36, `false` would be the name of a program.
     f"core.hooksPath={os.devnull}",
     "diff.autoRefreshIndex=false",
+    "diff.suppressBlankEmpty=false",
     "log.showSignature=false",
     "submodule.recurse=false",
     "color.ui=false",
@@ -80,6 +81,14 @@ def find_root(path: str, is_top: Callable[[str], object] = has_dot_git) -> str |
     return path
 
 
+def split_range(revision: str) -> tuple[str, str, str] | None:
+    """The old side, the dots and the new side of `A..B`, `A...B` or `B^!`. None for a single revision."""
+    if revision.endswith("^!"):
+        return revision[:-1], "..", revision[:-2]
+    old, dots, new = revision.partition("..." if "..." in revision else "..")
+    return (old or "HEAD", dots, new or "HEAD") if dots and not revision.startswith(":/") else None
+
+
 class Git(NamedTuple):
     """One repository. Commands run at its top, so their paths start there.
 
@@ -108,9 +117,19 @@ class Git(NamedTuple):
         raise SiftlineError("no_repository", f"{os.path.abspath(directory)} is not in a Git repository")
 
     def prefix(self, directory: str) -> str:
-        """A directory's path from the top: empty, or ending in a slash."""
+        """A directory's path from the top: empty, or ending in a slash. It may lead outside."""
         below = os.path.relpath(os.path.realpath(directory), self.top)
         return "" if below == "." else below + "/"
+
+    def from_top(self, prefix: str, path: str) -> str:
+        """A path that starts at a directory with this `prefix`, as Git spells it. The top itself is empty."""
+        spelled = os.path.normpath(os.path.join(prefix, path))
+        if spelled.startswith(("/", "..")):
+            absolute = os.path.normpath(os.path.join(self.top, spelled))
+            if not f"{absolute}/".startswith(os.path.join(self.top, "")):
+                absolute = os.path.realpath(absolute)
+            spelled = os.path.relpath(absolute, self.top)
+        return "" if spelled == "." else spelled
 
     def start(self, *arguments: str, stdin: bytes | int = b"") -> "GitProcess":
         """Start a command whose output is read as it comes. `stdin` is its input, or a descriptor."""
@@ -186,13 +205,27 @@ class Git(NamedTuple):
 
     def unknown_revision(self, revision: str) -> SiftlineError:
         advice = "try HEAD, a branch, a tag or a commit's id"
-        if self.is_shallow():
+        if self.shallow_commits():
             advice = "this clone is shallow, and `git fetch --unshallow` brings the rest of its history"
         message = f"Git knows no revision {revision!r} in {self.top}; {advice}"
         return SiftlineError("unknown_revision", message, {"revision": revision})
 
-    def is_shallow(self) -> bool:
-        return self.text("rev-parse", "--is-shallow-repository") == "true"
+    def common_path(self, name: str) -> str:
+        """Where a file such as `info/attributes` is."""
+        return os.path.join(common_directory(self.git_dir or git_directory(self.top) or self.top), name)
+
+    def shallow_commits(self) -> list[str]:
+        """The commits at which a fetch cut the history, if this is a shallow clone."""
+        try:
+            with open(self.common_path("shallow"), encoding="ascii", errors="replace") as file:
+                return file.read().split()
+        except FileNotFoundError:
+            return []
+
+    def is_partial(self) -> bool:
+        """Whether objects may have been left on a remote. Git marks each pack that came from such a one."""
+        packs = self.common_path("objects/pack")
+        return os.path.isdir(packs) and any(name.endswith(".promisor") for name in os.listdir(packs))
 
 
 class GitProcess:

@@ -3,22 +3,22 @@
 import os
 from collections.abc import Generator, Iterable
 from functools import lru_cache
-from typing import Any, cast
 
 from siftline.errors import SiftlineError
 from siftline.git import Git
 from siftline.links.published import find_published, find_site, unpushed
 from siftline.records import STDIN, Item, Record, diagnostic, stage, unbatch
+from siftline.tree.commit import repository_of_record
 
 
 class _WorkingTreeLinks:
     def __init__(self, git: Git) -> None:
         self._published = find_published(git.top)
 
-    def url(self, path: str, record: dict[str, Any]) -> str | None:
+    def url(self, path: str, record: Record) -> str | None:
         return self._published.url(path, record.get("line"), record.get("end_line"))
 
-    def why_not(self, record: dict[str, Any]) -> str:
+    def why_not(self, record: Record) -> str:
         return f"no link: the file differs from commit {self._published.commit[:12]}; commit and push it"
 
 
@@ -29,14 +29,14 @@ class _CommitLinks:
         self._remote, self._site = find_site(git)
         self._unpushed = set(unpushed(git, self._remote, "--all", "--reflog", git.resolve(commit)))
 
-    def url(self, path: str, record: dict[str, Any]) -> str | None:
+    def url(self, path: str, record: Record) -> str | None:
         if record["commit"] in self._unpushed:
             return None
         if "change" in record:
             return self._site.commit_url(record["commit"])
         return self._site.url(record["commit"], path, record.get("line"), record.get("end_line"))
 
-    def why_not(self, record: dict[str, Any]) -> str:
+    def why_not(self, record: Record) -> str:
         return f"no link: commit {record['commit'][:12]} is not on remote {self._remote}; push it"
 
 
@@ -46,13 +46,12 @@ def link(source: Iterable[Item]) -> Generator[Item, None, None]:
     known: dict[tuple[Git | None, bool], _WorkingTreeLinks | _CommitLinks | None] = {}
     reported = None
     for record in unbatch(source):
-        keys = cast(dict[str, Any], record)
-        commit = keys.get("commit")
-        path = keys.get("path", "." if commit else STDIN)
+        commit = record.get("commit")
+        path = record.get("path", "." if commit else STDIN)
         if record["type"] not in ("file", "span") or path == STDIN:
             yield record
             continue
-        git, relative = _locate(os.path.abspath(path), os.getcwd() if commit else None)
+        git, relative = _locate(os.getcwd(), path, commit)
         key = (git, bool(commit))
         if key not in known:
             try:
@@ -63,20 +62,20 @@ def link(source: Iterable[Item]) -> Generator[Item, None, None]:
                 known[key] = None
                 yield diagnostic("warning", "no_links", error.message, path)
         links = known[key]
-        if links and (url := links.url(relative, keys)):
-            record = cast(Record, {**record, "url": url})
+        if links and (url := links.url(relative, record)):
+            record = {**record, "url": url}
         elif links and (commit or path) != reported:
             reported = commit or path
-            yield diagnostic("warning", "no_link", links.why_not(keys), path)
+            yield diagnostic("warning", "no_link", links.why_not(record), path)
         yield record
 
 
 @lru_cache(maxsize=256)
-def _locate(path: str, searched: str | None) -> tuple[Git | None, str]:
-    """A file's repository and its path there. A commit's files belong to the directory that was searched."""
-    if searched:
-        git = Git.at(searched, bare=True)
-        return git, os.path.relpath(path, git.top)
-    path = os.path.realpath(path)
+def _locate(directory: str, path: str, commit: str | None) -> tuple[Git | None, str]:
+    """A file's repository, and its path there."""
+    if commit:
+        git = repository_of_record(directory, path, commit)
+        return git, git.from_top(git.prefix(directory), path)
+    path = os.path.realpath(os.path.join(directory, path))
     found = Git.find(os.path.dirname(path))
     return found, os.path.relpath(path, found.top if found else "/")

@@ -7,14 +7,13 @@ import builtins
 import errno
 import io
 import os
-import posixpath
 import stat
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import BinaryIO, Self
 
 from siftline.errors import SiftlineError
-from siftline.git import Git
+from siftline.git import Git, split_range
 from siftline.text import MAX_WHOLE_FILE, Skipped, too_large, unreadable_file
 from siftline.tree.base import Encoding, Listing, Tree
 from siftline.tree.blobs import blob_size, copy_blob, read_blobs
@@ -122,32 +121,63 @@ _recent = _RecentCommits()
 
 
 @lru_cache(maxsize=512)
-def _repository(directory: str) -> tuple[Git, str]:
-    git = Git.at(directory, bare=True)
-    return git, git.prefix(directory)
+def _repository_at(directory: str) -> Git | SiftlineError:
+    try:
+        return Git.at(directory, bare=True)
+    except SiftlineError as error:
+        return error
+
+
+@lru_cache(maxsize=512)
+def _has_commit(git: Git, commit: str) -> bool:
+    return bool(git.answer("rev-parse", "-q", "--verify", "--end-of-options", f"{commit}^0"))
+
+
+def repository_of_record(root: str, path: str, commit: str) -> Git:
+    """The repository of a file that was found in a commit: the nearest above it that has the commit."""
+    around_root = _repository_at(os.path.abspath(root))
+    around_file = _repository_at(os.path.abspath(os.path.join(root, os.path.dirname(path))))
+    if isinstance(around_file, Git) and (around_file == around_root or _has_commit(around_file, commit)):
+        return around_file
+    if isinstance(around_root, SiftlineError):
+        raise around_root
+    return around_root
+
+
+def repository_of_operands(root: str, paths: Sequence[str]) -> Git:
+    """The one repository that holds the paths, which need not exist on disk."""
+    found = {Git.at(os.path.join(root, path), bare=True) for path in paths or [""]}
+    if len(found) > 1:
+        tops = " and ".join(sorted(git.top for git in found)[:2])
+        raise SiftlineError("usage", f"a revision belongs to one repository, but the paths are in {tops}")
+    return found.pop()
 
 
 class CommitTree(Tree):
-    """`root` is a directory of a working tree, or a bare repository. Paths start there, as on disk."""
+    """Paths start at `root`, as on disk. A bare repository's own folder stands for its top."""
 
     commit: str
 
     def __init__(self, root: str, commit: str, encodings: Encoding = None, *, git: Git | None = None) -> None:
-        """`commit` is a full id. `git` is for a caller that knows the repository, whose top is the root."""
+        """`commit` is a full id. The repository is the one around the root, unless `git` names it."""
         super().__init__(root, encodings)
         self.commit = commit
-        self.git, self.prefix = (git, "") if git else _repository(os.path.abspath(root))
+        self.git = git or repository_of_record(root, "", commit)
+        self.prefix = self.git.prefix(root)
+        """The root's path from the top of the repository."""
 
     @classmethod
-    def at_revision(cls, revision: str, root: str = "", encodings: Encoding = None) -> Self:
-        """The commit that a branch, a tag or the like names. Raises `SiftlineError` if there is none."""
-        git = Git.at(root, bare=True)
-        if ".." in revision and not revision.startswith(":/"):
+    def at_revision(
+        cls, revision: str, root: str = "", encodings: Encoding = None, *, paths: Sequence[str] = ()
+    ) -> Self:
+        """The commit that a branch, a tag or the like names in the repository of `paths`, or of the root."""
+        git = repository_of_operands(root, paths)
+        if split_range(revision):
             message = f"{revision!r} is a range of commits; name one, or search them all with --history"
             raise SiftlineError("unknown_revision", message, {"revision": revision})
-        return cls(root, git.resolve(revision), encodings)
+        return cls(root, git.resolve(revision), encodings, git=git)
 
-    def at(self, commit: str) -> Self:
+    def at(self, commit: str, path: str = "") -> Self:
         if commit == self.commit:
             return self
         other = object.__new__(type(self))
@@ -160,12 +190,7 @@ class CommitTree(Tree):
 
     def from_top(self, path: str) -> str:
         """A path as Git spells it. It starts with `..` if it is outside the repository."""
-        if path.startswith("/"):
-            inside = os.path.join(path, "").startswith(os.path.join(self.git.top, ""))
-            path = os.path.relpath(path if inside else os.path.realpath(path), self.git.top)
-        else:
-            path = posixpath.normpath(self.prefix + path)
-        return "" if path == "." else path
+        return self.git.from_top(self.prefix, path)
 
     def _entry(self, path: str) -> tuple[int, str]:
         """The kind and the id."""

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from siftline.errors import SiftlineError
-from siftline.git import Git, git_directory
+from siftline.git import Git, git_directory, split_range
 
 _SUBMODULE = "160000"
 
@@ -30,12 +30,9 @@ def _compared(git: Git, revision: str) -> tuple[str | None, str | None]:
     """The old and new sides, as `git diff` reads a revision. None is nothing, or the working tree."""
     if revision == "HEAD" and not git.answer("rev-parse", "--quiet", "--verify", "HEAD"):
         return None, None  # Before the first commit, every file is new.
-    if revision.endswith("^!"):
-        revision = f"{revision[:-2]}^..{revision[:-2]}"
-    old, dots, new = revision.partition("..." if "..." in revision else "..")
-    if not dots or revision.startswith(":/"):
+    if not (sides := split_range(revision)):
         return git.resolve(revision, "tree"), None
-    old, new = git.resolve(old or "HEAD"), git.resolve(new or "HEAD")
+    old, dots, new = git.resolve(sides[0]), sides[1], git.resolve(sides[2])
     if dots == "..." and not (old := git.answer("merge-base", old, new)):
         advice = "if the clone is shallow, `git fetch --unshallow` brings it"
         raise SiftlineError(
