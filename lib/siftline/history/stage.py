@@ -6,21 +6,20 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache, partial
 from itertools import chain, groupby, islice
-from typing import TYPE_CHECKING
 
+from siftline.checks import check_strings
 from siftline.errors import SiftlineError
 from siftline.history.candidates import Candidate, Candidates
 from siftline.history.commits import Range, in_batches, resolve_revisions
+from siftline.history.database import DAMAGE, Database
+from siftline.history.naming import Naming
 from siftline.history.patches import Lacking, changed_paths, read_changes
 from siftline.pattern import Query
 from siftline.records import Item, Record, diagnostic, stage, summary
 from siftline.tree import HERE, Tree
-from siftline.tree.commit import repository_of_operands
+from siftline.tree.commit import CommitTree, repository_of_operands
 from siftline.walk import Scope
 from siftline.workers import in_parallel
-
-if TYPE_CHECKING:
-    from siftline.history.database import Database
 
 
 @stage
@@ -40,18 +39,20 @@ def history(
     narrow the files, and so does `keep`. `hint` is the query that `match` will be given: lines that it
     cannot select may be left out, which is far faster.
     """
-    git = getattr(tree, "git", None) or repository_of_operands(tree.root, paths)
-    prefix = git.prefix(tree.root)
-    tops = tuple(git.from_top(prefix, path) for path in paths or ["."])
+    check_strings("paths", paths)
+    check_strings("revisions", revisions)
+    git = tree.git if isinstance(tree, CommitTree) else repository_of_operands(tree.root, paths)
+    naming = Naming(git, tree, paths, scope.checked(), keep)
+    tops = tuple(naming.starts)
     if tuple(revisions) == ("HEAD",) and not git.answer("rev-parse", "-q", "--verify", "HEAD"):
         raise SiftlineError("unknown_revision", f"the repository at {git.top} has no commit yet")
     commits = Range(git, resolve_revisions(git, revisions), tops if all(tops) else ())
-    for path, top in zip(paths, tops, strict=False):
+    for top, path in naming.starts.items():
         if not os.path.lexists(tree.location(path)) and not any(commits._replace(paths=(top,)).lines("-1")):
             raise SiftlineError("path_not_found", f"{path}: no commit that is searched has it; check the path")
     if shallow := set(git.shallow_commits()):
         yield from _warn_if_cut(commits, shallow)
-    search = _Search(commits, messages, Candidates(tree, prefix, scope, hint, keep))
+    search = _Search(commits, messages, naming, Candidates(hint, naming.encoding if tree.encodings else None))
     lacking = 0
     for found in search.indexed() if scope.use_index else search.from_git(commits.lines()):
         if isinstance(found, Lacking):
@@ -59,7 +60,8 @@ def history(
         else:
             yield found
     if lacking:
-        message = f"{lacking:,} commits were not searched: this partial clone lacks their files, and a search never fetches"
+        cause = "this partial clone lacks their files, and a search never fetches"
+        message = f"{lacking:,} of the commits could not be searched: {cause}"
         yield diagnostic("warning", "missing_objects", message, details={"commits": lacking})
     yield summary("history")
 
@@ -74,7 +76,8 @@ def _warn_if_cut(commits: Range, shallow: set[str]) -> Iterator[Record]:
 
 
 class _Search:
-    def __init__(self, commits: Range, messages: bool, candidates: Candidates) -> None:
+    def __init__(self, commits: Range, messages: bool, naming: Naming, candidates: Candidates) -> None:
+        self._naming = naming
         self._commits = commits
         self._messages = messages
         self._candidates = candidates
@@ -97,21 +100,19 @@ class _Search:
                 yield self._candidates.among(block.text, partial(getattr, block, "origins"))
 
     def indexed(self) -> Iterator[Record | Lacking]:
-        from siftline.history.database import DAMAGE, Database
-
         given = 0
         if database := Database.open(self._commits.git):
             with closing(database):
                 try:
                     for found in self._from_index(database):
                         yield found
-                        given += isinstance(found, dict)
+                        given += 1
                     return
                 except DAMAGE:
                     pass  # Git gives the same spans in the same order, so it can take over at any point.
         yield from islice(self.from_git(self._commits.lines()), given, None)
 
-    def _from_index(self, database: "Database") -> Iterator[Record | Lacking]:
+    def _from_index(self, database: Database) -> Iterator[Record | Lacking]:
         @lru_cache(maxsize=8)  # The commits of a few blocks may take turns.
         def candidates_in(block: int) -> list[Candidate]:
             return self._candidates.among(database.text(block), partial(database.origins, block))
@@ -125,25 +126,24 @@ class _Search:
                     yield from self._spans(found[start : bisect_right(found, step.last, key=_position)])
 
     def _spans(self, candidates: list[Candidate]) -> Iterator[Record]:
-        covers, shown = self._commits.covers, self._candidates.shown
+        shown = self._naming.shown
         for _, (commit, parent, date, author, subject), path, change, line, text in candidates:
             span: Record = {"type": "span"}
             if change == "message":
-                if self._candidates.narrows and not self._touches_kept_file(commit):
+                if self._naming.narrows and not self._touches_kept_file(commit):
                     continue
-            elif covers(path) and (name := shown(path)):
+            elif name := shown(path):
                 span["path"] = name
             else:
                 continue
-            span.update(line=line, end_line=line, text=text, change=change, commit=commit)
+            span |= {"line": line, "end_line": line, "text": text, "change": change, "commit": commit}
             if change == "removed":
                 span["parent"] = parent
-            span.update(date=date, author=author, subject=subject)
+            span |= {"date": date, "author": author, "subject": subject}
             yield span
 
     def _has_kept_file(self, commit: str) -> bool:
-        paths = filter(self._commits.covers, changed_paths(self._commits.git, commit))
-        return any(map(self._candidates.shown, paths))
+        return any(map(self._naming.shown, changed_paths(self._commits.git, commit)))
 
 
 def _position(candidate: Candidate) -> int:
