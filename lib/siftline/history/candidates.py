@@ -17,7 +17,11 @@ class Candidates:
         """`encoding` gives the codec for a path, if any file is not in UTF-8."""
         self._encoding = encoding
         self._finder = None
-        if hint and tuple(hint.targets) == ("content",) and not (hint.multiline or hint.null_data or hint.passthru):
+        if (
+            hint
+            and tuple(hint.targets) == ("content",)
+            and not (hint.multiline or hint.null_data or hint.passthru)
+        ):
             plain = Query(hint.patterns, hint.dialect, hint.case, hint.word, hint.invert, ranges=False)
             plain = plain._replace(whole_line=hint.whole_line, unicode=hint.unicode, normalize=hint.normalize)
             self._finder = LineFinder(compile_query(plain), plain)
@@ -56,7 +60,9 @@ def _recoded(text: bytes, origins: Origins, encoding: Callable[[str], str]) -> b
     at = 0
     for (_, path, change), count in origins.run_lengths(len(lines) - 1):
         if change != "message" and (codec := encoding(path)) != "utf-8":
-            decoded = (line.decode(codec, "replace").replace("\n", "\ufffd") for line in lines[at : at + count])
+            decoded = (
+                line.decode(codec, "replace").replace("\n", "\ufffd") for line in lines[at : at + count]
+            )
             lines[at : at + count] = [line.encode(errors="replace") for line in decoded]
         at += count
     return b"\n".join(lines)

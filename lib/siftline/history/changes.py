@@ -1,4 +1,4 @@
-"""A block of changed lines: one text that a pattern can scan whole, and a table that says where each is from."""
+"""A block of changed lines: one text for a pattern to scan, and a table of where each line is from."""
 
 from array import array
 from bisect import bisect_right

@@ -127,7 +127,9 @@ class Database:
         return self._checked("SELECT text, text_sum FROM blocks WHERE id = ?", block)
 
     def origins(self, block: int) -> Origins:
-        return Origins(*marshal.loads(self._checked("SELECT origins, origins_sum FROM blocks WHERE id = ?", block)))
+        return Origins(
+            *marshal.loads(self._checked("SELECT origins, origins_sum FROM blocks WHERE id = ?", block))
+        )
 
     def _checked(self, query: str, block: int) -> bytes:
         data, expected = self.sql.execute(query, [block]).fetchone() or (None, None)
@@ -136,10 +138,14 @@ class Database:
         return data
 
     def plan(self, commits: Range, messages: bool) -> Iterator[Step | str]:
-        """How to read a range in order: steps through stored blocks, and the ids of commits to ask Git for."""
+        """How to read a range in order: steps through stored blocks, and commits to ask Git for."""
         pending: Step | None = None
         for step in self._steps(commits, messages):
-            if pending and isinstance(step, Step) and (step.block, step.first) == (pending.block, pending.last + 1):
+            if (
+                pending
+                and isinstance(step, Step)
+                and (step.block, step.first) == (pending.block, pending.last + 1)
+            ):
                 pending = pending._replace(last=step.last)
                 continue
             if pending:
@@ -181,9 +187,12 @@ class Database:
         if not (row := self.sql.execute(query, [messages, self.key(commit)]).fetchone()):
             return [commit]
         block, position, last_block, renames = row
-        if commits.paths and renames:
-            # Git looks for renames only among the paths that it is given, so that a file which moves across
-            # their edge is wholly added or removed.
-            if any(not old or commits.covers(old) != commits.covers(new) for old, new in marshal.loads(renames)):
-                return [commit]
-        return [Step(block, position, position), *(Step(more, 0, 0) for more in range(block + 1, last_block + 1))]
+        # Git looks for renames only among the paths that it is given, so that a file which moves across
+        # their edge is wholly added or removed.
+        moves = marshal.loads(renames) if commits.paths and renames else ()
+        if any(not old or commits.covers(old) != commits.covers(new) for old, new in moves):
+            return [commit]
+        return [
+            Step(block, position, position),
+            *(Step(more, 0, 0) for more in range(block + 1, last_block + 1)),
+        ]

@@ -76,7 +76,9 @@ def stored_indexes() -> Iterator[Stored]:
             with suppress(OSError):
                 status, facts = os.stat(path := os.path.join(folder, name)), {}
                 with suppress(*DAMAGE), closing(sqlite3.connect(path)) as sql:
-                    facts = dict(sql.execute("SELECT name, value FROM facts WHERE name IN ('root', 'commits')"))
+                    facts = dict(
+                        sql.execute("SELECT name, value FROM facts WHERE name IN ('root', 'commits')")
+                    )
                 root = os.fsdecode(facts.get("root", b""))
                 yield Stored(root, facts.get("commits", 0), status.st_size, status.st_mtime, path)
 
@@ -136,7 +138,9 @@ class _Writer:
         sql, git = self._sql, self._git
         sql.execute("DROP TABLE IF EXISTS new")
         known = f"SELECT 1 FROM commits WHERE messages = {messages} AND commits.key = wanted.key"
-        sql.execute(f"CREATE TEMP TABLE new AS SELECT id FROM wanted WHERE NOT EXISTS ({known}) ORDER BY rowid")
+        sql.execute(
+            f"CREATE TEMP TABLE new AS SELECT id FROM wanted WHERE NOT EXISTS ({known}) ORDER BY rowid"
+        )
         [total] = sql.execute("SELECT count(*) FROM new").fetchone()
         batches = in_batches(commit for (commit,) in sql.execute("SELECT id FROM new ORDER BY rowid"))
         read = lacking = 0
@@ -163,18 +167,22 @@ class _Writer:
         return self._sql.execute("INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
 
     def _store_commits(self, block: Changes, number: int, messages: bool, continues: bool) -> int:
-        """With `continues`, the block's first commit began in an earlier one. Gives the count of the others."""
+        """With `continues`, the block's first commit began in an earlier one. It counts the others."""
         rows = []
         for position, commit in enumerate(block.origins.commits):
             key, renames = self._database.key(commit[0]), block.renames.get(position, [])
             if continues and not position:
                 where = "WHERE messages = ? AND key = ?"
-                [earlier] = self._sql.execute(f"SELECT renames FROM commits {where}", [messages, key]).fetchone()
+                [earlier] = self._sql.execute(
+                    f"SELECT renames FROM commits {where}", [messages, key]
+                ).fetchone()
                 renames = marshal.loads(earlier) + renames if earlier else renames
                 update = [number, marshal.dumps(renames) if renames else None, messages, key]
                 self._sql.execute(f"UPDATE commits SET last_block = ?, renames = ? {where}", update)
             else:
-                rows.append((messages, key, number, position, number, marshal.dumps(renames) if renames else None))
+                rows.append(
+                    (messages, key, number, position, number, marshal.dumps(renames) if renames else None)
+                )
         self._sql.executemany("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?)", rows)
         return len(rows)
 

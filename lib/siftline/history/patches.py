@@ -44,7 +44,12 @@ class Lacking(NamedTuple):
 
 
 def read_changes(
-    git: Git, commits: Sequence[str], paths: Sequence[str] = (), *, messages: bool, screen: Screen | None = None
+    git: Git,
+    commits: Sequence[str],
+    paths: Sequence[str] = (),
+    *,
+    messages: bool,
+    screen: Screen | None = None,
 ) -> Iterator[Changes | Lacking]:
     """The lines that the commits changed under `paths`, or with `messages` the lines of their messages."""
     options = ["--no-patch"] if messages else [*_PATCH, "--", *paths]
@@ -54,7 +59,14 @@ def read_changes(
             yield Lacking(len(commits) - len(whole))
         commits = whole
     with git.start(
-        "diff-tree", "--stdin", "--root", "--always", "--encoding=UTF-8", _FORMAT, *options, stdin=_listed(commits)
+        "diff-tree",
+        "--stdin",
+        "--root",
+        "--always",
+        "--encoding=UTF-8",
+        _FORMAT,
+        *options,
+        stdin=_listed(commits),
     ) as process:
         yield from _Parser(messages, screen).blocks(process.output)
         process.finish()
@@ -93,7 +105,9 @@ def _with_all_objects(git: Git, commits: Sequence[str], paths: Sequence[str]) ->
         # The first commit that got no answer lacks a folder.
         remaining = [commit for commit in remaining if commit not in needs][1:]
     wanted = _listed([blob for blobs in needs.values() for blob in blobs])
-    found = git.run("rev-list", "--objects", "--ignore-missing", "--missing=allow-any", "--stdin", stdin=wanted)
+    found = git.run(
+        "rev-list", "--objects", "--ignore-missing", "--missing=allow-any", "--stdin", stdin=wanted
+    )
     present = set(found.decode().split())
     return [commit for commit in commits if commit in needs and present.issuperset(needs[commit])]
 
@@ -196,7 +210,9 @@ class _Parser:
             self._note_rename(self._old_path, _path(value))
         else:
             self._files += 1
-            if self._files == RENAME_LIMIT:  # Under a narrower path, Git might find renames that it gave up on.
+            if (
+                self._files == RENAME_LIMIT
+            ):  # Under a narrower path, Git might find renames that it gave up on.
                 self._note_rename("", "")
 
     def _note_rename(self, old: str, new: str) -> None:

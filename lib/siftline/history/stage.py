@@ -5,20 +5,21 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache, partial
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
+from typing import cast
 
 from siftline.checks import check_strings
 from siftline.errors import SiftlineError
 from siftline.history.candidates import Candidate, Candidates
 from siftline.history.commits import Range, in_batches, resolve_revisions
-from siftline.history.database import DAMAGE, Database
+from siftline.history.database import DAMAGE, Database, Step
 from siftline.history.naming import Naming
 from siftline.history.patches import Lacking, changed_paths, read_changes
 from siftline.pattern import Query
 from siftline.records import Item, Record, diagnostic, stage, summary
 from siftline.tree import HERE, Tree
 from siftline.tree.commit import CommitTree, repository_of_operands
-from siftline.walk import Scope
+from siftline.walk.scope import Scope
 from siftline.workers import in_parallel
 
 
@@ -49,17 +50,14 @@ def history(
     commits = Range(git, resolve_revisions(git, revisions), tops if all(tops) else ())
     for top, path in naming.starts.items():
         if not os.path.lexists(tree.location(path)) and not any(commits._replace(paths=(top,)).lines("-1")):
-            raise SiftlineError("path_not_found", f"{path}: no commit that is searched has it; check the path")
+            raise SiftlineError(
+                "path_not_found", f"{path}: no commit that is searched has it; check the path"
+            )
     if shallow := set(git.shallow_commits()):
         yield from _warn_if_cut(commits, shallow)
     search = _Search(commits, messages, naming, Candidates(hint, naming.encoding if tree.encodings else None))
-    lacking = 0
-    for found in search.indexed() if scope.use_index else search.from_git(commits.lines()):
-        if isinstance(found, Lacking):
-            lacking += found.commits
-        else:
-            yield found
-    if lacking:
+    yield from search.indexed() if scope.use_index else search.from_git(commits.lines())
+    if lacking := search.lacking:
         cause = "this partial clone lacks their files, and a search never fetches"
         message = f"{lacking:,} of the commits could not be searched: {cause}"
         yield diagnostic("warning", "missing_objects", message, details={"commits": lacking})
@@ -77,29 +75,32 @@ def _warn_if_cut(commits: Range, shallow: set[str]) -> Iterator[Record]:
 
 class _Search:
     def __init__(self, commits: Range, messages: bool, naming: Naming, candidates: Candidates) -> None:
+        self.lacking = 0
         self._naming = naming
         self._commits = commits
         self._messages = messages
         self._candidates = candidates
         self._touches_kept_file = lru_cache(maxsize=1)(self._has_kept_file)
 
-    def from_git(self, commits: Iterable[str]) -> Iterator[Record | Lacking]:
+    def from_git(self, commits: Iterable[str]) -> Iterator[Record]:
         with closing(in_parallel(self._ask_git, in_batches(commits))) as results:
             for result in results:
                 if isinstance(result, Lacking):
-                    yield result
+                    self.lacking += result.commits
                 else:
                     yield from self._spans(result)
 
     def _ask_git(self, commits: list[str]) -> Iterator[list[Candidate] | Lacking]:
         git, _, paths = self._commits
-        for block in read_changes(git, commits, paths, messages=self._messages, screen=self._candidates.screen):
+        for block in read_changes(
+            git, commits, paths, messages=self._messages, screen=self._candidates.screen
+        ):
             if isinstance(block, Lacking):
                 yield block
             else:
                 yield self._candidates.among(block.text, partial(getattr, block, "origins"))
 
-    def indexed(self) -> Iterator[Record | Lacking]:
+    def indexed(self) -> Iterator[Record]:
         given = 0
         if database := Database.open(self._commits.git):
             with closing(database):
@@ -109,19 +110,21 @@ class _Search:
                         given += 1
                     return
                 except DAMAGE:
-                    pass  # Git gives the same spans in the same order, so it can take over at any point.
+                    # Git gives the same spans in the same order, so it can take over at any point.
+                    self.lacking = 0
         yield from islice(self.from_git(self._commits.lines()), given, None)
 
-    def _from_index(self, database: Database) -> Iterator[Record | Lacking]:
+    def _from_index(self, database: Database) -> Iterator[Record]:
         @lru_cache(maxsize=8)  # The commits of a few blocks may take turns.
         def candidates_in(block: int) -> list[Candidate]:
             return self._candidates.among(database.text(block), partial(database.origins, block))
 
-        for _, steps in groupby(database.plan(self._commits, self._messages), type):
-            for step in steps:
-                if isinstance(step, str):
-                    yield from self.from_git(map(str, chain([step], steps)))
-                elif found := candidates_in(step.block):
+        for kind, steps in groupby(database.plan(self._commits, self._messages), type):
+            if kind is str:
+                yield from self.from_git(cast(Iterator[str], steps))
+                continue
+            for step in cast(Iterator[Step], steps):  # noqa: B031
+                if found := candidates_in(step.block):
                     start = bisect_left(found, step.first, key=_position)
                     yield from self._spans(found[start : bisect_right(found, step.last, key=_position)])
 
