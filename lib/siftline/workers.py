@@ -1,7 +1,8 @@
 """Runs a stage's work on every core, and keeps its results in order.
 
-Workers are forks, so the work may be any closure; tasks and results are pickled. Nothing is forked until
-the work has run long enough to pay for it, nor in a process that has threads.
+Workers are forks, so the work may be any closure; tasks and results are pickled. The parent is one of
+them whenever it would otherwise wait. Nothing is forked until the work has run long enough to pay for it,
+nor in a process that has threads.
 """
 
 import _thread
@@ -12,7 +13,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Generic, NoReturn, TypeVar
 
 from siftline.errors import SiftlineError
@@ -21,14 +22,17 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 8
-_SOLO_SECONDS = 0.004
-_TASKS_EACH = 4
+_SOLO_SECONDS = 0.001
+_TASKS_WORTH_A_FORK = 3
+_TASKS_EACH = 3
+_MAX_OWN_AHEAD = 16
 _MAX_TASKS_AHEAD = 256
 _MAX_BYTES_AHEAD = 8 << 20
 _PIPE_BYTES = 1 << 20
 _READ_BYTES = 96 << 10  # Any more, and each read would map and unmap its buffer.
 _HEADER = 8
 _END_OF_TASK = bytes(_HEADER)
+_dying: list[int] = []
 
 
 def worker_count() -> int:
@@ -53,8 +57,12 @@ def in_parallel(
     spent = 0.0
     for task in tasks:
         if spent > _SOLO_SECONDS and count > 1 and not _thread._count():
-            with _Pool(work, count) as pool:
-                yield from pool.run(chain([task], tasks))
+            ahead = [task, *islice(tasks, _TASKS_WORTH_A_FORK - 1)]
+            if len(ahead) < _TASKS_WORTH_A_FORK and spent < 10 * _SOLO_SECONDS:
+                yield from chain.from_iterable(map(work, ahead))
+            else:
+                with _Pool(work, count - 1) as pool:
+                    yield from pool.run(chain(ahead, tasks))
             return
         start = time.perf_counter()
         yield from work(task)
@@ -84,6 +92,10 @@ def _serve(work: Callable[[Task], Iterable[Result]], tasks_fd: int, results_fd: 
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        # A reader of the parent's output must not have to wait for this process to die.
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        for fd in {1, 2} - {tasks_fd, results_fd}:
+            os.dup2(nowhere, fd)
         with open(tasks_fd, "rb") as tasks, open(results_fd, "wb") as results:
             while size := int.from_bytes(tasks.read(_HEADER)):
                 try:
@@ -142,15 +154,35 @@ class _Worker:
         os.close(self.results_fd)
 
 
+class _Own(Generic[Result]):
+    """A task that the parent runs itself, rather than wait for a worker."""
+
+    def __init__(self, results: Iterable[Result]) -> None:
+        self.pending: Iterator[Result] | None = iter(results)
+        self.ready: deque[Result | Exception] = deque()
+
+    def step(self) -> None:
+        try:
+            self.ready.append(next(self.pending or iter(())))
+        except Exception as error:
+            self.pending = None
+            if not isinstance(error, StopIteration):
+                self.ready.append(error)
+
+
 class _Pool(Generic[Task, Result]):
     def __init__(self, work: Callable[[Task], Iterable[Result]], count: int) -> None:
         import pickle
 
         self.loads = pickle.loads
+        self.work = work
         self.workers: list[_Worker] = []
         for _ in range(count):
             self.workers.append(_Worker(work, self.workers))
-        self.turns: deque[_Worker] = deque()
+        self.turns: deque[_Worker | _Own[Result]] = deque()
+        self.own: _Own[Result] = _Own(())
+        self.own_ahead = 0
+        """How many of the parent's results wait for their turn."""
 
     def __enter__(self) -> "_Pool[Task, Result]":
         return self
@@ -158,23 +190,52 @@ class _Pool(Generic[Task, Result]):
     def __exit__(self, *_: object) -> None:
         for worker in self.workers:
             worker.stop()
-        for worker in self.workers:
-            with suppress(ChildProcessError):
-                os.waitpid(worker.pid, 0)
+        # A process takes milliseconds to die, so these are left for the next pool to collect.
+        _dying[:] = [*(pid for pid in _dying if not _is_collected(pid)), *(each.pid for each in self.workers)]
 
     def run(self, tasks: Iterator[Task]) -> Iterator[Result]:
         while self._deal(tasks):
-            self._exchange()
-            while self.turns and (head := self.turns[0]).messages:
-                message = head.messages.popleft()
-                head.held -= _HEADER + len(message)
-                if not message:
-                    self.turns.popleft()
-                    continue
-                result: Any = self.loads(message)
+            if not self._exchange(wait=False) and not self._help(tasks):
+                self._exchange(wait=True)
+            for result in self._in_turn():
                 if isinstance(result, Exception):
                     raise result
                 yield result
+
+    def _in_turn(self) -> Iterator[Any]:
+        while self.turns:
+            head = self.turns[0]
+            if isinstance(head, _Own):
+                if head.ready:
+                    self.own_ahead -= 1
+                    yield head.ready.popleft()
+                elif head.pending:
+                    return
+                else:
+                    self.turns.popleft()
+            elif not head.messages:
+                return
+            else:
+                message = head.messages.popleft()
+                head.held -= _HEADER + len(message)
+                if message:
+                    yield self.loads(message)
+                else:
+                    self.turns.popleft()
+
+    def _help(self, tasks: Iterator[Task]) -> bool:
+        """Work out one more result here. False if there is no task, or no room for a result."""
+        if self.own_ahead >= _MAX_OWN_AHEAD and self.turns[0] is not self.own:
+            return False
+        if not self.own.pending:
+            if len(self.turns) >= _MAX_TASKS_AHEAD or not (taken := list(islice(tasks, 1))):
+                return False
+            self.own = _Own(chain.from_iterable(map(self.work, taken)))
+            self.turns.append(self.own)
+        before = len(self.own.ready)
+        self.own.step()
+        self.own_ahead += len(self.own.ready) - before
+        return True
 
     def _deal(self, tasks: Iterator[Task]) -> bool:
         """Keep every worker supplied. False when no task is left to wait for."""
@@ -191,8 +252,8 @@ class _Pool(Generic[Task, Result]):
             self.turns.append(worker)
         return bool(self.turns)
 
-    def _exchange(self) -> None:
-        """Wait for any pipe. A worker that is far ahead of its turn is left to block."""
+    def _exchange(self, wait: bool) -> bool:
+        """Serve the pipes that are ready, if any. A worker that is far ahead of its turn is left to block."""
         poll = select.poll()
         actions = {}
         for worker in self.workers:
@@ -202,5 +263,14 @@ class _Pool(Generic[Task, Result]):
             if worker is self.turns[0] or worker.held < _MAX_BYTES_AHEAD:
                 poll.register(worker.results_fd, select.POLLIN)
                 actions[worker.results_fd] = worker.receive
-        for fd, _ in poll.poll():
+        ready = poll.poll(None if wait else 0)
+        for fd, _ in ready:
             actions[fd]()
+        return bool(ready)
+
+
+def _is_collected(pid: int) -> bool:
+    try:
+        return os.waitpid(pid, os.WNOHANG)[0] == pid
+    except ChildProcessError:
+        return True

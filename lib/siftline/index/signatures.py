@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import stringzilla
+from numpy.typing import NDArray
 
-from siftline.index.grams import BEYOND_ASCII, CASE_BITS, GRAM, MULTIPLIER, fold
+from siftline.index import grams
+from siftline.index.grams import BEYOND_ASCII, CASE_BITS, GRAM, MULTIPLIER, SHAPE_BYTES, fold
 from siftline.index.store import BINARY, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
 from siftline.text import BINARY_PROBE, codec_for
 from siftline.tree.base import content_hasher
@@ -19,6 +21,9 @@ _MAX_LOAD = 0.26
 """A signature is halved while its grams would fill no more of it than this."""
 _HALVINGS = (np.uint8, np.uint16, np.uint32, np.uint64)
 _CASE_BITS, _MULTIPLIER = np.uint32(CASE_BITS), np.uint32(MULTIPLIER)
+_SHAPE_MULTIPLIER, _ZERO = np.uint64(grams.SHAPE_MULTIPLIER), np.uint8(ord("0"))
+_SHAPE_OFFSETS = np.array([[1 - start] for start in grams.SHAPE_STARTS])
+_PADDING = bytes(SHAPE_BYTES)
 
 
 class Signed(NamedTuple):
@@ -68,7 +73,7 @@ def _sign(fd: int, stamp: bytes) -> Signed:
             except UnicodeDecodeError:
                 flags |= NOT_UTF8
         extents += offset, len(block), line
-        signatures.append(_signature(text))
+        signatures.append(_signature(block, text))
         offset += len(block)
         if offset < size:
             line += stringzilla.count(block, b"\n")
@@ -91,7 +96,8 @@ def _block_at(fd: int, offset: int, size: int) -> bytes:
     return b""
 
 
-def _signature(text: bytes) -> bytes:
+def _signature(block: bytes, text: bytes) -> bytes:
+    """`text` is the block as it is folded."""
     bits = min(max((3 * len(text)).bit_length(), _MIN_BITS), _MAX_BITS)
     table = np.zeros(1 << bits, np.bool_)
     # The grams at offsets 0, 1, 2 and 3 are four runs of whole words, which numpy reads twice as fast as
@@ -100,14 +106,26 @@ def _signature(text: bytes) -> bytes:
     hashed = words.copy().ravel()
     hashed |= _CASE_BITS
     hashed *= _MULTIPLIER
-    slots = np.empty(len(hashed), np.intp)
-    table[np.right_shift(hashed, 32 - bits, out=slots)] = True
+    table[(hashed >> (32 - bits)).astype(np.intp)] = True
     hashed <<= 8  # That drops the fourth byte, which leaves the hashes of the short grams.
-    table[np.right_shift(hashed, 32 - bits, out=slots)] = True
+    hashed >>= 32 - bits
+    table[hashed.astype(np.intp)] = True
+    table[(_shape_hashes(block) >> (64 - bits)).view(np.intp)] = True
     wanted = max(int(np.count_nonzero(table) / _MAX_LOAD).bit_length(), _MIN_BITS)
     while bits > wanted:
         # A gram's place is the top bits of its hash, so neighbours merge.
         step = min(bits - wanted, 3)
-        table = table.view(_HALVINGS[step]).astype(np.bool_)
+        table = table.view(_HALVINGS[step]) != 0
         bits -= step
     return np.packbits(table, bitorder="little").tobytes()
+
+
+def _shape_hashes(block: bytes) -> NDArray[np.uint64]:
+    padded = _PADDING + block + _PADDING
+    is_digit = (np.frombuffer(padded, np.uint8) - _ZERO) < 10
+    is_before_number = is_digit[1:-2] > is_digit[:-3]
+    is_before_number &= is_digit[2:-1]
+    is_before_number &= is_digit[3:]
+    windows = np.ndarray(len(padded) - SHAPE_BYTES + 1, "<u8", padded, strides=(1,))
+    shapes = windows[is_before_number.nonzero()[0] + _SHAPE_OFFSETS].tobytes().translate(grams.SHAPES)
+    return np.frombuffer(shapes, "<u8") * _SHAPE_MULTIPLIER
