@@ -26,6 +26,8 @@ def siftline(line: CommandLine, tree: Tree, console: Console) -> int:
       siftline -w boil --top 3 --unit symbol   the three best hits, as whole functions
       siftline --ask 'where do we retry?'      by meaning
       siftline --ast 'print($A)'               by syntax
+      siftline --rev v2.0 upload               in a tag, with no checkout
+      siftline --history max_retries           the commits that added or removed it
       git log | siftline -i revert             piped text
 
     It takes ripgrep's flags, and of two that conflict the last one wins. `man siftline` has more.
@@ -78,6 +80,7 @@ def _may_search_stdin(settings: Settings) -> bool:
         settings.kind == "pattern"
         and set(settings.targets) <= {"content"}
         and not about_a_tree
+        and not settings.asks_for_the_past
         and settings.path_list is None
         and STDIN not in settings.pattern_files
     )

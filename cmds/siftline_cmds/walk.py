@@ -3,15 +3,14 @@
 from siftline.console import Console
 from siftline.errors import usage_error
 from siftline.records import STDIN
+from siftline.sources import open_source, with_commit
 from siftline.tree import Tree
-from siftline.walk import walk as walk_paths
-from siftline.walk import walk_list
 from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine, for_stage
 from siftline_cmds.cli.own_flags import GROUPS
 from siftline_cmds.cli.process import write_records
 from siftline_cmds.cli.settings import Settings
-from siftline_cmds.cli.stage_options import scope_of, starts_of, type_list
+from siftline_cmds.cli.stage_options import past_of, scope_of, starts_of, type_list
 
 
 def walk(line: CommandLine, tree: Tree, console: Console) -> int:
@@ -30,8 +29,9 @@ def walk(line: CommandLine, tree: Tree, console: Console) -> int:
         raise usage_error(
             "there is nothing to walk in piped text; use `match PATTERN -`, or `--from -` for a list of paths"
         )
-    stage = walk_paths if settings.path_list is None else walk_list
-    write_records(stage(starts_of(settings, line.operands, console), scope_of(settings), tree=tree), console)
+    paths, listed = starts_of(settings, line.operands, console), settings.path_list is not None
+    records, tree = open_source(paths, scope_of(settings), tree, past_of(settings), listed=listed)
+    write_records(with_commit(records, tree.commit) if tree.commit else records, console)
     return 0
 
 

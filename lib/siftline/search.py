@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from siftline.checks import check_choice, check_count, check_strings
 from siftline.console import Console
 from siftline.display import display, with_debugging
+from siftline.errors import usage_error
 from siftline.match import Query, Reading, match
 from siftline.records import STDIN, Item, Stream
 from siftline.render import Style, fit_query
+from siftline.sources import Past, open_source, with_commit
 from siftline.tree import HERE, Tree
-from siftline.walk import Scope, walk, walk_list
+from siftline.walk import Scope
 
 if TYPE_CHECKING:
     from siftline.chunk.chunking import Unit
@@ -41,6 +43,7 @@ class Search(NamedTuple):
     """That of a `syntax` pattern."""
     listed: bool = False
     """The paths are a list that another program made, so globs and types narrow its files too."""
+    past: Past = Past()
     unit: str | None = None
     """Widen each hit to its `symbol`, `paragraph`, `window` or `document`."""
     rank: bool = False
@@ -53,6 +56,9 @@ class Search(NamedTuple):
     def check(self) -> None:
         check_choice("Search.kind", self.kind, KINDS)
         check_strings("Search.paths", self.paths)
+        if self.past.history and self.kind != "pattern":
+            advice = "to search its lines by meaning, pipe `walk --history` to `judge`"
+            raise usage_error(f"history is searched for a pattern of text; {advice}")
         if self.top is not None:
             check_count("Search.top", self.top)
 
@@ -86,8 +92,11 @@ def find(search: Search, tree: Tree = HERE, source: Iterable[Item] | None = None
     search.check()
     tree = tree.with_encoding(search.reading.encoding)
     if source is None:
-        source = (walk_list if search.listed else walk)(search.paths, search.scope, tree=tree)
+        paths, scope, past = search.paths, search.scope, search.past
+        source, tree = open_source(paths, scope, tree, past, listed=search.listed, hint=search.query)
     records = _select(source, search, tree)
+    if search.past.revision and tree.commit:
+        records = with_commit(records, tree.commit)
     if search.unit:
         from siftline.chunk import Chunking, chunk
 

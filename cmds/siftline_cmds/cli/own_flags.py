@@ -44,6 +44,14 @@ FILES = Group(
     Flag("--from", "Take paths from a list; - is stdin. With -0 they end in NUL.", "FILE", sets="path_list"),
 )
 
+PAST = Group(
+    "Other commits", "walk",
+    Flag("--rev", "Search a commit, branch or tag. --history also takes A..B.", "REV", sets="revision"),
+    Flag("--history", "Search the lines that commits added or removed, newest first.", sets="history"),
+    Flag("--commit-messages", "Search the messages of the commits, in place of their changes.",
+         sets="commit_messages"),
+)
+
 IGNORING = Group(
     "Ignore rules", "walk",
     Flag("--ignore-source", "Read only this kind of ignore file.", "NAME", adds="ignore_sources"),
@@ -62,4 +70,4 @@ OTHER = Group(
 )
 # fmt: on
 
-GROUPS = (KINDS, RANKING, *RIPGREP_GROUPS, PATTERNS, READING, FILES, IGNORING, MODES, OTHER)
+GROUPS = (KINDS, PAST, RANKING, *RIPGREP_GROUPS, PATTERNS, READING, FILES, IGNORING, MODES, OTHER)

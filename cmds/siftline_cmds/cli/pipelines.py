@@ -51,6 +51,7 @@ def _matching(
     # `match` reads a file that it is given by name even if it is binary, and so does `siftline`.
     names_files = bool(paths) and all(map(os.path.isfile, paths))
     asks_git = settings.tracked or settings.changed is not None or settings.git_root
+    asks_git = asks_git or settings.asks_for_the_past
     if STDIN in (*paths, *settings.pattern_files) or (
         names_files and not asks_git and settings.path_list is None and settings.sort == "none"
     ):

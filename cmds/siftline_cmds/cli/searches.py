@@ -16,6 +16,7 @@ from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine
 from siftline_cmds.cli.settings import Settings
 from siftline_cmds.cli.stage_options import (
+    past_of,
     query_of,
     read_list,
     reading_of,
@@ -67,6 +68,7 @@ def search_of(line: CommandLine, settings: Settings, console: Console) -> Search
         subject=settings.subject,
         language=settings.language,
         listed=settings.path_list is not None,
+        past=past_of(settings),
         unit=settings.unit,
         rank=settings.rank,
         top=settings.top,

@@ -78,6 +78,9 @@ class Settings:
     git_root: bool = False
     tracked: bool = False
     changed: str | None = None
+    revision: str | None = None
+    history: bool = False
+    commit_messages: bool = False
     path_list: str | None = None
     type_list: bool = False
 
@@ -121,3 +124,7 @@ class Settings:
     explain: bool = False
     generate: str | None = None
     pcre2_version: bool = False
+
+    @property
+    def asks_for_the_past(self) -> bool:
+        return self.revision is not None or self.history or self.commit_messages

@@ -16,6 +16,7 @@ from siftline_cmds.cli.settings import Settings
 if TYPE_CHECKING:
     from siftline.match import Query, Reading
     from siftline.render import Style
+    from siftline.sources import Past
     from siftline.tree import Encoding
     from siftline.walk.scope import Scope, Sort
 
@@ -89,6 +90,14 @@ def _ignore_sources(settings: Settings, usual: Sequence[str]) -> tuple[str, ...]
     if not set(settings.ignore_sources) <= is_off.keys():
         raise usage_error(f"--ignore-source must be one of {', '.join(is_off)}")
     return tuple(source for source in settings.ignore_sources or usual if not is_off[source])
+
+
+def past_of(settings: Settings) -> "Past":
+    from siftline.sources import Past
+
+    if settings.commit_messages:
+        return Past(settings.revision, "messages")
+    return Past(settings.revision, "changes" if settings.history else None)
 
 
 def type_list(settings: Settings) -> str:

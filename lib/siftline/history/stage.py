@@ -123,7 +123,7 @@ class _Search:
             if kind is str:
                 yield from self.from_git(cast(Iterator[str], steps))
                 continue
-            for step in cast(Iterator[Step], steps):  # noqa: B031
+            for step in cast(Iterator[Step], steps):
                 if found := candidates_in(step.block):
                     start = bisect_left(found, step.first, key=_position)
                     yield from self._spans(found[start : bisect_right(found, step.last, key=_position)])

@@ -78,8 +78,8 @@ class Tree(ABC):
         """
 
     @abstractmethod
-    def at(self, commit: str) -> "Tree":
-        """The same directory in a commit of its repository, which is given by its full id."""
+    def at(self, commit: str, path: str = "") -> "Tree":
+        """The same directory in a commit, given by its full id, of the repository that holds `path`."""
 
     def changes_since(self, index: str) -> Collection[str] | None:
         """The paths that may have changed since the index of this identity was built, if that is known.
@@ -127,7 +127,8 @@ class Tree(ABC):
         """The tree that a record came from, so that every stage of a pipe reads the same text."""
         # A line that a commit removed is in its parent.
         commit = record.get("parent") or record.get("commit")
-        return (self.at(commit) if commit else self).with_encoding(record.get("encoding"))
+        tree = self.at(commit, record.get("path", "")) if commit else self
+        return tree.with_encoding(record.get("encoding"))
 
     def read_bytes(self, path: str, limit: int = MAX_WHOLE_FILE) -> bytes:
         """A whole file. Raises `Skipped` if it is not regular, is unreadable or is over the limit."""

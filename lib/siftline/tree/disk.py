@@ -37,10 +37,11 @@ class DiskTree(Tree):
     def stamps(self, paths: Sequence[str]) -> bytes:
         return stamps_of(self.root, paths)
 
-    def at(self, commit: str) -> Tree:
-        from siftline.tree.commit import CommitTree
+    def at(self, commit: str, path: str = "") -> Tree:
+        from siftline.tree.commit import CommitTree, repository_of_record
 
-        return CommitTree(self.root, commit, self.encodings)
+        git = repository_of_record(self.root, path, commit)
+        return CommitTree(self.root, commit, self.encodings, git=git)
 
 
 HERE = DiskTree()
