@@ -104,7 +104,7 @@ def find(search: Search, tree: Tree = HERE, source: Iterable[Item] | None = None
     if (search.rank or search.top) and search.kind != "ask":
         from siftline.rank import rank
 
-        records = rank(records, top=search.top)
+        records = rank(records, top=search.top, tree=tree)
     if search.links:
         from siftline.links import link
 

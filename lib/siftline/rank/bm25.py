@@ -9,7 +9,7 @@ from itertools import chain
 
 from siftline.language.glossary import gloss
 from siftline.language.words import key_words, split_words, stems
-from siftline.rank import Verdict
+from siftline.rank.verdict import Verdict
 from siftline.records import Record
 
 _FIELD_WEIGHTS = {"text": 1.0, "symbol": 2.0, "file name": 1.0, "folder": 0.3}

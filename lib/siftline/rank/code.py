@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from siftline.language.kinds import file_kinds
-from siftline.rank import Verdict
 from siftline.rank.roles import Role, roles
+from siftline.rank.verdict import Verdict
 from siftline.records import Record
 from siftline.tree import HERE, Tree
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from siftline.rank import Verdict
+from siftline.rank.verdict import Verdict
 from siftline.records import Record
 
 _KINDS = (("file", "filepath-match", 40), ("span", "content-match", 20), ("dir", "directory-match", 15))

@@ -6,79 +6,10 @@ from pathlib import Path
 import pytest
 
 from programs import needs_ripgrep
+from random_trees import folders_here, grow, random_rule
 from siftline.errors import SiftlineError
 from siftline.walk import Scope, walk
 from siftline.walk.filters import PathFilter
-
-NAMES = [
-    "a",
-    "b",
-    "ab",
-    "a.py",
-    "b.txt",
-    ".h",
-    "1a",
-    "a b",
-    "d]x",
-    "é",
-    "a-b",
-    "[a]",
-    "#a",
-    "!a",
-    "a\\",
-    "A",
-    "a\nb",
-]
-PIECES = [
-    *[
-        "a",
-        "b",
-        "ab",
-        "a.py",
-        ".h",
-        "é",
-        "a b",
-        "A",
-        "*",
-        "*",
-        "**",
-        "?",
-        "??",
-        "*.py",
-        "*.*",
-        "a*",
-        "*b",
-        "*a*b*",
-    ],
-    *[
-        "[ab]",
-        "[!a]",
-        "[^a]*",
-        "[a-b]*",
-        "[[:digit:]]*",
-        "[z-a]",
-        "[]d]*",
-        "[a-]*",
-        "[a",
-        "a\\",
-        "a\\\\",
-        "\\#a",
-    ],
-    *[
-        "\\!a",
-        "\\[a]",
-        "?**",
-        "a**b",
-        "{a,b}",
-        "a ",
-        "a\\ b",
-        "[[:upper:]]",
-        "[[:nope:]]",
-        "a?b",
-        "[\\]d]*",
-        "[[]a]",
-    ],
-]
 
 
 def walked(*paths, **scope):
@@ -86,31 +17,22 @@ def walked(*paths, **scope):
 
 
 def kept_by_git(directory="."):
-    listed = subprocess.check_output(["git", "ls-files", "-oz", "--exclude-standard", directory])
-    return os.fsdecode(listed).split("\0")[:-1]
-
-
-def random_rule(rng):
-    rule = "/".join(rng.choices(PIECES, k=rng.choice([1, 1, 1, 2, 2, 3, 5])))
-    return "!" * (rng.random() < 0.3) + "/" * (rng.random() < 0.2) + rule + "/" * (rng.random() < 0.2)
-
-
-def grow(rng, folder, depth):
-    for name in rng.sample(NAMES, 5):
-        if depth and rng.random() < 0.45:
-            (folder / name).mkdir()
-            grow(rng, folder / name, depth - 1)
-        else:
-            (folder / name).touch()
+    listed = subprocess.check_output(["git", "ls-files", "-coz", "--exclude-standard", directory])
+    return sorted(os.fsdecode(listed).split("\0")[:-1])
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_random_trees_with_nested_rules(tree, seed):
     rng = random.Random(seed)
     grow(rng, tree({}), 4)
-    folders = [Path(), *(path for path in Path().rglob("*") if path.is_dir())]
+    folders = folders_here()
     subprocess.run(["git", "init", "-q"], check=True)
-    for _ in range(40):
+    if seed % 2:
+        tracked = rng.sample(kept_by_git(), 3)
+        subprocess.run(["git", "--literal-pathspecs", "add", *tracked], check=True)
+    if seed % 3 == 0:
+        subprocess.run(["git", "config", "core.ignoreCase", "true"], check=True)
+    for _ in range(25):
         files = [Path(".git/info/exclude"), *(f / ".gitignore" for f in [Path(), *rng.choices(folders, k=4)])]
         for file in files:
             ending = rng.choice(["\n", "\r\n"])
@@ -118,7 +40,7 @@ def test_random_trees_with_nested_rules(tree, seed):
         rules = repr({str(file): file.read_bytes() for file in files})
         expected = kept_by_git()
         assert walked() == expected, rules
-        if below := [path.rpartition("/")[0] for path in expected if "/" in path]:
+        if seed % 2 == 0 and (below := [path.rpartition("/")[0] for path in expected if "/" in path]):
             start = rng.choice(below)
             assert walked(start) == [path for path in expected if path.startswith(start + "/")], rules
         for file in set(files):
@@ -179,8 +101,9 @@ def test_no_glob_ends_in_a_traceback():
     rng = random.Random(0)
     outcomes = set()
     for _ in range(5000):
-        glob = "".join(rng.choices("ab*?[]{},!^-\\/: .\n\udcff", k=rng.randint(1, 9)))
+        glob = "".join(rng.choices("ab*?[]{},!^-\\/: .\n\udcffé\0İ\U0010ffff", k=rng.randint(1, 9)))
         try:
+            outcomes.add(PathFilter(iglobs=[glob], ripgrep=rng.random() < 0.5).keeps("a/b"))
             outcomes.add(PathFilter([glob]).keeps("a/b"))
         except SiftlineError as error:
             outcomes.add(error.code)

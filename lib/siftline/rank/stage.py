@@ -1,0 +1,72 @@
+"""The stage: chooses a profile, and gives the records in its order."""
+
+from collections import Counter
+from collections.abc import Generator, Iterable, Sequence
+from functools import partial
+from typing import cast
+
+from siftline.checks import check_choice, check_count
+from siftline.rank.verdict import Profile, Verdict, by_score
+from siftline.records import Item, Record, stage, summary, unbatch
+from siftline.tree import HERE, Tree
+
+RANKED_TYPES = ("span", "file", "dir")
+
+
+@stage
+def rank(
+    source: Iterable[Item],
+    query: str | None = None,
+    *,
+    top: int | None = None,
+    profile: Profile | None = None,
+    tree: Tree = HERE,
+    count_cut: bool = False,
+) -> Generator[Item, None, None]:
+    """Rank by `profile`; without one, by the words of `query`; without either, as code.
+
+    With `count_cut`, a `cut` record follows the best, with `counts`: how many more each path had.
+    """
+    if top is not None:
+        check_count("top", top)
+    if profile is None and query is not None:
+        from siftline.rank.bm25 import by_words
+
+        profile = partial(by_words, query)
+    ranked: list[Record] = []
+    others: list[Record] = []
+    for record in unbatch(source):
+        (ranked if record["type"] in RANKED_TYPES else others).append(record)
+    if profile is None:
+        profile = by_score if all("score" in record for record in ranked) else _AsCode(tree)
+    verdicts = list(profile(ranked))
+    order = sorted(range(len(ranked)), key=lambda at: -verdicts[at].score)[:top]
+    for at in order:
+        yield {**ranked[at], "score": verdicts[at].score, "reasons": verdicts[at].reasons}
+    total = len(ranked)
+    if count_cut and total > len(order):
+        counts = Counter(record.get("path", "-") for record in ranked)
+        counts -= Counter(ranked[at].get("path", "-") for at in order)
+        yield cast(Record, {"type": "cut", "counts": dict(counts)})
+    yield from others
+    yield summary("rank", ranked=total, cut=total - len(order))
+
+
+class _AsCode:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    def __call__(self, records: Sequence[Record]) -> Iterable[Verdict]:
+        from siftline.rank.code import as_code
+
+        return as_code(records, tree=self._tree)
+
+
+def named_profile(name: str, tree: Tree = HERE) -> Profile:
+    """`score`, `miku` or `code`."""
+    check_choice("profile", name, ("score", "miku", "code"))
+    if name == "miku":
+        from siftline.rank.miku import as_miku
+
+        return as_miku
+    return by_score if name == "score" else _AsCode(tree)
