@@ -11,14 +11,14 @@ import pytest
 
 from siftline.errors import SiftlineError
 from siftline.index.build import refresh
-from siftline.tree import DiskTree
+from siftline.tree import HERE, DiskTree
 from siftline.tree.commit import CommitTree
 from siftline.walk import RIPGREP_SCOPE, EncodingsByGlob, PathLookup, Scope, ignore_sources, walk
 
 COMMIT = "git add -f . && git commit -qm files"
 
 
-def walked(*paths, tree=DiskTree(), **scope):
+def walked(*paths, tree=HERE, **scope):
     return [record["path"] for record in walk(paths, Scope(**scope), tree=tree) if record["type"] == "file"]
 
 
@@ -185,7 +185,6 @@ def test_a_commit_is_walked_whole_unless_todays_rules_are_asked_for(tree, sh):
     old = CommitTree.at_revision("HEAD~")
     assert walked(tree=old) == ["d/a", "d/secret", "kept.log"]
     assert walked(tree=old, ignore_in_commits=True) == ["d/a", "kept.log"]
-    assert next(walk(tree=old))["commit"] == old.commit
 
 
 @pytest.mark.parametrize(

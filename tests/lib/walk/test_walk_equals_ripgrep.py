@@ -91,9 +91,8 @@ def test_random_trees_and_flags_with_and_without_an_index(tree, tmp_path_factory
 @pytest.mark.parametrize("sort", ["modified", "accessed", "created"])
 @pytest.mark.parametrize("reverse", [False, True])
 def test_sorting_by_time(tree, sh, sort, reverse):
-    sh(
-        "mkdir d; for f in c d/a b; do touch $f; sleep 0.02; done; touch -md 2001-01-01 b; touch -ad 2001-01-01 d/a"
-    )
+    sh("mkdir d; for f in c d/a b; do touch $f; sleep 0.02; done")
+    sh("touch -md 2001-01-01 b; touch -ad 2001-01-01 d/a")
     expected, _ = theirs(f"--sort{'r' * reverse}={sort}")
     assert ours([], RIPGREP_SCOPE._replace(sort=sort, sort_reverse=reverse)) == expected
 
