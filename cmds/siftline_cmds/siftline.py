@@ -39,6 +39,12 @@ def siftline(line: CommandLine, tree: Tree, console: Console) -> int:
     line.apply(settings)
     if describe(command, settings, console):
         return 0
+    if settings.question_file is not None:
+        from siftline_cmds.cli.questions import read_question
+
+        if settings.question_file == settings.path_list == STDIN:
+            raise usage_error("stdin can be read only once; put the question or the paths in a file")
+        settings.subject = read_question(settings.question_file, console)
     takes_pattern = settings.kind in KINDS_WITH_PATTERN and not settings.pattern_order
     pattern, paths = (line.operands[:1], line.operands[1:]) if takes_pattern else ([], line.operands)
     piped = not paths and console.has_piped_input() and _may_search_stdin(settings)

@@ -23,7 +23,7 @@ _NEEDS = {"file": "path", "dir": "path", "span": "text"}
 _KINDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("path", "text", "symbol", "url", "severity", "code", "message", "stage"), (str,)),
     **dict.fromkeys(("line", "end_line", "count"), (int,)),
-    **dict.fromkeys(("ranges", "before", "after", "reasons"), (list,)),
+    **dict.fromkeys(("ranges", "before", "after", "reasons", "focus", "copies"), (list,)),
     "score": (int, float),
 }
 _KNOWN_TYPES = {*_NEEDS, "count", "diagnostic", "summary"}
@@ -183,7 +183,7 @@ def _check(record: Any) -> None:
     for pair in record.get("ranges", ()):
         if type(pair) is not list or len(pair) != 2 or not type(pair[0]) is type(pair[1]) is int:
             raise ValueError('its "ranges" are not pairs of offsets')
-    for key in ("before", "after", "reasons"):
+    for key in ("before", "after", "reasons", "copies"):
         if key in record and any(type(item) is not str for item in record[key]):
             raise ValueError(f'its "{key}" is not a list of strings')
     if "path_bytes" in record:

@@ -30,6 +30,8 @@ class Record(TypedDict, total=False):
     symbol: str
     score: float
     reasons: list[str]
+    focus: list[int]
+    copies: list[str]
     url: str
     id: Any
     metadata: Any

@@ -1,7 +1,7 @@
 """Measures accuracy through the real commands: `python tests/bench/evaluate.py DIR [PART...]`.
 
-DIR holds `*_pairs.jsonl`, `repo_queries.jsonl`, `code_queries.jsonl` and `code_corpus.jsonl`, in the formats
-of `man/siftline-accuracy.7.md`. A PART is one of those below, or the name of one set of pairs.
+DIR holds `*_pairs.jsonl`, `repo_queries.jsonl`, `code_queries.jsonl`, `code_corpus.jsonl` and `ask/`, in the
+formats of `man/siftline-accuracy.7.md`. A PART is one of those below, or the name of one set of pairs.
 The exit status is 1 if a target is missed.
 """
 
@@ -29,6 +29,10 @@ TARGETS = {
     "repositories, zh": 0.76,
     "repositories, ja": 0.76,
     "CoSQA": 0.70,
+    "semble": 0.81,
+    "issues": 0.80,
+    "issues, a right file in five": 0.90,
+    "titles": 0.73,
 }
 missed = []
 
@@ -111,10 +115,49 @@ def pairs(folder, only=()):
         report(name, "mean F1", mean(scores), f"{len(scores)} sets")
 
 
-def files_found(question, tree):
-    """The files of the ten best spans, in order."""
-    found = spans("siftline", f"--ask={question}", "--top", "10", "--format", "ndjson", cwd=tree)
+def files_found(question, tree, top=10):
+    """The files of the best spans, in order."""
+    found = spans("siftline", f"--ask={question}", "--top", str(top), "--format", "ndjson", cwd=tree)
     return list(dict.fromkeys(span["path"] for span in found))
+
+
+def top_for(question):
+    """The sets on whole repositories are scored on the files of 50 spans, and CoSQA on those of 10."""
+    return 10 if question["set"] == "CoSQA" else 50
+
+
+def report_questions(questions, found):
+    """`found` has the files that were given for each question."""
+    sets = defaultdict(list)
+    for question, paths in zip(questions, found, strict=True):
+        right = {*question["relevant"], *question.get("secondary", ())}
+        hits = [not set(paths[:count]).isdisjoint(question["relevant"]) for count in (1, 5)]
+        sets[question["set"]].append((ndcg(paths, right), *hits))
+    for name, results in sets.items():
+        score, first, in_five = map(mean, zip(*results, strict=True))
+        report(name, "NDCG@10", score, f"{len(results)} questions, a right file first for {first:.0%}")
+        report(f"{name}, a right file in five", "share", in_five)
+
+
+def whole_repositories(folder, trees):
+    """With the weights as shipped, which were fitted on these questions. `fit_ask.py` cross-validates."""
+    if not (folder / "ask").is_dir():
+        print(f"{folder} has no ask/, so whole repositories are left out", file=sys.stderr)
+        return
+    trees = trees_of(folder, trees)
+    questions = rows(folder / "ask" / "questions.jsonl")
+    found = [files_found(row["query"], trees / row["tree"], top_for(row)) for row in each(questions, "ask")]
+    report_questions(questions, found)
+
+
+def trees_of(folder, trees):
+    """Has the data's own script lay out the trees that are missing."""
+    trees = trees or Path(cache_dir("eval"), "ask")
+    subprocess.run(
+        [Path(sys.base_prefix, "bin/python3"), folder / "ask" / "get-trees", folder / "ask", trees],
+        check=True,
+    )
+    return trees
 
 
 def repositories(folder):
@@ -127,15 +170,20 @@ def repositories(folder):
         report(f"repositories, {language}", "NDCG@10", mean(scores), f"{len(scores)} questions")
 
 
+def lay_out_cosqa(folder, tree):
+    """Writes a file for each function, and gives the questions."""
+    for row in rows(folder / "code_corpus.jsonl"):
+        Path(tree, f"{row['id']}.py").write_text(row["text"] + "\n", "utf-8")
+    return [
+        {**row, "set": "CoSQA", "relevant": [f"{name}.py" for name in row["relevant"]]}
+        for row in rows(folder / "code_queries.jsonl")
+    ]
+
+
 def cosqa(folder):
     with tempfile.TemporaryDirectory() as tree:
-        for row in rows(folder / "code_corpus.jsonl"):
-            Path(tree, f"{row['id']}.py").write_text(row["text"] + "\n", "utf-8")
-        scores = [
-            ndcg(files_found(row["query"], tree), {f"{name}.py" for name in row["relevant"]})
-            for row in each(rows(folder / "code_queries.jsonl"), "CoSQA")
-        ]
-    report("CoSQA", "NDCG@10", mean(scores), f"{len(scores)} questions")
+        questions = lay_out_cosqa(folder, tree)
+        report_questions(questions, [files_found(row["query"], tree) for row in each(questions, "CoSQA")])
 
 
 def lines(_):
@@ -155,10 +203,17 @@ def lines(_):
 
 
 def main():
-    parts = {"pairs": pairs, "lines": lines, "repositories": repositories, "cosqa-ranking": cosqa}
+    parts = {
+        "ask": lambda folder: whole_repositories(folder, arguments.trees),
+        "pairs": pairs,
+        "lines": lines,
+        "repositories": repositories,
+        "cosqa-ranking": cosqa,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("--trees", type=Path, help="where the trees of ask/ are, or are to be put")
     arguments = parser.parse_args()
     known = {row["set"] for path in arguments.folder.glob("*_pairs.jsonl") for row in rows(path)}
     if not known:

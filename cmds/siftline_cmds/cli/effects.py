@@ -65,6 +65,16 @@ def search_kind(kind: str) -> Callable[[Settings, str | bool], None]:
     return choose
 
 
+def question(settings: Settings, text: str) -> None:
+    search_kind("ask")(settings, text)
+    settings.question_file = "-" if text == "-" else None
+
+
+def question_file(settings: Settings, name: str) -> None:
+    search_kind("ask")(settings, "")
+    settings.question_file = name
+
+
 def encoding(settings: Settings, rule: str | None) -> None:
     if rule is None:
         settings.encoding, settings.encoding_rules = None, ()

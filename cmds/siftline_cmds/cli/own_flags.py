@@ -7,7 +7,9 @@ from siftline_cmds.cli.flags import RIPGREP_GROUPS
 # fmt: off
 KINDS = Group(
     "Kinds of search", None,
-    Flag("--ask", "Search by meaning, in place of a pattern.", "QUESTION", does=effects.search_kind("ask")),
+    Flag("--ask", "Search by meaning, in place of a pattern.", "QUESTION", does=effects.question),
+    Flag("--ask-file", "Ask what a file says, such as a bug report; - is stdin.", "FILE",
+         does=effects.question_file),
     Flag("--ast", "The pattern is code, with $NAME and $$$ for any part.", does=effects.search_kind("syntax"),
          also=["match"]),
     Flag("--lang", "The language of an --ast pattern.", "NAME", sets="language", also=["match"]),
@@ -59,8 +61,8 @@ IGNORING = Group(
 
 MODES = Group(
     "What to show", "render",
-    Flag("--format", "grep, vimgrep, files, count, tree, outline, markdown, json or ndjson.", "FORMAT",
-         read=effects.output_format, sets="format"),
+    Flag("--format", "grep, vimgrep, files, count, tree, outline, ranked, markdown, json or ndjson.",
+         "FORMAT", read=effects.output_format, sets="format"),
     Flag("--links", "Add permalinks to the Git host.", sets="links"),
 )
 

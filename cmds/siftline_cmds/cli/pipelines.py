@@ -9,6 +9,7 @@ from siftline.search import DEFAULT_ANSWERS
 from siftline_cmds.cli.command_line import Flag, Value, for_stage
 from siftline_cmds.cli.own_flags import GROUPS
 from siftline_cmds.cli.settings import Settings
+from siftline_cmds.cli.stage_options import lists_answers
 
 Given = Sequence[tuple[Flag, Value]]
 _COUNTS = ("count", "count-matches")
@@ -19,9 +20,11 @@ def explain(given: Given, settings: Settings, pattern: Sequence[str], paths: Seq
     walk = ["walk", *_words("walk", given), *_operands(paths)]
     render = ["render", *_words("render", given)]
     if settings.kind == "ask":
-        from siftline.ask import equivalent_stages
-
-        stages = [walk, *equivalent_stages(settings.subject, top=settings.top or DEFAULT_ANSWERS)]
+        from_file = settings.question_file not in (None, STDIN)
+        question = f"--ask-file={settings.question_file}" if from_file else f"--ask={settings.subject}"
+        stages = [walk, ["rank", question, "--top", str(settings.top or DEFAULT_ANSWERS)]]
+        if lists_answers(settings):
+            render += ["--format", "ranked"]
     elif settings.kind == "files":
         stages = [walk]
         if settings.format in (None, "rg-json", *_COUNTS):

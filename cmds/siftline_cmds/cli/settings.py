@@ -10,6 +10,7 @@ class Settings:
     # The kind of search. Its subject is the question or the name, for the kinds that take no pattern.
     kind: str = "pattern"
     subject: str = ""
+    question_file: str | None = None
     language: str | None = None
 
     # Patterns

@@ -217,7 +217,15 @@ def style_of(settings: Settings, console: Console) -> "Style":
     )
 
 
+def lists_answers(settings: Settings) -> bool:
+    """Whether the format is `ranked` because a question is asked, and no flag calls for another."""
+    laid_out = settings.format or settings.vimgrep or settings.null or settings.budget is not None
+    return settings.kind == "ask" and not laid_out
+
+
 def _format(settings: Settings) -> str:
+    if lists_answers(settings):
+        return "ranked"
     if settings.kind == "files" and settings.format in (None, "count", "count-matches", "rg-json"):
         return "files"
     if settings.format is None:

@@ -8,6 +8,9 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+GUESS_WEIGHT = 0.4
+"""What a word that was guessed for a query is worth, beside one of its own."""
+
 _LONGEST_FORM = 12
 _WELL_KNOWN = 0.75
 _RUN = re.compile(r"[0-9A-Za-z_À-ɏ.-]+|[^\W0-9A-Za-z_À-ɏ]+")

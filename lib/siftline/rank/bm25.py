@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from siftline.language.glossary import gloss
+from siftline.language.glossary import GUESS_WEIGHT, gloss
 from siftline.language.words import key_words, split_words, stems
 from siftline.rank.verdict import Verdict
 from siftline.records import Record
@@ -24,14 +24,12 @@ class Terms(dict[str, list[tuple[str, float]]]):
     def __init__(self, query: str) -> None:
         self.words = key_words(query)
         """The word of the query for each stem."""
-        if not query.isascii():
-            self.words |= key_words(gloss(query).english)
+        guessed = {} if query.isascii() else key_words(gloss(query).english)
+        self._guessed = guessed.keys() - self.words.keys()
+        self.words |= guessed
         self.identifiers = {
             token for token in _TOKEN.findall(query) if token.isascii() and len(split_words(token)) > 1
         }
-        bare = re.fullmatch(r"(?:\w+(?:\.|::))*(\w+)(?:\(\))?", query.strip(), re.ASCII)
-        self.name = bare[1] if bare else None
-        """Set if the query is only a name, such as `Kettle.boil`."""
         self._starts = {word[:2] for word in chain(self.words, *map(split_words, self.identifiers))}
 
     def __missing__(self, token: str) -> list[tuple[str, float]]:
@@ -39,7 +37,7 @@ class Terms(dict[str, list[tuple[str, float]]]):
         parts = [part for part in split_words(token) if part[:2] in self._starts]
         for part, stem in zip(parts, stems(parts) if parts else (), strict=True):
             if stem in self.words:
-                held.append((self.words[stem], 1.0))
+                held.append((self.words[stem], GUESS_WEIGHT if stem in self._guessed else 1.0))
             elif len(stem) >= _SHORTEST_ABBREVIATION:
                 longer = (word for word in self.words.values() if word.startswith(part))
                 held += [(word, _ABBREVIATION_SHARE) for word in longer]

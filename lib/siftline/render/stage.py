@@ -42,6 +42,10 @@ def _text(items: Iterator[Item], style: Style, tally: Tally) -> Iterable[str]:
         from siftline.render.markdown import markdown
 
         return markdown(items, style, tally)
+    if style.format == "ranked":
+        from siftline.render.ranked import ranked
+
+        return ranked(items, style)
     if style.format == "outline":
         from siftline.render.outline import outline
 

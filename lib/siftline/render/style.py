@@ -6,7 +6,19 @@ from typing import NamedTuple
 from siftline.checks import check_choice, check_count, check_strings
 from siftline.errors import SiftlineError
 
-FORMATS = ("grep", "vimgrep", "files", "count", "tree", "outline", "markdown", "json", "ndjson", "rg-json")
+FORMATS = (
+    "grep",
+    "vimgrep",
+    "files",
+    "count",
+    "tree",
+    "outline",
+    "ranked",
+    "markdown",
+    "json",
+    "ndjson",
+    "rg-json",
+)
 READABLE_WIDTH = 300
 """Where a person or a model is the reader, a longer line is cut."""
 

@@ -49,13 +49,15 @@ def test_nonsense_has_no_answer(sh, tree):
 
 
 def test_a_definition_is_found_among_many_uses_and_the_rest_is_counted(tree):
-    uses = {f"use{at}.py": "def run():\n" + "    Kettle().boil()\n" * 2 + "#" * 30_000 for at in range(40)}
+    uses = {
+        f"use{at}.py": "def run():\n" + "    Kettle().boil()\n" * 2 + "# x y\n" * 5000 for at in range(40)
+    }
     tree({**uses, "z.py": "class Kettle:\n    pass\n"})
     found, records = answer("Kettle", top=2)
     assert found[0] == ("z.py", "Kettle")
     assert len(found) == 2
     counts = records[-1]
-    assert (counts["files"], counts["judged"]) == (41, 24)
+    assert (counts["files"], counts["judged"]) == (41, 13)
     assert counts["unjudged"] > counts["unjudged_files"] > 0
 
 
@@ -87,7 +89,123 @@ def test_words_answer_until_the_model_is_fetched(tree):
     assert answer("retry an upload", download=False)[1][-1]["judged"] == 5
 
 
-@pytest.mark.parametrize("question", ["", " ?", "x" * 1001])
-def test_a_question_must_be_one(tree, question):
-    with pytest.raises(SiftlineError, match="needs some words"):
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [("", "needs some words"), (" ?", "needs some words"), ("x " * 50_001, "100,000")],
+    ids=["empty", "punctuation", "long"],
+)
+def test_a_question_must_be_one(tree, question, message):
+    with pytest.raises(SiftlineError, match=message):
         answer(question)
+
+
+REPORT = """Basket total is wrong
+
+<!-- Please describe how to retry, upload and download. -->
+Traceback (most recent call last):
+  File "/srv/app/shop.py", line 2, in Basket
+ValueError: the prices do not add up
+"""
+
+
+@pytest.mark.parametrize("command", ["--ask-file ../q.txt", "--ask - < ../q.txt", "--ask-file - < ../q.txt"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_long_report_is_read_from_a_file_or_stdin(sh, tree, command, encoding):
+    log = "".join(f"step {at} of build{at} passed\n" for at in range(3000))
+    root = tree({f"app/{path}": text for path, text in FILES.items()})
+    (root / "q.txt").write_text(REPORT + log, encoding, newline="\r\n")
+    assert sh(f"cd app; siftline {command} --top 1 -l").lines == ["shop.py"]
+
+
+def test_a_longer_list_only_adds_to_a_shorter(tree):
+    filler = "".join(f"\n\ndef other{at}(a, b):\n    return a * {at} + b\n" for at in range(40))
+    tree(
+        {
+            f"m{at}.py": f"def job{at}():\n" + f"    retry(upload{at})\n" * (at % 7 + 1) + filler
+            for at in range(40)
+        }
+    )
+    lists = [
+        [span for span in answer("retry an upload", top=top)[1] if "score" in span] for top in (1, 10, 35)
+    ]
+    assert [len(spans) for spans in lists] == [1, 10, 35]
+    assert lists[2][:10] == lists[1]
+    assert lists[1][:1] == lists[0]
+    assert sorted(lists[2], key=lambda span: -span["score"]) == lists[2]
+
+
+def test_near_copies_are_folded(tree):
+    body = (
+        'def send_again(blob, tries):\n    """Retry an upload that failed, and wait longer."""\n'
+        "    for attempt in range(tries):\n"
+        "        if put(blob, timeout=attempt).ok:\n            return True\n"
+    )
+    tree({"a/net.py": body, "b/net.py": body, "c/old.py": body.replace("True", "attempt"), **FILES})
+    spans = [record for record in answer("retry an upload and wait")[1] if "tries" in record.get("text", "")]
+    assert len(spans) == 1
+    assert sorted([f"{spans[0]['path']}:1", *spans[0]["copies"]]) == [
+        "a/net.py:1",
+        "b/net.py:1",
+        "c/old.py:1",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("question", "path"),
+    [
+        ("tests for retrying a failed upload", "tests/test_net.py"),
+        ("where is retrying an upload tested?", "tests/test_net.py"),
+        ("which test covers upload retries", "tests/test_net.py"),
+        ("test_send_again", "tests/test_net.py"),
+        ("重试上传的测试", "tests/test_net.py"),
+        ("documentation on retrying uploads", "docs/guide.md"),
+        ("what do the docs say about failed uploads?", "docs/guide.md"),
+        ("docs/guide.md", "docs/guide.md"),
+        ("retrying an upload fails in tests", "net.py"),
+    ],
+)
+def test_a_question_gets_the_kind_of_file_that_it_asks_for(tree, question, path):
+    tree({**FILES, "docs/guide.md": "# Uploads\n\nWe retry an upload that failed.\n"})
+    assert answer(question)[0][0][0] == path
+
+
+def test_the_questions_own_words_outweigh_guessed_ones(tree):
+    tree({"a.py": 'print("hello")\n', "b.py": "def f(x):\n    # 인사말을 출력하는 함수\n    return x\n"})
+    assert answer("인사말을 출력하는 함수")[0][0] == ("b.py", "f")
+
+
+def test_a_weak_answer_is_said_to_be_one(sh, tree):
+    tree(FILES)
+    done = sh("siftline --ask 'volcano eruption seismic warning page'")
+    assert "nothing is a good answer" in done.err
+    assert "weak match" in done.lines[0]
+    assert "good answer" not in sh("siftline --ask 'retry an upload'").err
+
+
+def test_the_list_shows_place_symbol_reasons_and_lines(sh, tree):
+    padding = "    count += 1\n" * 50
+    tree({"net.py": f"def send(blob):\n{padding}    retry_upload(blob)\n{padding}"})
+    heading, *lines = sh("siftline --ask 'retry an upload'").lines
+    assert heading.startswith("net.py:1-102 send (words: retry, upload; meaning: 0.")
+    assert lines == ["  1: def send(blob):", "  2: count += 1", "  52: retry_upload(blob)"]
+
+
+@pytest.mark.parametrize("flags", ["--ask 'retry an upload'", "--ask-file q.txt -t py --top 2 --format grep"])
+def test_the_explained_pipeline_gives_the_same(sh, tree, flags):
+    tree({**FILES, "q.txt": "retry an upload"})
+    direct = sh(f"siftline {flags}").out
+    assert "send_again" in direct
+    assert sh(sh(f"siftline --explain {flags}").out).out == direct
+
+
+def test_spans_are_ranked_or_dropped(sh, tree):
+    tree({"a.txt": "boil the water\nretry the upload\npour the tea\n"})
+    assert sh("walk | match the | rank --ask 'retry uploads' | render").lines == ["a.txt:2:retry the upload"]
+    piped = sh("match the - < a.txt | rank --ask 'a cup of coffee' --top 1 | render")
+    assert piped.lines == ["3:pour the tea"]
+
+
+def test_files_are_read_in_their_encoding(sh, tree):
+    tree({"a.py": "def f():\n    return '請求書'\n".encode("cp932"), "b.py": "def g():\n    return 1\n"})
+    assert "請求書" not in sh("siftline --ask 請求書").out
+    assert "請求書" in sh("siftline --encoding shift_jis --ask 請求書 --top 1").out

@@ -1,0 +1,122 @@
+"""Makes a list for a reader of scored units: says why each is there, picks its lines, and folds copies."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from siftline.ask.inquiry import Inquiry
+from siftline.ask.lexicon import Floats, tokens_in
+from siftline.ask.meaning import UNRELATED
+from siftline.ask.occurrences import Occurrences
+from siftline.ask.unit_features import own_name
+from siftline.rank import Verdict
+from siftline.records import Record
+
+WEAK = "weak match"
+NAMED = "path in the question"
+
+_Shingles = set[tuple[bytes, bytes]]
+_MOST_COMPARED = 200
+_FOCUS_LINES = 3
+_WORDS_NAMED = 5
+_NEAR_COPY = 0.85
+"""The share of their neighbouring tokens that two near copies have in common."""
+_LEAST_COPY_TOKENS = 8
+_COVERAGE_WORTH = 0.5
+_GOOD_ENOUGH = 0.52
+
+
+class Answer(NamedTuple):
+    span: Record
+    score: float
+    found: Occurrences
+    """With lines counted from the span's start."""
+    cosine: float | None = None
+    """None if the judge did not read it."""
+    defines: bool = False
+    notes: Sequence[str] = ()
+
+    def is_related(self) -> bool:
+        return len(self.found.terms) > 0 or NAMED in self.notes or (self.cosine or 0) > UNRELATED + 0.02
+
+    def strength(self, weights: Floats) -> float:
+        """How good it is in itself, where `score` only compares it with others."""
+        coverage = weights[np.unique(self.found.terms)].sum()
+        return float((UNRELATED if self.cosine is None else self.cosine) + _COVERAGE_WORTH * coverage)
+
+    def is_good(self, weights: Floats) -> bool:
+        return self.defines or NAMED in self.notes or self.strength(weights) >= _GOOD_ENOUGH
+
+
+def verdict(answer: Answer, inquiry: Inquiry, weights: Floats, notes: Sequence[str]) -> Verdict:
+    reasons = [f"defines {own_name(answer.span['symbol'])}"] if answer.defines else []
+    held = np.unique(answer.found.terms)
+    held = held[weights[held] > 0]
+    words = list(inquiry.words.values())
+    if best := [words[term] for term in held[np.argsort(-weights[held], kind="stable")[:_WORDS_NAMED]]]:
+        reasons.append(f"words: {', '.join(best)}")
+    if answer.cosine is not None:
+        reasons.append(f"meaning: {max(answer.cosine, 0):.2f}")
+    return Verdict(round(answer.score, 3), [*reasons, *answer.notes, *notes])
+
+
+def with_focus(answer: Answer, weights: Floats) -> Record:
+    """The span, with the numbers of the lines that matter most, best first.
+
+    Each line is the one that adds most to the words of those before it.
+    """
+    span, found = answer.span, answer.found
+    lines = span["text"].split("\n")
+    if "line" not in span or len(lines) == 1:
+        return span
+    name = own_name(span.get("symbol", ""))
+    opening = next((at for at, line in enumerate(lines) if name in line and _is_code(line)), 0)
+    chosen = [opening] if answer.defines else []
+    weights = weights.copy()
+    while len(chosen) < _FOCUS_LINES:
+        scores = found.scores(found.lines, np.full(len(lines), 0.1), weights)
+        scores[chosen] = 0
+        if not scores.any():
+            break
+        chosen.append(int(scores.argmax()))
+        weights[found.terms[found.lines == chosen[-1]]] /= 4
+    chosen += [at for at in range(opening, len(lines)) if at not in chosen and lines[at].strip()][
+        :_FOCUS_LINES
+    ]
+    return {**span, "focus": [span["line"] + at for at in chosen[:_FOCUS_LINES]]}
+
+
+def _is_code(line: str) -> bool:
+    return not line.lstrip().startswith(("//", "/*", "*", "# ", "--", "@"))
+
+
+def folded(judged: list[Record], later: Iterable[Record]) -> Iterator[Record]:
+    """Leaves out each span that nearly repeats an earlier one, and adds its place to that one's `copies`.
+
+    The first spans are all compared before any is given, so that a short list names the same copies.
+    """
+    kept: list[tuple[Record, _Shingles]] = []
+
+    def is_new(span: Record) -> bool:
+        tokens = tokens_in(span["text"].encode(errors="replace"))
+        if len(tokens) < _LEAST_COPY_TOKENS or "path" not in span:
+            return True
+        shingles = set(pairwise(tokens))
+        for original, others in kept:
+            if _are_near(shingles, others):
+                place = f"{span['path']}:{span['line']}" if "line" in span else span["path"]
+                original["copies"] = [*original.get("copies", ()), place, *span.get("copies", ())]
+                return False
+        if len(kept) < _MOST_COMPARED:
+            kept.append((span, shingles))
+        return True
+
+    yield from list(filter(is_new, judged[:_MOST_COMPARED]))
+    yield from filter(is_new, chain(judged[_MOST_COMPARED:], later))
+
+
+def _are_near(one: _Shingles, other: _Shingles) -> bool:
+    larger = max(len(one), len(other))
+    return min(len(one), len(other)) >= _NEAR_COPY * larger and len(one & other) >= _NEAR_COPY * larger

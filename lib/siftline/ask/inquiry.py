@@ -1,0 +1,146 @@
+"""Reads a question, which may be anything from one name to a whole bug report, into weighted terms."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from siftline.ask.lexicon import Floats, terms_of
+from siftline.language.glossary import GUESS_WEIGHT, gloss
+from siftline.language.words import STOP_WORDS, split_words
+
+_MOST_WORDS = 600
+"""Of a longer report, the words that it repeats most or uses first are kept."""
+_REPEAT_SATURATION = 4
+_TITLE_CHARS = 300
+
+_NOISE = re.compile(r"(?s)<!--.{0,3000}?-->|\bhttps?://\S+|\x1b\[[0-9;]*m")
+_TOKEN = re.compile(r"[A-Za-z_]\w{0,99}+", re.ASCII)
+_CODE_TOKEN = re.compile(
+    r"(?:(?<=[`.:@$])|(?<=[a-z] )(?=[A-Z]))[A-Za-z_]\w{2,99}+|\b[A-Za-z_]\w{2,99}+(?=[(`]|\.[A-Za-z_]|::)",
+    re.ASCII,
+)
+_NAME = re.compile(r"`?(?:[\w$]+(?:\.|::|#|->|\\))*([\w$]+)[!?]?(?:\(\))?`?", re.ASCII)
+_PATH = re.compile(r"(?<![\w-])[\w-]{1,80}+(?:(?:[./\\]|::)[\w-]{1,80}+){1,30}+", re.ASCII)
+_TRACE_START = re.compile(r'\s*(?:Traceback \(|File "|at \S+[ (])')
+_ERROR_LINE = re.compile(r"(?m)^[\w.]{0,200}(?:Error|Exception)\b.*")
+
+
+def _asks_for(nouns: str, verbs: str) -> re.Pattern[str]:
+    """A question whose object is one of these things, as opposed to one that only speaks of them."""
+    noun = rf"(?:(?:unit|integration|regression|e2e|user|api) )?(?:{nouns})"
+    opening = r"(?:(?:find|show|list|give)(?: me)?|which|what|where(?: is| are|'s)|(?:is|are) there)"
+    link = r"(?:for|of|on|about|that|which|where|(?:cover|check|verif|exercis|explain|describ|show)\w*)"
+    forms = {
+        "the tests for X": rf"^(?:{opening} )?(?:(?:the|a|an|any|all) )?{noun} {link}\b",
+        "which test ...": rf"^(?:which|what) {noun} (?!runner|client|framework|suite|builder|generator)",
+        "find the X tests": rf"^{opening} (?:[\w.-]+ ){{0,5}}{noun}\W*$",
+        "X tests": rf"^(?!how |.*\b(?:in|of|for|with|to|from|and)\b)(?:[\w.-]+ ){{1,4}}{noun}\W*$",
+        "where is X tested": rf"^(?:where|how|is|are|do|does)\b.*\b(?:{verbs})\b",
+        "what do the docs say": rf"^what do(?:es)? the {noun} say|\b(?:according to|where in) the {noun}\b",
+    }
+    return re.compile("|".join(forms.values()))
+
+
+_ASKS_FOR = {
+    "test": _asks_for(r"test cases?|tests?|specs?", r"tested|(?:we|you|i) test"),
+    "document": _asks_for(
+        r"docs?|documentation|readme|change ?log|release notes|guide|tutorial|manual|man page|faq",
+        r"documented|explained|(?:we|you) (?:document|explain)",
+    ),
+    "example": _asks_for(r"examples?|samples?|demos?|benchmarks?", r"demonstrated|benchmarked"),
+}
+
+
+class Inquiry:
+    """`guesses` are words that may stand for a question in another language than the tree's."""
+
+    def __init__(self, question: str, guesses: Sequence[str] = ()) -> None:
+        question = question.strip().removeprefix("\ufeff").replace("\r\n", "\n")
+        text = _NOISE.sub(" ", question)
+        self.text = text if any(map(str.isalnum, text)) else question
+        self.title = title_of(self.text)
+        bare = _NAME.fullmatch(self.text)
+        self.name = bare[1] if bare else None
+        """Set if the question is only a name: it is `boil` for `Kettle.boil`."""
+        english = gloss(self.title).english
+        self.wanted = [kind for kind, asks in _ASKS_FOR.items() if asks.search(english.lower())]
+        """The kinds of file that it asks for. Empty means source."""
+        self.paths = {tuple(re.split(r"[./\\]|::", path)) for path in _PATH.findall(question)}
+        """What may be paths or modules, each in its parts."""
+        identifiers = set(_TOKEN.findall(self.text)) if self.name else _identifiers(self.text)
+        self.title_identifiers = identifiers if self.name else _identifiers(self.title)
+
+        guessed = dict.fromkeys(_key_words(" ".join([english, *guesses])), GUESS_WEIGHT)
+        title_words = _key_words(self.title)
+        words = _weighted(_key_words(self.text))
+        views = {
+            "words": guessed | words,
+            "title": guessed | dict.fromkeys(title_words, 1.0),
+            "identifiers": _weighted(_joined(t) for t in _TOKEN.findall(self.text) if t in identifiers),
+            "title identifiers": dict.fromkeys(map(_joined, sorted(self.title_identifiers)), 1.0),
+            "compounds": dict.fromkeys(_compounds(_key_words(english)), 1.0),
+        }
+        self.words: dict[int, str] = {}
+        """A word of the question for each term."""
+        by_term = {name: self._by_term(weights) for name, weights in views.items()}
+        self.terms = np.array(list(self.words), np.int64)
+        self.weights: dict[str, Floats] = {
+            name: np.array([weights.get(term, 0.0) for term in self.words])
+            for name, weights in by_term.items()
+        }
+        """Several views of the question, each with a weight for every one of `terms`."""
+        position = {term: at for at, term in enumerate(self.words)}
+        self.title_order = np.array([position[term] for term in terms_of(title_words)], np.int64)
+        """The title's words in order, as positions among `terms`."""
+        self.length = min(max(math.log(max(len(words), 1) / 10) / math.log(5), 0), 1)
+        """From 0 for a sentence to 1 for a report."""
+
+    def _by_term(self, weights: Mapping[str, float]) -> dict[int, float]:
+        found: dict[int, float] = {}
+        for term, (word, weight) in zip(terms_of(weights), weights.items(), strict=True):
+            self.words.setdefault(term, word)
+            found[term] = max(found.get(term, 0), weight)
+        return found
+
+
+def title_of(text: str) -> str:
+    """The line that says most about a report: its first, or the error at the end of a bare traceback."""
+    lines = [line.strip() for line in text.split("\n") if any(map(str.isalnum, line))]
+    if _TRACE_START.match(text) and (errors := _ERROR_LINE.findall(text)):
+        lines.insert(0, errors[-1])
+    # A heading such as "Description" says nothing.
+    title: str = next(
+        (line for line in lines[:4] if len(split_words(line[:_TITLE_CHARS])) > 2), "".join(lines[:1])
+    )
+    return title[:_TITLE_CHARS]
+
+
+def _key_words(text: str) -> list[str]:
+    words = split_words(text)
+    return [word for word in words if word not in STOP_WORDS] or words
+
+
+def _weighted(words: Iterable[str]) -> dict[str, float]:
+    counts = Counter(words).most_common(_MOST_WORDS)
+    return {word: count * (_REPEAT_SATURATION + 1) / (count + _REPEAT_SATURATION) for word, count in counts}
+
+
+def _identifiers(text: str) -> set[str]:
+    """The tokens that are written as code is: of several words, called, qualified, quoted or capitalised."""
+    compound = {token for token in set(_TOKEN.findall(text)) if len(split_words(token)) > 1}
+    return compound.union(_CODE_TOKEN.findall(text))
+
+
+def _joined(token: str) -> str:
+    return "".join(split_words(token))
+
+
+def _compounds(words: list[str]) -> list[str]:
+    """The names that neighbouring words would make: "hash code builder" may be `HashCodeBuilder`."""
+    pairs = list(pairwise(words))
+    triples = [(*first, second[1]) for first, second in pairwise(pairs)]
+    return ["".join(parts) for parts in (*pairs, *triples, *(pair[::-1] for pair in pairs))]

@@ -1,0 +1,98 @@
+"""Turns text into numbered terms, quickly enough for a whole tree.
+
+A token is a run of letters, digits and underscores. Its terms are the stems of its words and, if it has
+several, the stem of them joined: `QuerySet` gives `queri`, `set` and `queryset`. A term travels as a 32-bit
+hash. Each distinct token is split and stemmed once, and the rest is done on arrays.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from itertools import chain, count, islice
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siftline.language.words import split_words, stems
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+_TOKEN_BYTES = bytes(
+    code if code > 127 or chr(code).isalnum() or code == ord("_") else 32 for code in range(256)
+)
+_LONGEST_NUMBER = 5
+"""A longer token that starts with a digit is a constant or a hash, which would only swell the index."""
+_LONGEST_NAME = 100
+
+
+def tokens_in(data: bytes) -> list[bytes]:
+    """The tokens of UTF-8 text."""
+    return data.translate(_TOKEN_BYTES).split()
+
+
+def terms_of(words: Iterable[str]) -> list[int]:
+    """The term of each lower-case word."""
+    return list(map(crc32, map(str.encode, stems(words))))
+
+
+def ranges(starts: Integers, lengths: Integers) -> Integers:
+    """All the integers of several ranges, in order."""
+    shifts: Integers = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    return shifts + np.arange(len(shifts))
+
+
+def _words_of(token: bytes) -> list[str]:
+    """A token's words. The last stands for the whole token."""
+    if not token.isascii():
+        return split_words(token.decode(errors="replace"))
+    if token.isalpha() and token.islower():
+        return [token.decode()]
+    if len(token) > _LONGEST_NAME or (len(token) > _LONGEST_NUMBER and token[:1].isdigit()):
+        return []
+    words = split_words(token.decode())
+    return [*words, "".join(words)] if len(words) > 1 else words
+
+
+class Lexicon:
+    """Numbers the tokens that it is shown, and knows their terms."""
+
+    def __init__(self) -> None:
+        self._numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
+        self._word_terms: dict[str, int] = {}
+        self._terms = np.zeros(0, np.int64)
+        self._lengths = np.zeros(0, np.int64)
+        self._ends = np.zeros(0, np.int64)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def number(self, tokens: Collection[bytes]) -> Integers:
+        return np.fromiter(map(self._numbers.__getitem__, tokens), np.int64, len(tokens))
+
+    def expand(self, numbers: Integers) -> tuple[Integers, Integers]:
+        """The terms of numbered tokens in order, and for each term the position of its token."""
+        self._analyse_new_tokens()
+        lengths = self._lengths[numbers]
+        terms = self._terms[ranges(self._ends[numbers] - lengths, lengths)]
+        return terms, np.repeat(np.arange(len(numbers)), lengths)
+
+    def wholes(self, numbers: Integers) -> Integers:
+        """For each numbered token, the term that stands for all of it, or 0."""
+        self._analyse_new_tokens()
+        found = np.zeros(len(numbers), np.int64)
+        has_terms = self._lengths[numbers] > 0
+        found[has_terms] = self._terms[self._ends[numbers[has_terms]] - 1]
+        return found
+
+    def _analyse_new_tokens(self) -> None:
+        if len(self._lengths) == len(self._numbers):
+            return
+        split = list(map(_words_of, islice(self._numbers, len(self._lengths), None)))
+        words = list(chain.from_iterable(split))
+        unseen = list(set(words).difference(self._word_terms))
+        self._word_terms.update(zip(unseen, terms_of(unseen), strict=True))
+        terms = np.fromiter(map(self._word_terms.__getitem__, words), np.int64, len(words))
+        self._terms = np.concatenate([self._terms, terms])
+        self._lengths = np.concatenate([self._lengths, np.fromiter(map(len, split), np.int64, len(split))])
+        self._ends = np.cumsum(self._lengths)

@@ -1,0 +1,176 @@
+"""The stage that answers a question: a composition of the word index, `chunk`, `judge` and `rank`."""
+
+from collections import Counter
+from collections.abc import Generator, Iterable
+from itertools import chain, islice
+from typing import NamedTuple
+
+from siftline.ask.answers import WEAK, Answer, folded, verdict, with_focus
+from siftline.ask.finalists import Finalists
+from siftline.ask.given_spans import score_spans
+from siftline.ask.inquiry import Inquiry
+from siftline.ask.lexicon import Floats
+from siftline.ask.meaning import Meaning, model_for
+from siftline.ask.shortlist import shortlist
+from siftline.ask.weights import Weights, fitted_weights
+from siftline.ask.word_cache import word_index
+from siftline.checks import check_count
+from siftline.chunk import Chunking, chunk
+from siftline.errors import SiftlineError
+from siftline.judge.local import models
+from siftline.rank import rank
+from siftline.records import STDIN, Files, Item, Record, batches, diagnostic, stage, summary, unbatch
+from siftline.tree import HERE, Tree
+
+MAX_QUESTION = 100_000
+_UNIT = Chunking(unit="symbol", max_chars=40_000)
+
+
+class _Input(NamedTuple):
+    paths: list[str]
+    files: dict[str, Record]
+    """The records of the files that did not come in batches, since they may have further keys."""
+    spans: list[Record]
+    others: list[Record]
+
+
+def fetch_models(question: str = "") -> None:
+    """Download what the question needs. Safe to call from several threads or processes at once."""
+    models.fetch(model_for(question))
+
+
+def prepare(source: Iterable[Item], *, tree: Tree = HERE) -> None:
+    """Store the words of the files now, so that the first question about them need not."""
+    given = _sorted_out(source)
+    word_index(given.paths, _tree_of(given, tree))
+
+
+@stage
+def ask(
+    source: Iterable[Item],
+    question: str,
+    *,
+    top: int = 10,
+    tree: Tree = HERE,
+    download: bool = True,
+    cache: bool = True,
+    weights: Weights | None = None,
+) -> Generator[Item, None, None]:
+    """The best `top` symbols of the files, or of the spans. A longer list only adds to the end of a shorter.
+
+    With `download` off and the model not on disk, the answer is from words alone, and a `model_not_ready`
+    diagnostic says so. `fetch_models` then gets the model. With `cache` off, nothing is stored.
+    """
+    _check(question)
+    check_count("top", top)
+    given = _sorted_out(source)
+    yield from given.others
+    tree = _tree_of(given, tree)
+    weights = weights or fitted_weights()
+    index, skipped = word_index(given.paths, tree, cache=cache)
+    yield from (record.copy() for record in skipped)
+
+    inquiry = Inquiry(question)
+    meaning = Meaning(inquiry.title, download=download, cache=cache)
+    if not meaning.is_ready:
+        message = f"ranked by words alone, since the model {meaning.model} is not on disk yet"
+        yield diagnostic("warning", "model_not_ready", message)
+    elif meaning.model == models.MULTILINGUAL.embedding and index.paths:
+        from siftline.ask.vocabulary import nearest_words
+
+        inquiry = Inquiry(question, nearest_words(inquiry.title, index.paths, tree, cache))
+
+    problems: list[Record] = []
+    counts = Counter(files=len(index.paths), judged=0, unjudged=0, unjudged_files=0)
+
+    def cutter(paths: list[str]) -> dict[str, list[Record]]:
+        units: dict[str, list[Record]] = {}
+        files = (given.files.get(path) or Record(type="file", path=path) for path in paths)
+        for record in chunk(files, _UNIT, tree=tree):
+            if record["type"] == "span":
+                units.setdefault(record["path"], []).append(record)
+            elif record["type"] == "diagnostic":
+                problems.append(record)
+        counts["unjudged"] += sum(map(len, units.values())) - len(paths)
+        counts["unjudged_files"] -= len(paths)
+        return units
+
+    answers: list[Answer] = []
+    later: Iterable[Answer] = ()
+    if index.paths:
+        counts.update(unjudged=len(index.paths), unjudged_files=len(index.paths))
+        with meaning.loading():
+            finalists = Finalists(inquiry, shortlist(inquiry, index, weights), cutter)
+        answers, worth = finalists.answers(meaning, weights), finalists.term_weights
+        later = finalists.runners_up(min((answer.score for answer in answers), default=0))
+    if given.spans:
+        counts["unjudged"] += len(given.spans)
+        answers, worth = score_spans(inquiry, given.spans + [each.span for each in answers], meaning, weights)
+        later = ()
+    counts["judged"] = sum(answer.cosine is not None for answer in answers)
+    counts["unjudged"] -= counts["judged"]
+
+    spans = _listed(answers, later, inquiry, worth, top) if answers else []
+    yield from problems
+    if top and (index.paths or given.spans) and (not spans or WEAK in spans[0]["reasons"]):
+        nearest = "; these are only the nearest" if spans else ""
+        yield diagnostic("warning", "no_good_answer", f"nothing is a good answer to the question{nearest}")
+    yield from spans
+    yield summary("ask", **counts)
+
+
+def _listed(
+    answers: list[Answer], later: Iterable[Answer], inquiry: Inquiry, worth: Floats, top: int
+) -> list[Record]:
+    """The judged answers in order and then the later ones, without copies and those that are unrelated."""
+    notes = [] if any(answer.is_good(worth) for answer in answers) else [WEAK]
+
+    def ranked(some: Iterable[Answer]) -> list[Record]:
+        related = list(filter(Answer.is_related, some))
+        verdicts = [verdict(answer, inquiry, worth, notes) for answer in related]
+        records = rank([with_focus(answer, worth) for answer in related], profile=lambda _: verdicts)
+        return [record for record in records if record["type"] == "span"]
+
+    judged = ranked(answers)
+    distinct = folded(judged, chain.from_iterable(ranked([answer]) for answer in later))
+    return list(islice(distinct, top))
+
+
+def _check(question: str) -> None:
+    if len(question) > MAX_QUESTION:
+        message = (
+            f"the question has {len(question):,} characters, over the limit of {MAX_QUESTION:,}; shorten it"
+        )
+        raise SiftlineError("usage", message)
+    if not any(map(str.isalnum, question)):
+        raise SiftlineError("usage", "a question needs some words")
+
+
+def _sorted_out(source: Iterable[Item]) -> _Input:
+    given = _Input([], {}, [], [])
+    for item in batches(source):
+        if isinstance(item, Files):
+            given.paths.extend(item.paths())
+            continue
+        for record in unbatch([item]):
+            if record["type"] == "stdin" or (record["type"] == "file" and record["path"] == STDIN):
+                raise SiftlineError("usage", "a question is asked of files; for piped text, use intentgrep")
+            if record["type"] == "file":
+                given.paths.append(record["path"])
+                given.files[record["path"]] = record
+            elif record["type"] == "span":
+                given.spans.append(record)
+            elif record["type"] != "dir":
+                given.others.append(record)
+    return given._replace(paths=list(dict.fromkeys(given.paths)))
+
+
+def _tree_of(given: _Input, tree: Tree) -> Tree:
+    """The tree that the files came from, going by their `commit` and `encoding` keys."""
+    commits = {record.get("commit") for record in given.files.values()}
+    if len(commits) > 1:
+        raise SiftlineError("usage", "a question is asked of one revision, but these files are from several")
+    tree = tree.of(Record(type="file", commit=commit)) if commits and (commit := commits.pop()) else tree
+    named = {path: record["encoding"] for path, record in given.files.items() if "encoding" in record}
+    before = tree
+    return tree.with_encoding(lambda path: named.get(path) or before.encoding(path)) if named else tree

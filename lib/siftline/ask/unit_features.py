@@ -1,0 +1,125 @@
+"""What the words of a question say of the symbols that a file was cut into."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from siftline.ask.inquiry import Inquiry
+from siftline.ask.lexicon import Floats
+from siftline.ask.occurrences import Occurrences, occurrences
+from siftline.ask.weights import Features, relative
+from siftline.ask.word_index import rarity
+from siftline.records import Record
+
+_USUAL_UNIT_LINES = 25
+_WINDOW_LINES = 15
+_WINDOWS = 3
+_PHRASE_GAP = 3
+
+
+class CutFile(NamedTuple):
+    units: list[Record]
+    text: str
+    """The units, one after another."""
+    starts: list[int]
+    """The line of `text` at which each unit starts, from 0, and then the number of lines."""
+    found: Occurrences
+    words: Floats
+    """For each unit, how well its text and its name match."""
+    defines: Floats
+    """For each unit, from 1 if it is what the question's title names down to 0."""
+
+    def best_units(self) -> list[int]:
+        order: list[int] = np.argsort(-self.words, kind="stable").tolist()
+        return order
+
+    def found_in(self, unit: int) -> Occurrences:
+        """The occurrences in one unit, with lines counted from its start."""
+        found = self.found.between(self.starts[unit], self.starts[unit + 1] - 1)
+        return found._replace(lines=found.lines - self.starts[unit])
+
+
+def term_weights(inquiry: Inquiry, rarities: Floats) -> Floats:
+    """What each term is worth in a unit. They add up to 1, and the title has half of that."""
+    views = inquiry.weights
+    whole = rarities * (views["words"] + views["identifiers"] / 2)
+    title = rarities * (views["title"] + views["title identifiers"] / 2)
+    shares: Floats = (whole / max(whole.sum(), 1e-9) + title / max(title.sum(), 1e-9)) / 2
+    return shares
+
+
+def cut_file(inquiry: Inquiry, units: list[Record], weights: Floats) -> CutFile:
+    text = "\n".join(unit["text"] for unit in units)
+    heights = np.array([unit["text"].count("\n") + 1 for unit in units])
+    starts = np.concatenate([[0], np.cumsum(heights)])
+    found = occurrences(inquiry.terms, text)
+    damping = 1.2 * (0.4 + 0.6 * heights / _USUAL_UNIT_LINES)
+    words = found.scores(np.searchsorted(starts, found.lines, "right") - 1, damping, weights)
+    symbols = [unit.get("symbol", "") for unit in units]
+    named = occurrences(inquiry.terms, "\n".join(own_name(symbol) for symbol in symbols))
+    words += named.scores(named.lines, np.zeros(len(units)), weights) / 2
+    seen: set[str] = set()
+    defines = np.zeros(len(units))
+    for at, symbol in enumerate(symbols):
+        # A class is cut into several units, of which the first defines it.
+        if own_name(symbol) in inquiry.title_identifiers and symbol not in seen:
+            seen.add(symbol)
+            owners = symbol.split(".")[:-1]
+            defines[at] = 1 if inquiry.title_identifiers.issuperset(owners[-1:]) else 0.5
+            if inquiry.name not in (None, own_name(symbol)):
+                defines[at] /= 4
+    words += defines * (2 if inquiry.name else 0.15)
+    return CutFile(units, text, starts.tolist(), found, words, defines)
+
+
+def own_name(symbol: str) -> str:
+    return symbol.rpartition(".")[2].replace("\n", " ")
+
+
+def text_features(inquiry: Inquiry, files: Sequence[CutFile], rarities: Floats, weights: Floats) -> Features:
+    """Features of whole files."""
+    title = rarities * inquiry.weights["title"]
+    return {
+        "words in best passages": relative(np.array([_best_windows(file, weights) for file in files])),
+        "title in best line": relative(np.array([_best_line(file, title) for file in files])),
+        "defines the name": np.array([file.defines.max() if inquiry.name else 0.0 for file in files]),
+        "phrases of title": _phrases(inquiry, files, rarities),
+    }
+
+
+def _best_line(file: CutFile, weights: Floats) -> float:
+    return float(file.found.scores(file.found.lines, np.full(file.starts[-1], 0.3), weights).max())
+
+
+def _best_windows(file: CutFile, weights: Floats) -> float:
+    """The sum over the best few windows, which are two steps high and do not overlap."""
+    steps = file.found.lines // _WINDOW_LINES
+    twice = Occurrences(*(np.tile(column, 2) for column in file.found))
+    damping = np.full(file.starts[-1] // _WINDOW_LINES + 2, 1.2)
+    scores = twice.scores(np.concatenate([steps, steps + 1]), damping, weights)
+    total = 0.0
+    for _ in range(_WINDOWS):
+        best = int(scores.argmax())
+        total += scores[best]
+        scores[max(best - 1, 0) : best + 2] = 0
+    return total
+
+
+def _phrases(inquiry: Inquiry, files: Sequence[CutFile], rarities: Floats) -> Floats:
+    """BM25 of the title's neighbouring words, where they are near each other in the same order."""
+    count = len(inquiry.terms)
+    order = inquiry.title_order
+    phrases = np.unique((order[:-1] * count + order[1:])[order[:-1] != order[1:]])
+    counts = np.zeros((len(files), len(phrases)))
+    for row, file in zip(counts, files, strict=True):
+        in_title = np.isin(file.found.terms, order)
+        terms, offsets = file.found.terms[in_title], file.found.offsets[in_title]
+        pairs = (terms[:-1] * count + terms[1:])[np.diff(offsets) <= _PHRASE_GAP]
+        row += np.bincount(np.searchsorted(phrases, pairs[np.isin(pairs, phrases)]), minlength=len(phrases))
+    lengths = np.array([[len(file.text)] for file in files], float)
+    saturated = counts / (counts + 0.5 + 0.7 * lengths / max(lengths.mean(), 1))
+    worth = rarity((counts > 0).sum(axis=0), 3 * len(files)) * (
+        rarities[phrases // count] + rarities[phrases % count]
+    )
+    return relative(saturated @ worth, 3)
