@@ -1,7 +1,7 @@
 """`render`: shows records to their reader."""
 
 from siftline.console import Console
-from siftline.display import display, with_debugging
+from siftline.display import display, with_debugging, without_ignore_messages
 from siftline.errors import usage_error
 from siftline.tree import Tree
 from siftline_cmds.cli.command import Command
@@ -25,6 +25,8 @@ def render(line: CommandLine, tree: Tree, console: Console) -> int:
     line.apply(settings)
     style = style_of(settings, console)
     records = read_records(console)
+    if settings.no_ignore_messages:
+        records = without_ignore_messages(records)
     if settings.debug:
         records = with_debugging(records, console)
     if settings.links:

@@ -57,6 +57,7 @@ def siftline_rg(line: CommandLine, tree: Tree, console: Console) -> int:
         style_of(settings, console),
         kind=settings.kind,
         messages=not settings.no_messages,
+        ignore_messages=not settings.no_ignore_messages,
         buffering=settings.buffering,
     )
     if search.kind == "pattern" and not can_match(search):
@@ -65,9 +66,7 @@ def siftline_rg(line: CommandLine, tree: Tree, console: Console) -> int:
         settings.with_filename, settings.line_numbers, settings.mmap, settings.threads, settings.vimgrep
     )
     with worker_limit(settings.threads):
-        return run(
-            as_ripgrep(search, unsettled), tree, console, ignore_messages=not settings.no_ignore_messages
-        )
+        return run(as_ripgrep(search, unsettled), tree, console)
 
 
 def _configuration(console: Console, settings: Settings) -> list[str]:

@@ -7,6 +7,7 @@ from siftline.console import Console
 from siftline.records import Item, batches, stage
 from siftline.render import Style, Tally, render
 
+ABOUT_IGNORE_FILES = frozenset({"ignore_file_not_readable", "ignore_rule_malformed"})
 _FORMATS_WITH_NOTICE = ("json", "ndjson", "markdown")
 
 
@@ -32,6 +33,13 @@ def display(
     if tally.error:
         return 2
     return 0 if tally.found else 1
+
+
+@stage
+def without_ignore_messages(source: Iterable[Item]) -> Generator[Item, None, None]:
+    for item in batches(source):
+        if not isinstance(item, dict) or item.get("code") not in ABOUT_IGNORE_FILES:
+            yield item
 
 
 @stage

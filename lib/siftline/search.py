@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from siftline.checks import check_choice, check_count, check_strings
+from siftline.checks import check_choice, check_count, check_strings, invalid_option
 from siftline.console import Console
-from siftline.display import display, with_debugging
+from siftline.display import display, with_debugging, without_ignore_messages
 from siftline.errors import usage_error
 from siftline.match import Query, Reading, match
 from siftline.records import STDIN, Item, Stream
@@ -51,6 +51,8 @@ class Search(NamedTuple):
     links: bool = False
     messages: bool = True
     """Say on stderr what was not searched."""
+    ignore_messages: bool = True
+    """Report faults in ignore files."""
     buffering: str | None = None
 
     def check(self) -> None:
@@ -59,6 +61,8 @@ class Search(NamedTuple):
         if self.past.history and self.kind != "pattern":
             advice = "to search its lines by meaning, pipe `walk --history` to `judge`"
             raise usage_error(f"history is searched for a pattern of text; {advice}")
+        if self.kind == "syntax" and len(self.query.patterns) != 1:
+            raise invalid_option("a search by syntax takes one pattern")
         if self.top is not None:
             check_count("Search.top", self.top)
 
@@ -75,6 +79,8 @@ def find_for(console: Console, search: Search, tree: Tree, source: Iterable[Item
         console.stdin()
     search = search._replace(reading=search.reading._replace(output=console.output_file))
     records = find(_fitted(search) if search.kind == "pattern" else search, tree, source)
+    if not search.ignore_messages:
+        records = without_ignore_messages(records)
     return with_debugging(records, console) if search.scope.trace else records
 
 

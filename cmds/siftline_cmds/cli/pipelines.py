@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+from siftline.errors import usage_error
 from siftline.explain import pipeline
 from siftline.records import STDIN
 from siftline.search import DEFAULT_ANSWERS
@@ -20,6 +21,8 @@ def explain(given: Given, settings: Settings, pattern: Sequence[str], paths: Seq
     walk = ["walk", *_words("walk", given), *_operands(paths)]
     render = ["render", *_words("render", given)]
     if settings.kind == "ask":
+        if settings.encoding or settings.encoding_rules:
+            raise usage_error("no pipeline can give --encoding to `rank --ask`; drop --explain")
         from_file = settings.question_file not in (None, STDIN)
         question = f"--ask-file={settings.question_file}" if from_file else f"--ask={settings.subject}"
         stages = [walk, ["rank", question, "--top", str(settings.top or DEFAULT_ANSWERS)]]
@@ -51,23 +54,35 @@ def _matching(
         match.append("-c")
     elif settings.format == "rg-json":
         match.append("--json")
-    # `match` reads a file that it is given by name even if it is binary, and so does `siftline`.
-    names_files = bool(paths) and all(map(os.path.isfile, paths))
-    asks_git = settings.tracked or settings.changed is not None or settings.git_root
-    asks_git = asks_git or settings.asks_for_the_past
-    if STDIN in (*paths, *settings.pattern_files) or (
-        names_files and not asks_git and settings.path_list is None and settings.sort == "none"
-    ):
-        return [match + _operands([*pattern, *(paths or ["."])])]
+    # Only a `match` that is given the paths itself can read stdin, or knows that a binary file was named.
+    if STDIN in (*paths, *settings.pattern_files) or any(map(os.path.isfile, paths)):
+        if not _needs_walk(given, settings, paths):
+            return [match + _operands([*pattern, *(paths or ["."])])]
+        if STDIN in (*paths, *settings.pattern_files):
+            raise usage_error(
+                "no pipeline can both walk with these flags and read stdin; drop one of the two"
+            )
     return [walk, match + _operands(pattern)]
+
+
+def _needs_walk(given: Given, settings: Settings, paths: Sequence[str]) -> bool:
+    """Whether a flag that `match` lacks changes which files are searched, or their order."""
+    if not paths or any(map(os.path.isdir, paths)):
+        return any(flag.name() not in ("--null", "--no-index") for flag in _taken("walk", given))
+    asks_git = settings.tracked or settings.changed is not None or settings.git_root
+    return asks_git or settings.asks_for_the_past or settings.path_list is not None or settings.sort != "none"
 
 
 def _chooses_format(flag: Flag) -> bool:
     return flag.name() in ("--count", "--count-matches", "--files-without-match", "--json")
 
 
+def _taken(stage: str, given: Given) -> set[Flag]:
+    return {flag for group in for_stage(stage, GROUPS) for flag in group.flags} & {flag for flag, _ in given}
+
+
 def _words(stage: str, given: Given) -> list[str]:
-    taken = {flag for group in for_stage(stage, GROUPS) for flag in group.flags}
+    taken = _taken(stage, given)
     words = []
     for flag, value in given:
         if flag in taken:

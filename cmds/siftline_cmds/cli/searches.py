@@ -28,10 +28,9 @@ from siftline_cmds.cli.stage_options import (
 
 KINDS_WITH_PATTERN = ("pattern", "syntax")
 """For the other kinds, every operand is a path."""
-_TEXT_FLAGS = frozenset(
-    flag for group in (flags.PATTERNS, flags.CONTEXT, own_flags.PATTERNS) for flag in group.flags
-)
-"""The flags that say how text is matched."""
+_TEXT_GROUPS = (flags.PATTERNS, flags.CONTEXT, flags.READING, own_flags.PATTERNS, own_flags.READING)
+_TEXT_FLAGS = frozenset(flag for group in _TEXT_GROUPS for flag in group.flags if "-E" not in flag.spellings)
+"""The flags that only the matching of text obeys."""
 
 
 def describe(command: Command, settings: Settings, console: Console) -> bool:
@@ -74,6 +73,7 @@ def search_of(line: CommandLine, settings: Settings, console: Console) -> Search
         top=settings.top,
         links=settings.links,
         messages=not settings.no_messages,
+        ignore_messages=not settings.no_ignore_messages,
         buffering=settings.buffering,
     )
 

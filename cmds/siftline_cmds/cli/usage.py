@@ -68,8 +68,8 @@ def help_page(command: "Command", name: str) -> str:
     for title, flags in _sections(command).items():
         lines += ["", f"{title}:"]
         for names, help in flags:
-            indent = " " * _NAMES_WIDTH
-            rows = textwrap.wrap(help, _WIDTH, initial_indent=indent, subsequent_indent=indent) or [""]
+            wrapped = textwrap.wrap(help, _WIDTH - _NAMES_WIDTH, break_on_hyphens=False) or [""]
+            rows = [" " * _NAMES_WIDTH + row for row in wrapped]
             if len(names) + 4 <= _NAMES_WIDTH:
                 rows[0] = f"  {names}".ljust(_NAMES_WIDTH) + rows[0].lstrip()
             else:

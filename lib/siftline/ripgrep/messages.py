@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import Any, cast
 
 from siftline.console import Console
+from siftline.display import ABOUT_IGNORE_FILES
 from siftline.errors import SiftlineError
 from siftline.records import Item, Record, batches
 from siftline.render import Tally, render
@@ -25,23 +26,24 @@ _FAILURES = frozenset(
     }
 )
 """Beside the errors, the diagnostics which mean that something ripgrep would search was not searched."""
-_ABOUT_IGNORE_FILES = frozenset({"ignore_file_not_readable", "ignore_rule_malformed"})
 _NOTHING_SEARCHED = (
     "No files were searched, which means ripgrep probably applied a filter you didn't expect.",
     b"Running with --debug will show why files are being skipped.\n",
 )
 
 
-def run(search: Search, tree: Tree, console: Console, *, ignore_messages: bool = True) -> int:
+def run(search: Search, tree: Tree, console: Console) -> int:
     """Gives 0 if there is a hit and 1 if not, but 2 if anything failed, unless a quiet search had a hit."""
     tally = Tally()
-    messages = _Messages(console, search.messages, ignore_messages)
+    messages = _Messages(console, search.messages)
     try:
         with closing(find_for(console, search, tree)) as records:
             console.write_pieces(render(messages.watch(records), search.style, tally), search.buffering)
     except SiftlineError as error:
         if error.code == "invalid_pattern":
             raise SiftlineError(error.code, f"regex parse error: {error.message}") from None
+        if error.code == "invalid_color":
+            raise SiftlineError(error.code, f"error parsing flag --colors: {error.message}") from None
         raise
     if messages.walked_nothing and not search.paths and search.kind == "pattern":
         messages.failed = True
@@ -54,8 +56,8 @@ def run(search: Search, tree: Tree, console: Console, *, ignore_messages: bool =
 
 
 class _Messages:
-    def __init__(self, console: Console, enabled: bool, about_ignore_files: bool) -> None:
-        self._console, self._enabled, self._about_ignore_files = console, enabled, about_ignore_files
+    def __init__(self, console: Console, enabled: bool) -> None:
+        self._console, self._enabled = console, enabled
         self.failed = False
         self.walked_nothing = False
 
@@ -71,9 +73,7 @@ class _Messages:
     def _report(self, record: Record) -> None:
         is_failure = record["severity"] == "error" or record["code"] in _FAILURES
         self.failed |= is_failure
-        if self._enabled and (
-            is_failure or (self._about_ignore_files and record["code"] in _ABOUT_IGNORE_FILES)
-        ):
+        if self._enabled and (is_failure or record["code"] in ABOUT_IGNORE_FILES):
             number = record.get("details", {}).get("errno")
             cause = f"{os.strerror(number)} (os error {number})" if number else record["message"]
             self._console.say(f"{record['path']}: {cause}" if "path" in record else cause)
