@@ -4,14 +4,11 @@ from pathlib import Path
 
 NAMES = ["a", "b", "ab", "a.py", "b.txt", ".h", ".h.py", "1a", "a b", "d]x", "é", "a-b", "[a]", "#a", "!a"]
 NAMES += ["a\\", "A", "B.PY", "a\nb"]
-PIECES = (
-    r"""
-    a b ab a.py .h .* é A * * ** ? ?? *.py *.* a* *b *a*b* [ab] [a-b]* [[:digit:]]* [z-a] []d]* [a-]* [a a\
-    a\\
-    \#a \!a \[a] ?** a**b {a,b} *.{py,txt} a{,b} a} [[:upper:]] [[:nope:]] a?b [\]d]* [[]a] *.p[a-z] [0-z]?
-""".split()
-    + ["a b", "a ", "a\\ b"]
-)
+_PIECES = r"""
+    a b ab a.py .h .* é A * * ** ? ?? *.py *.* a* *b *a*b* [ab] [a-b]* [[:digit:]]* [z-a] []d]* [a-]* [a a\ a}
+    a\\ \#a \!a \[a] ?** a**b {a,b} *.{py,txt} a{,b} [[:upper:]] [[:nope:]] a?b [\]d]* [[]a] *.p[a-z] [0-z]?
+"""
+PIECES = [*_PIECES.split(), "a b", "a ", "a\\ b"]
 NEGATED_SETS = ["[!a]", "[^a]*"]
 
 

@@ -2,13 +2,14 @@
 
 A star in a name and a `**` in a path are matched alike: the runs between them have fixed widths, and each
 goes to the first position where it fits. That never backtracks. Most globs are a name or a suffix and need
-none of it, and pathspec translates the runs that have a `?` or a wide bracket expression.
+none of it, and pathspec translates the runs that have a negated or wide bracket expression.
 """
 
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache, partial
+from itertools import accumulate, starmap
 from typing import Any
 
 from siftline.walk.glob_syntax import CharSet, Piece, Segment, Syntax, parse
@@ -63,6 +64,11 @@ def _piece_run(piece: Piece) -> _Run:
     width = sum(len(part) if isinstance(part, str) else 1 for part in piece)
     if (texts := _spellings(piece)) is not None:
         return width, frozenset(texts).__contains__
+    if all(isinstance(part, str) or not part.ranges for part in piece):
+        # Importing pathspec takes as long as a small search, and rules such as `*.sw?` are common.
+        offsets = accumulate((len(part) if isinstance(part, str) else 1 for part in piece), initial=0)
+        literals = [(part, at) for part, at in zip(piece, offsets, strict=False) if isinstance(part, str)]
+        return width, lambda text: all(starmap(text.startswith, literals))
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     # pathspec reads punctuation in brackets differently from Git, and trims blanks, so it is shown neither.
@@ -162,28 +168,31 @@ class GlobList:
 
     def matches(self, folder: str, paths: Sequence[str]) -> list[tuple[int, list[str]]]:
         """Each glob that matches any of the paths from a folder, by position, with those paths in order."""
-        if not paths:
+        if not paths or not self.globs:
             return []
-        joined = "\0".join(paths)
-        spelled = self._syntax.spell(joined)
-        if spelled == joined:
-            return self._spelled_matches(self._syntax.spell(folder), paths, joined)
-        forms = spelled.split("\0")
-        found = self._spelled_matches(self._syntax.spell(folder), forms, spelled)
+        listing = "/" + "\0/".join(paths) + "\0"
+        if listing.isascii() and folder.isascii() and not self._syntax.fold_case:
+            return self._spelled_matches(folder, paths, listing)
+        listing = self._syntax.spell(listing)
+        forms = listing[1:-1].split("\0/")
+        found = self._spelled_matches(self._syntax.spell(folder), forms, listing)
         return [(at, _originals(paths, forms, set(matched))) for at, matched in found]
 
-    def _spelled_matches(self, folder: str, paths: Sequence[str], joined: str) -> list[tuple[int, list[str]]]:
+    def _spelled_matches(
+        self, folder: str, paths: Sequence[str], listing: str
+    ) -> list[tuple[int, list[str]]]:
         found = []
         needles = self._needles
-        listing = "/" + joined.replace("\0", "\0/") + "\0"
         if self._screen and not self._screen.search(listing):
             needles = []
-        if "/" in joined:
+        if self._by_name and listing.count("/") > len(paths):
             needles = needles + [(at, f"/{name}\0") for name, each in self._by_name.items() for at in each]
         elif self._by_name:
             for name in self._by_name.keys() & paths:
                 found += [(at, self.globs[at].select(folder, [name])) for at in self._by_name[name]]
-        found += [(at, self.globs[at].select(folder, paths)) for at, needle in needles if needle in listing]
+        for at, needle in needles:
+            if needle in listing:
+                found.append((at, self.globs[at].select(folder, paths)))
         self._uses += 1
         if self._uses == 100 and len(self._needles) > 8:  # By now, compiling pays for itself.
             self._screen = _any_of(needle for _, needle in self._needles)

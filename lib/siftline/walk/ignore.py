@@ -97,6 +97,9 @@ class Verdicts(NamedTuple):
     """Those that a rule matches although Git tracks them, or something in them."""
 
 
+_NO_VERDICTS = Verdicts()
+
+
 def _key(*parts: object, data: bytes = b"") -> int:
     key: int = stringzilla.hash(os.fsencode(ascii(parts)) + data)
     return key
@@ -105,7 +108,8 @@ def _key(*parts: object, data: bytes = b"") -> int:
 def _matched(layers: Iterable[Layer], directory: str, files: list[str], dirs: list[str]) -> dict[str, bool]:
     matched: dict[str, bool] = {}
     for layer in layers:
-        layer.file.rules.apply(layer.folder(directory), files, dirs, matched)
+        if (rule_list := layer.file.rules).rules:
+            rule_list.apply(layer.folder(directory), files, dirs, matched)
     return matched
 
 
@@ -143,7 +147,7 @@ class IgnoreRules(NamedTuple):
         if self.only_tracked:
             matched = dict.fromkeys(files + dirs, True)
         elif not (matched := _matched(self.layers, directory, files, dirs)):
-            return Verdicts()
+            return _NO_VERDICTS
         ignored = set(compress(matched, matched.values()))
         allowed = matched.keys() - ignored
         committed = ignored & self.repository.tracked_in(directory) if ignored and self.repository else set()
