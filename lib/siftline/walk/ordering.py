@@ -3,7 +3,6 @@
 import os
 import struct
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 from siftline.errors import SiftlineError
 from siftline.records import Files, Item, batch_files
@@ -49,6 +48,14 @@ def _time_key(sort: str, tree: Tree) -> Callable[[str], tuple[bool, float]]:
     return key
 
 
+def _by_components(path: str) -> tuple[int, list[bytes]]:
+    """As in ripgrep, paths that start with `/`, `./` and `../` come before the others, in that order."""
+    names = os.fsencode(path).split(b"/")
+    starts = (b"", b".", b"..")
+    kind = starts.index(names[0]) if names[0] in starts else len(starts)
+    return kind, [name for name in names if name not in (b"", b".")]
+
+
 def reordered(items: Iterable[Item], scope: Scope, tree: Tree) -> Iterator[Item]:
     """A walk's files in the scope's order, after all its other records."""
     paths: list[str] = []
@@ -57,12 +64,10 @@ def reordered(items: Iterable[Item], scope: Scope, tree: Tree) -> Iterator[Item]
             paths += item.paths()
         else:
             yield item
-    key: Callable[[str], Any]
     if scope.sort in ("modified", "accessed", "created"):
-        key = _time_key(scope.sort, tree)
-        paths.sort(key=key, reverse=scope.sort_reverse)
+        paths.sort(key=_time_key(scope.sort, tree), reverse=scope.sort_reverse)
     elif scope.sort == "path":
-        paths.sort(key=lambda path: os.fsencode(path).replace(b"/", b"\0"), reverse=True)
+        paths.sort(key=_by_components, reverse=True)
     else:
         paths.reverse()
     yield from batch_files(paths)

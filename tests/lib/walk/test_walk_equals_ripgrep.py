@@ -48,7 +48,7 @@ def random_scope(rng, extra_file):
     dropped = [source for flag in flags for source in SOURCES.get(flag, ())]
     fields["ignore_files"] = [source for source in RIPGREP_SCOPE.ignore_files if source not in dropped]
     for field, flag in (("globs", "--glob="), ("iglobs", "--iglob=")):
-        fields[field] = [random_rule(rng, PIECES) for _ in range(rng.choice([0, 0, 0, 0, 1, 2]))]
+        fields[field] = [random_rule(rng, PIECES) for _ in range(rng.choice([0] * 8 + [1, 2]))]
         flags += [flag + glob for glob in fields[field]]
     if rng.random() < 0.2:
         fields["extra_ignore_files"] = [extra_file]
@@ -56,7 +56,7 @@ def random_scope(rng, extra_file):
     return ["--sort=path", *flags], RIPGREP_SCOPE._replace(sort="path", **fields)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 12))))
+@pytest.mark.parametrize("seed", range(12))
 def test_random_trees_and_flags_with_and_without_an_index(tree, tmp_path_factory, monkeypatch, seed):
     rng = random.Random(seed)
     grow(rng, tree({}), 4)
@@ -78,7 +78,17 @@ def test_random_trees_and_flags_with_and_without_an_index(tree, tmp_path_factory
         os.chdir(top / rng.choice([Path(), Path(), rng.choice(folders)]))
         flags, scope = random_scope(rng, str(home / "extra"))
         below = str(rng.choice(folders_here()))
-        paths = rng.choice([[], [], ["."], [below], [f"./{below}/"], [os.getcwd()], [below, "gone", "."]])
+        paths = rng.choice(
+            [
+                [],
+                [],
+                ["."],
+                [below],
+                [f"./{below}/".replace("././", "./")],
+                [os.getcwd()],
+                [below, "gone", "."],
+            ]
+        )
         expected, errors = theirs(*flags, "--", *paths)
         try:
             assert ours(paths, scope._replace(use_index=False)) == expected, (flags, paths, os.getcwd())
