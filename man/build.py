@@ -1,6 +1,7 @@
-"""The build step that turns these pages into roff, so that a wheel installs them as man pages."""
+"""The build step that adds to a wheel these pages, as man pages, and the commands' launchers."""
 
 import re
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -72,7 +73,11 @@ def roff(markdown: str, version: str) -> str:
     return "\n".join([*head, _escape(f"{name} - {purpose}"), *_blocks(body), ""])
 
 
-class ManPages(BuildHookInterface):
+# pip writes an interpreter's path into the first line as it is, which fails if that has a space or is long.
+_BESIDE_PYTHON = """#!/bin/sh\n'''exec' "$(dirname -- "$(realpath -- "$0")")/python" "$0" "$@"\n' '''\n"""
+
+
+class ManPagesAndLaunchers(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._folder = tempfile.TemporaryDirectory()
         for page in Path(self.root, "man").glob("*.[1-8].md"):
@@ -80,3 +85,10 @@ class ManPages(BuildHookInterface):
                 built = Path(self._folder.name, name)
                 built.write_text(roff(page.read_text(encoding="utf-8"), self.metadata.version))
                 build_data["shared_data"][str(built)] = f"share/man/man{name[-1]}/{name}"
+        # An entry point's launcher may import `re`, which takes as long as starting Python does.
+        for launcher in Path(self.root, "cmds", "launchers").iterdir():
+            script, built = launcher.read_text(encoding="utf-8"), Path(self._folder.name, launcher.name)
+            is_awkward = " " in sys.executable or len(sys.executable) > 250
+            built.write_text(script.replace("#!python\n", _BESIDE_PYTHON) if is_awkward else script)
+            built.chmod(0o755)
+            build_data["shared_scripts"][str(built)] = launcher.name

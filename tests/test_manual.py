@@ -15,6 +15,9 @@ from siftline_cmds.cli.functions import command_of
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("man/*.md"))]
 COMMANDS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
+COMMANDS |= {
+    path.name: f"siftline_cmds.{path.name.replace('-', '_')}" for path in ROOT.glob("cmds/launchers/*")
+}
 EXAMPLES = [
     pytest.param(block, id=f"{page.name}-{number}")
     for page in PAGES

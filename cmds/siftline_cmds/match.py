@@ -3,13 +3,15 @@
 from siftline.console import Console
 from siftline.render import Tally
 from siftline.search import find_for
-from siftline.tree import Tree
+from siftline.tree import HERE, Tree
 from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine, for_stage
 from siftline_cmds.cli.own_flags import GROUPS
 from siftline_cmds.cli.process import read_records, write_records
 from siftline_cmds.cli.searches import search_of, worker_limit
 from siftline_cmds.cli.settings import Settings
+from siftline_cmds.client import watched_trees
+from siftline_cmds.resident.reports import ReportedTree
 
 
 def match(line: CommandLine, tree: Tree, console: Console) -> int:
@@ -25,6 +27,8 @@ def match(line: CommandLine, tree: Tree, console: Console) -> int:
     line.apply(settings)
     # With no flag that says how the records will be shown, they must have all that a later stage may need.
     settings.format = settings.format or "ndjson"
+    if tree is HERE and watched_trees():
+        tree = ReportedTree()
     search = search_of(line, settings, console)
     source = None if search.paths else read_records(console)
     tally = Tally()

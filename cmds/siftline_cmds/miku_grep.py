@@ -11,7 +11,7 @@ from typing import NoReturn
 from siftline import __version__, miku, ndjson
 from siftline.console import Console
 from siftline.errors import SiftlineError
-from siftline.tree import HERE, Tree
+from siftline.tree import Tree
 from siftline_cmds.cli import process
 
 _MAX_REQUEST_BYTES = 16 << 20
@@ -62,7 +62,3 @@ def miku_grep(arguments: list[str], tree: Tree, console: Console) -> int:
 
 def command(argv: Sequence[str], tree: Tree, console: Console) -> int:
     return process.exit_status(lambda: miku_grep(list(argv[1:]), tree, console), console)
-
-
-def main() -> None:
-    process.run(lambda argv: command(argv, HERE, process.own_console()))

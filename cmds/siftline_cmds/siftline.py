@@ -112,4 +112,3 @@ def _run_on_stdin(search: Search, tree: Tree, console: Console) -> int:
 
 
 command = Command(siftline, "PATTERN [PATH]...", GROUPS)
-main = command.main

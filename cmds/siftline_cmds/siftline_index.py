@@ -1,75 +1,113 @@
-"""`siftline-index`: builds or refreshes the index that searches then use by themselves."""
+"""`siftline-index`: builds, watches, shows and removes the indexes that searches use by themselves."""
 
 import os
 import sys
 import time
-from typing import Annotated
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
 
-import typer
-
+from siftline.console import Console
 from siftline.errors import SiftlineError, usage_error
-from siftline.index import store
+from siftline.index import catalog, store
 from siftline.text import printable
-from siftline_cmds.cli.typer_apps import new_app, start
+from siftline.tree import Tree
+from siftline_cmds.cli.command import Command
+from siftline_cmds.cli.command_line import CommandLine, Flag, Group
+from siftline_cmds.resident import marks
 
-app = new_app()
+WATCH = Flag("--watch", "Index the tree, and let a resident process answer its searches.")
+NO_WATCH = Flag("--no-watch", "End that process, and start none again. The index stays.")
+STATUS = Flag("--status", "Show its size, its age, what has changed and whether it is watched.")
+LIST = Flag("--list", "Show every index, with its size and last use.")
+CLEAR = Flag("--clear", "Remove it, and stop watching the tree.")
+GROUPS = [
+    Group("What to do, in place of only building the index", None, WATCH, NO_WATCH, STATUS, LIST, CLEAR)
+]
 
 
-@app.command()
-def siftline_index(
-    path: Annotated[str, typer.Argument(metavar="[PATH]", help="The top of the tree.")] = ".",
-    status: Annotated[
-        bool, typer.Option("--status", help="Show its size, its age and what has changed.")
-    ] = False,
-    clear: Annotated[bool, typer.Option("--clear", help="Remove it.")] = False,
-) -> int:
-    """Build or refresh the index of a tree. Answers are the same with it and without it, only faster."""
-    if status and clear:
-        raise usage_error("give --status or --clear, not both")
-    if status:
-        return _show_status(path)
+def siftline_index(line: CommandLine, tree: Tree, console: Console) -> int:
+    """Build or refresh the index of a tree. Answers are the same with it and without it, only faster.
+
+    Examples:
+      siftline-index --watch     the fastest searches, with nothing more to run
+      siftline-index ~/linux     an index with no resident process
+    """
+    given = [flag for flag in (WATCH, NO_WATCH, STATUS, LIST, CLEAR) if line.has(flag)]
+    if len(given) > 1:
+        raise usage_error("give only one of --watch, --no-watch, --status, --list and --clear")
+    if len(line.operands) > (0 if LIST in given else 1):
+        raise usage_error("name one tree at most, and none with --list")
+    path = line.operands[0] if line.operands else "."
     shown = printable(os.path.realpath(path))
-    if clear:
-        print(f"{shown}: {'index removed' if store.files_of(path) else 'no index'}")
+    if LIST in given:
+        _list(console)
+    elif STATUS in given:
+        return _show_status(path, console)
+    elif NO_WATCH in given:
+        root = marks.watched_root(path) or path
+        outcome = "no longer watched" if marks.unwatch(root) else "not watched"
+        console.print(f"{printable(os.path.realpath(root))}: {outcome}")
+    elif CLEAR in given:
+        marks.unwatch(path)
+        console.print(f"{shown}: {'index removed' if store.files_of(path) else 'no index'}")
         store.clear(path)
-        return 0
-    from siftline.index.build import refresh
-
-    started = time.monotonic()
-    if sys.stderr.isatty():
-        from tqdm import tqdm
-
-        tqdm.monitor_interval = 0  # Its thread would keep the build from forking.
-        with tqdm(unit=" files", leave=False) as bar:
-
-            def progress(done: int, total: int) -> None:
-                bar.total = total
-                bar.update(done - bar.n)
-
-            files, read = refresh(path, progress=progress)
     else:
-        files, read = refresh(path)
-    print(f"{shown}: {files:,} files, {read:,} read, {time.monotonic() - started:.1f} s")
+        from siftline.index.build import refresh
+
+        started = time.monotonic()
+        with _progress_bar() as progress:
+            files, read = refresh(path, progress=progress)
+        if WATCH in given:
+            marks.watch(path)
+        watched = "; watched" if WATCH in given else ""
+        console.print(f"{shown}: {files:,} files, {read:,} read, {time.monotonic() - started:.1f} s{watched}")
     return 0
 
 
-def _show_status(path: str) -> int:
-    from datetime import timedelta
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
 
+    tqdm.monitor_interval = 0  # Its thread would keep the build from forking.
+    with tqdm(unit=" files", leave=False) as bar:
+
+        def progress(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield progress
+
+
+def _list(console: Console) -> None:
+    for root, size, last_used, _ in catalog.entries():
+        name = printable(root) if root else "(of an earlier release)"
+        watched = "  (watched)" if root and os.path.exists(marks.mark_of(root)) else ""
+        console.print(f"{size / 1e6:9,.1f} MB  {datetime.fromtimestamp(last_used):%F %R}  {name}{watched}")
+
+
+def _show_status(path: str, console: Console) -> int:
     from siftline.index.status import status
 
     if not os.path.isdir(path):
         raise SiftlineError("path_not_found", f"{path} is not a directory; name the top of a tree")
     if not (found := status(path)):
-        print(f"{printable(os.path.realpath(path))}: no index; `siftline-index` builds one")
+        console.print(f"{printable(os.path.realpath(path))}: no index; `siftline-index` builds one")
         return 1
-    print(f"root     {printable(found.root)}")
-    print(f"files    {found.files:,}")
-    print(f"size     {found.bytes / 1e6:,.1f} MB")
-    print(f"age      {timedelta(seconds=round(max(found.age, 0)))}")
-    print(f"changed  {found.changed:,} ({found.changed / max(found.files, found.changed, 1):.1%})")
+    rows = {
+        "root": printable(found.root),
+        "files": f"{found.files:,}",
+        "size": f"{found.bytes / 1e6:,.1f} MB",
+        "age": timedelta(seconds=round(max(found.age, 0))),
+        "watched": marks.describe(found.root),
+        "changed": f"{found.changed:,} ({found.changed / max(found.files, found.changed, 1):.1%})",
+    }
+    console.print("\n".join(f"{name:9}{value}" for name, value in rows.items()))
     return 0
 
 
-def main() -> None:
-    start(app)
+command = Command(siftline_index, "[PATH]", GROUPS)
+main = command.main

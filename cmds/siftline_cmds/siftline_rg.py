@@ -88,4 +88,3 @@ def _patterns_in(name: str, data: bytes) -> list[str]:
 # Editors read ripgrep's version to learn which flags they may send.
 _AS_RG = f"ripgrep 15.2.0 (siftline {__version__})\n\nfeatures:+pcre2"
 command = Command(siftline_rg, "PATTERN [PATH]...", RIPGREP_GROUPS, versions={"rg": _AS_RG})
-main = command.main

@@ -36,4 +36,3 @@ def walk(line: CommandLine, tree: Tree, console: Console) -> int:
 
 
 command = Command(walk, "[PATH]...", for_stage("walk", GROUPS), writes_records=True)
-main = command.main

@@ -7,9 +7,9 @@ from collections.abc import Generator, Iterable
 from siftline.errors import SiftlineError
 from siftline.language.units import WINDOW
 from siftline.match import Query, match
-from siftline.rank.verdict import Verdict
 from siftline.rank.code import assess, is_declaration
 from siftline.rank.roles import Role
+from siftline.rank.verdict import Verdict
 from siftline.records import Item, Record, batch_files, stage, summary
 from siftline.text import Skipped
 from siftline.tree import HERE, Tree

@@ -1,6 +1,5 @@
 """Builds or refreshes an index, reading only the files that changed."""
 
-import fcntl
 import os
 import time
 from array import array
@@ -10,15 +9,14 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from siftline.cache import cache_dir
 from siftline.errors import SiftlineError
-from siftline.index import store
+from siftline.index import catalog, store
 from siftline.index.reader import Index
 from siftline.index.segments import SegmentReader
 from siftline.index.signatures import Signed, sign
 from siftline.index.store import KEY_BYTES, Segment, Tables
 from siftline.index.transposing import Numbers, PendingSignatures, new_name
-from siftline.tree.stamps import STAMP_BYTES, changed
+from siftline.tree.stamps import STAMP_BYTES
 from siftline.walk.recorder import record
 from siftline.workers import in_parallel
 
@@ -42,10 +40,8 @@ def refresh(
     if not os.path.isdir(root):
         raise SiftlineError("path_not_found", f"{root} is not a directory; name the top of a tree")
     root = os.path.realpath(root)
-    cache_dir("index")
     path = store.index_path(root)
-    with _private(path + ".lock") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with catalog.locked(root):
         try:
             return _refresh(root, path, paths, progress)
         except OSError as error:
@@ -53,8 +49,8 @@ def refresh(
             raise SiftlineError("index_not_written", message) from None
         finally:
             listed = store.load(path)
-            segments = [f"{path}.{segment.name}" for segment in listed.segments] if listed else []
-            store.clear(root, keep=(path, path + ".lock", *segments))
+            store.remove_segments(root, keep={segment.name for segment in listed.segments} if listed else ())
+            catalog.prune()
 
 
 def _private(path: str) -> BinaryIO:
@@ -91,14 +87,12 @@ def _refresh(
 
 def _sign_changed(root: str, old: Index, paths: Sequence[str]) -> Iterator[list[int | Signed]]:
     """For each file, its number in the old index or its new signatures."""
-    runs = list(old.runs(list(paths))) if old.paths else []
-    numbers = {at: file for start, files in runs for at, file in enumerate(files, start)}
-    for at in changed(root, paths, old.stamps_of(runs, len(paths))) if runs else ():
-        numbers.pop(at, None)
+    stale = set(old.stale(paths) if old.paths else paths)
+    numbers = old.numbers(list(paths))
     message: list[int | Signed] = []
     blocks = 0
     for at, path in enumerate(paths):
-        if at in numbers:
+        if path not in stale:
             message.append(numbers[at])
             continue
         message.append(signed := sign(f"{root}/{path}"))

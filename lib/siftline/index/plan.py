@@ -80,7 +80,11 @@ def _has_wide(chars: Chars) -> bool:
 
 
 def _is_class_of_digits(node: Node) -> bool:
-    return isinstance(node, Chars) and _spell_shape(node) == {"0"} and node.spans[0][0] != node.spans[0][1]
+    return (
+        isinstance(node, Chars)
+        and _spell_shape(node) == frozenset("0")
+        and node.spans[0][0] != node.spans[0][1]
+    )
 
 
 def _is_beyond_ascii(node: Node) -> bool:

@@ -2,24 +2,23 @@
 
 import os
 import sys
-from bisect import bisect_left
+from _weakref import ref  # The `weakref` module takes a millisecond to import.
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import chain, repeat
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from siftline.cache import cache_path
 from siftline.index import store
-from siftline.index.recording import Recordings, below
+from siftline.index.recording import Recordings, below, has
 from siftline.tree import stamps
 from siftline.tree.stamps import STAMP_BYTES, UNKNOWN
 
 if TYPE_CHECKING:
+    from siftline.index.plan import Plan
     from siftline.index.segments import SegmentReader
-    from siftline.pattern import Pattern
-
-_STALE_AT_ONCE = 1000
 
 
 class Index:
@@ -33,7 +32,6 @@ class Index:
         self.block_files = memoryview(tables.block_files).cast("i")
         self.block_extents = memoryview(tables.block_extents).cast("q")
         self.sizes = memoryview(tables.stamps).cast("q")[2::4]
-        self._last_answer: tuple[Pattern, list[int] | None] | None = None
 
     @staticmethod
     def open(root: str) -> "Index | None":
@@ -89,8 +87,7 @@ class Index:
         ]
 
     def has_recorded(self, path: str) -> bool:
-        found = ((paths, bisect_left(paths, path)) for paths, _ in self.recorded_stamps())
-        return any(paths[at : at + 1] == [path] for paths, at in found)
+        return any(has(paths, path) for paths, _ in self.recorded_stamps())
 
     @cached_property
     def _inodes(self) -> bytes:
@@ -102,50 +99,61 @@ class Index:
             if not at % 8:
                 yield self.paths[at // 8]
 
-    def blocks(self, pattern: "Pattern") -> list[int] | None:
-        """The blocks that may match, in order. None if the index cannot tell."""
-        if not self._last_answer or self._last_answer[0] is not pattern:
-            from siftline.index.plan import ANYTHING, plan
+    def blocks(self, plan: "Plan", *, by_file: bool = False) -> list[int] | None:
+        """The blocks that may match, in order. None if the index cannot tell.
 
-            blocks = None
-            if (needs := plan(pattern.tree)) != ANYTHING and self.segments is not None:
-                blocks = sorted(chain.from_iterable(segment.blocks(needs) for segment in self.segments))
-                del blocks[: bisect_left(blocks, 0)]
-            self._last_answer = (pattern, blocks)
-        return self._last_answer[1]
+        `by_file` is for a match that may span blocks. It gives the first block of each file that may match.
+        """
+        if self.segments is None:
+            return None
+        if by_file:
+            return sorted(map(self.first_blocks.__getitem__, self._files(plan)))
+        blocks = sorted(chain.from_iterable(segment.blocks(plan) for segment in self.segments))
+        del blocks[: bisect_left(blocks, 0)]
+        return blocks
 
-    def runs(self, paths: list[str], start: int = 0) -> Iterator[tuple[int, range]]:
-        """The stretches of a list that are consecutive files here: each one's position, and its numbers."""
-        first = bisect_left(self.paths, paths[0]) if paths else 0
+    def _files(self, plan: "Plan") -> set[int]:
+        if plan.is_one_text:
+            return set(map(self.block_files.__getitem__, self.blocks(plan) or ()))
+        parts = [self._files(cast("Plan", part)) for part in plan.parts]
+        return set.intersection(*parts) if plan.needs_all else set().union(*parts)
+
+    def numbers(self, paths: list[str]) -> range | list[int]:
+        """The number of each of some paths, or -1 for one that is not here."""
+        first = bisect_left(self.paths, paths[0])
         if self.paths[first : first + len(paths)] == paths:
-            yield start, range(first, first + len(paths))
-        elif half := len(paths) // 2:
-            yield from self.runs(paths[:half], start)
-            yield from self.runs(paths[half:], start + half)
-
-    def stamps_of(self, runs: list[tuple[int, range]], count: int) -> bytearray:
-        """The stamps of a list of `count` paths, from its runs."""
-        known = bytearray(UNKNOWN * count)
-        for at, files in runs:
-            stamps = self.tables.stamps[files.start * STAMP_BYTES : files.stop * STAMP_BYTES]
-            known[at * STAMP_BYTES : at * STAMP_BYTES + len(stamps)] = stamps
-        return known
+            return range(first, first + len(paths))
+        first, stop = bisect_left(self.paths, min(paths)), bisect_right(self.paths, max(paths))
+        if stop - first > 8 * len(paths):
+            return [bisect_left(self.paths, path) if has(self.paths, path) else -1 for path in paths]
+        known = dict(zip(self.paths[first:stop], range(first, stop), strict=True))
+        return list(map(known.get, paths, repeat(-1)))
 
     def stale(self, paths: Sequence[str]) -> list[str]:
         """The paths, from the root, that are new or not provably unchanged."""
-        stale = []
-        for start in range(0, len(paths), _STALE_AT_ONCE):
-            part = list(paths[start : start + _STALE_AT_ONCE])
-            known = self.stamps_of(list(self.runs(part)), len(part))
-            stale += [part[at] for at in stamps.changed(self.tables.root, part, known)]
-        return stale
+        if not (paths := list(paths)):
+            return []
+        table, size = self.tables.stamps, STAMP_BYTES
+        known = b"".join(
+            [table[n * size : (n + 1) * size] if n >= 0 else UNKNOWN for n in self.numbers(paths)]
+        )
+        return [paths[at] for at in stamps.changed(self.root, paths, known)]
 
 
-@lru_cache(maxsize=2)
+_open_indexes: dict[str, ref[Index]] = {}
+
+
+@lru_cache(maxsize=3)
 def _load(path: str, _stamp: bytes) -> Index | None:
     """Both stages of a composition ask for the same one. If it is out of date, it is only slower."""
-    tables = store.load(path)
-    return tables and Index(path, tables)
+    if not (tables := store.load(path)):
+        return None
+    index = Index(path, tables)
+    identity = index.identity
+    _open_indexes[index.identity] = ref(index, lambda _: _open_indexes.pop(identity, None))
+    with suppress(OSError):
+        os.utime(path + ".lock")  # The catalog takes this as its last use.
+    return index
 
 
 class IndexedFolder(NamedTuple):
@@ -158,25 +166,33 @@ class IndexedFolder(NamedTuple):
 class Indexes:
     """Finds the nearest index at or above a directory. It is false when there is none to find."""
 
-    def __init__(self, root: str = "", only: Index | None = None) -> None:
+    def __init__(self, root: str = "", preferred: str | None = None) -> None:
+        """The index whose identity is `preferred` is used while it is open, even once it is replaced."""
         self._root = root
-        self._only = only
+        self._preferred = _open_indexes[preferred]() if preferred in _open_indexes else None
+        self._located: dict[str, IndexedFolder | None] = {}
         self._keys: set[str] = set()
-        if not only:
-            with suppress(OSError):
-                self._keys.update(os.listdir(cache_path("index")))
-        self._open = lru_cache(maxsize=4)(Index.open)
+        with suppress(OSError):
+            self._keys.update(os.listdir(cache_path("index")))
 
     def __bool__(self) -> bool:
-        return bool(self._only or self._keys)
+        return bool(self._keys)
 
     def locate(self, prefix: str) -> IndexedFolder | None:
         """For a directory that is given from the root: empty, or ending in a slash."""
-        if self._only:
-            return IndexedFolder(self._only, prefix)
-        real = top = os.path.join(os.path.realpath(os.path.join(self._root, prefix)), "")
+        if prefix not in self._located:
+            self._located[prefix] = self._nearest(os.path.realpath(os.path.join(self._root, prefix)))
+        return self._located[prefix]
+
+    def _nearest(self, directory: str) -> IndexedFolder | None:
+        real = top = os.path.join(directory, "")
         while top:
-            if store.key(top[:-1] or "/") in self._keys and (index := self._open(top)):
-                return IndexedFolder(index, real[len(top) :])
+            root = top[:-1] or "/"
+            if self._preferred and self._preferred.root == root:
+                return IndexedFolder(self._preferred, real[len(top) :])
+            if (key := store.key(root)) in self._keys:
+                path = cache_path("index", key)
+                if (index := _load(path, stamps.stamp(path))) and index.root == root:
+                    return IndexedFolder(index, real[len(top) :])
             top = top[: top.rfind("/", 0, -1) + 1]
         return None

@@ -10,6 +10,19 @@ def below(paths: list[str], folder: str) -> slice:
     return slice(bisect_left(paths, folder), bisect_left(paths, folder[:-1] + "0"))
 
 
+def has(paths: list[str], path: str) -> bool:
+    """Whether a sorted list holds a path."""
+    at = bisect_left(paths, path)
+    return at < len(paths) and paths[at] == path
+
+
+class KeptNames(list[str]):
+    """The names of a batch that never changes and is searched again and again."""
+
+    coverage: Any = None
+    """Where they are in an index, once a search has worked that out."""
+
+
 class Recording(NamedTuple):
     """One walk. Paths are from the index's root, and lists are sorted."""
 

@@ -128,4 +128,5 @@ def _shape_hashes(block: bytes) -> NDArray[np.uint64]:
     is_before_number &= is_digit[3:]
     windows = np.ndarray(len(padded) - SHAPE_BYTES + 1, "<u8", padded, strides=(1,))
     shapes = windows[is_before_number.nonzero()[0] + _SHAPE_OFFSETS].tobytes().translate(grams.SHAPES)
-    return np.frombuffer(shapes, "<u8") * _SHAPE_MULTIPLIER
+    hashes: NDArray[np.uint64] = np.frombuffer(shapes, "<u8") * _SHAPE_MULTIPLIER
+    return hashes

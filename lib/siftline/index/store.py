@@ -16,6 +16,7 @@ import marshal
 import mmap
 import os
 import sys
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -27,6 +28,7 @@ from siftline.cache import cache_path
 FORMAT = f"siftline index 5 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
 PAGE = 4096
 KEY_BYTES = 20
+NAME_BYTES = 6
 
 BINARY = 1
 OPAQUE = 2
@@ -120,8 +122,17 @@ def files_of(root: str) -> list[str]:
     return []
 
 
-def clear(root: str, keep: tuple[str, ...] = ()) -> None:
+def clear(root: str) -> None:
     for path in files_of(root):
-        if path not in keep:
+        with suppress(FileNotFoundError):
+            os.remove(path)
+
+
+def remove_segments(root: str, keep: Collection[str]) -> None:
+    """Remove the segments that are no longer listed, and what a killed build left."""
+    for path in files_of(root):
+        name = os.path.basename(path).partition(".")[2]
+        is_segment = len(name) == 2 * NAME_BYTES and set(name) <= set("0123456789abcdef")
+        if name == "new" or (is_segment and name not in keep):
             with suppress(FileNotFoundError):
                 os.remove(path)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from siftline.index.segments import SegmentReader
-from siftline.index.store import PAGE, Segment, Shard, checksum
+from siftline.index.store import NAME_BYTES, PAGE, Segment, Shard, checksum
 
 Bits = NDArray[np.uint8]
 Numbers = NDArray[np.int32]
@@ -76,4 +76,4 @@ def _transposed(matrix: Bits) -> Iterator[Bits]:
 
 
 def new_name() -> str:
-    return os.urandom(6).hex()
+    return os.urandom(NAME_BYTES).hex()

@@ -1,21 +1,23 @@
 """Searches the contents of files."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import TYPE_CHECKING, cast
 
-from siftline.index.sieve import Sieve
+from siftline.index.candidates import CandidateFilter, Candidates, Demands, Extents
 from siftline.match.buffer import OPEN, Buffer
 from siftline.match.lines import TIME_LIMIT, LineFinder
 from siftline.match.reading import PIECE, Block, Part, Reading, line_ending, read_stream
 from siftline.match.selecting import count_selected, select_lines
 from siftline.pattern import Pattern, Query
-from siftline.records import Item, Record, diagnostic
+from siftline.records import Files, Item, Record, diagnostic
 from siftline.text import Skipped, binary_file, unreadable_file
 from siftline.tree import Tree
+from siftline.tree.stamps import stamp
 
-Extents = Mapping[str, Sequence[Sequence[int]]]
-"""For the files that need not be read whole: each part's offset, length and line. A binary file has none."""
+if TYPE_CHECKING:
+    from siftline.tree.commit import CommitTree
 
 _PAGE = 4096
 _FIRST_BOM_BYTE = 0xEF
@@ -27,15 +29,21 @@ def timed_out(path: str | None) -> Record:
 
 
 class ContentSearch:
-    def __init__(
-        self, pattern: Pattern, query: Query, reading: Reading, tree: Tree, sieve: Sieve | None = None
-    ) -> None:
+    def __init__(self, pattern: Pattern, query: Query, reading: Reading, tree: Tree, use_index: bool) -> None:
         self._reading = reading = reading._replace(encoding=tree.encodings)
+        self._tree = tree
         self._root = tree.root
-        self._sieve = sieve
         self._finder = LineFinder(pattern, query)
         self._buffer = Buffer(reading, tree.root)
         self._results = count_selected if query.count_only else select_lines
+        self.filter: CandidateFilter | None = None
+        if use_index and not query.invert:
+            demands = Demands(
+                whole_files=bool(query.before or query.after),
+                limits=reading.strict,
+                not_raw=self._recoded if tree.encodings not in (None, "utf-8") else None,
+            )
+            self.filter = CandidateFilter(tree, pattern, demands) or None
 
     def stdin(self) -> Iterator[Item]:
         """Spans with no path."""
@@ -44,16 +52,23 @@ class ContentSearch:
                 item.pop("path", None)
             yield item
 
-    def files(self, paths: list[str], extents: Extents | None = None) -> Iterator[Item]:
-        """`extents` are for a caller that knows which files are unchanged, and so has no sieve."""
-        recoded = self._recoded(paths)
-        if self._sieve and len(recoded) < len(paths):
-            paths, extents = self._sieve.narrow(paths, recoded)
-        root = os.open(self._root, os.O_RDONLY) if self._root else None
+    def files(self, paths: list[str]) -> Iterator[Item]:
+        narrowed = self.filter.narrow(Files("", paths)) if self.filter else None
+        return self.candidates(narrowed or Candidates(paths, [None] * len(paths)))
+
+    def candidates(self, candidates: Candidates) -> Iterator[Item]:
+        paths, extents, _ = candidates
         try:
-            yield from self._each(paths, root, recoded, extents or {})
+            root = os.open(self._root, os.O_RDONLY) if self._root else None
+        except OSError:
+            root = -1  # Each file then fails by itself, or is read from its commit.
+        try:
+            if self._tree.commit:
+                yield from self._of_commit(paths, extents, root)
+            else:
+                yield from self._each(paths, extents, root, self._recoded(paths))
         finally:
-            if root is not None:
+            if root is not None and root >= 0:
                 os.close(root)
 
     def _recoded(self, paths: list[str]) -> set[str]:
@@ -61,8 +76,27 @@ class ContentSearch:
             return {path for path in paths if self._reading.codec(path) != "utf-8"}
         return set() if self._reading.codec("") == "utf-8" else set(paths)
 
+    def _of_commit(self, paths: list[str], extents: list[Extents | None], root: int | None) -> Iterator[Item]:
+        """A file is read from Git, unless the index has a copy on disk that is still the same."""
+        tree = cast("CommitTree", self._tree)
+        contents = tree.read_each([path for path, parts in zip(paths, extents, strict=True) if not parts])
+        for path, parts in zip(paths, extents, strict=True):
+            if parts and (blocks := _read_extents(path, root, parts)) is not None:
+                yield from self._in_extents(path, blocks)
+            else:
+                content = next(tree.read_each([path]) if parts else contents)
+                yield from self._guarded(path, self._parts_of(path, content))
+                self._finder.ends.clear()
+        next(contents, None)
+
+    def _parts_of(self, path: str, content: bytes | Skipped) -> Iterator[Part]:
+        if isinstance(content, Skipped):
+            raise content
+        with open(os.devnull, "rb") as nothing:
+            yield from read_stream(path, nothing.fileno(), self._reading.codec(path), [content], live=False)
+
     def _each(
-        self, paths: list[str], root: int | None, recoded: set[str], extents: Extents
+        self, paths: list[str], extents: list[Extents | None], root: int | None, recoded: set[str]
     ) -> Iterator[Item]:
         """The hot loop. A small, plain file with no hit costs three system calls and one scan."""
         buffer, data, view = self._buffer, self._buffer.data, self._buffer.view
@@ -70,17 +104,9 @@ class ContentSearch:
         strict, invert = self._reading.strict, self._finder.query.invert
         plain_size = min(PIECE - 1, *strict) if strict else PIECE - 1
         open_file, read, close = os.open, os.preadv, os.close
-        for path in paths:
-            if extents and path in extents:
-                blocks = self._proposing(path, root, extents[path])
-                try:
-                    first = next(blocks, None)  # Most candidates have none, and need no more set-up.
-                except (OSError, Skipped) as error:
-                    yield _failure(path, error)
-                else:
-                    if first:
-                        yield from self._guarded(path, chain([first], blocks), scanned=True)
-                ends.clear()
+        for path, parts in zip(paths, extents, strict=True):
+            if parts and (blocks := _read_extents(path, root, parts)) is not None:
+                yield from self._in_extents(path, blocks)
                 continue
             size = 0
             if not recoded or path not in recoded:
@@ -111,20 +137,13 @@ class ContentSearch:
                 yield from self._guarded(path, buffer.read(path, size if size == PIECE else 0))
                 ends.clear()
 
-    def _proposing(self, path: str, root: int | None, extents: Sequence[Sequence[int]]) -> Iterator[Block]:
-        """The extents in which the scan proposes a line, each given just after its scan."""
-        if not extents:
-            raise binary_file()
-        fd = os.open(path, OPEN, dir_fd=root)
-        try:
-            for offset, length, line in extents:
-                data = os.pread(fd, length, offset)
-                if data and data[-1] != 10:
-                    data += line_ending(data[-1])
-                if self._finder.may_select(data):
-                    yield Block(data, len(data), line)
-        finally:
-            os.close(fd)
+    def _in_extents(self, path: str, blocks: list[Block]) -> Iterator[Item]:
+        if not blocks:
+            yield binary_file().diagnostic(path)
+        proposing = (block for block in blocks if self._finder.may_select(block.data))  # type: ignore[arg-type]
+        if first := next(proposing, None):  # Many candidates have none, and need no more set-up.
+            yield from self._guarded(path, chain([first], proposing), scanned=True)
+        self._finder.ends.clear()
 
     def _guarded(self, path: str, parts: Iterable[Part], scanned: bool = False) -> Iterator[Item]:
         try:
@@ -133,6 +152,28 @@ class ContentSearch:
                 yield from self._results(self._finder, path, parts, scanned)
         except (OSError, Skipped) as error:
             yield _failure(path, error)
+
+
+def _read_extents(path: str, root: int | None, extents: Extents) -> list[Block] | None:
+    """None unless the very file that was read is the one whose offsets the index holds."""
+    known, parts = extents
+    if not parts:
+        return []
+    blocks = []
+    try:
+        fd = os.open(path, OPEN, dir_fd=root)
+        try:
+            for offset, length, line in parts:
+                data = os.pread(fd, length, offset)
+                if data and data[-1] != 10:
+                    data += line_ending(data[-1])
+                blocks.append(Block(data, len(data), line))
+            # A write moves the stamp before it changes a byte, so the stamp is taken after reading.
+            return blocks if stamp(fd) == known else None
+        finally:
+            os.close(fd)
+    except OSError:
+        return None
 
 
 def _failure(path: str, error: OSError | Skipped) -> Record:

@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from functools import lru_cache, partial
 from itertools import groupby
 from time import monotonic
 from typing import cast
 
 from siftline.errors import SiftlineError
-from siftline.index.reader import Indexes
-from siftline.index.sieve import Sieve
+from siftline.index.candidates import Candidates
 from siftline.match.contents import ContentSearch, timed_out
 from siftline.match.reading import Reading
 from siftline.match.spans import RecordSearch
+from siftline.match.tasks import Task, tasks
 from siftline.pattern import Query, compile_query
 from siftline.records import (
     HIT_TYPES,
@@ -26,15 +27,11 @@ from siftline.records import (
     unbatch,
 )
 from siftline.text import codec_name
-from siftline.tree import DiskTree, Tree
+from siftline.tree import DiskTree, Encoding, Tree
 from siftline.workers import in_parallel
 
-_FIRST_TASK = 32
-_LARGEST_TASK = 1024
 _MESSAGE_HITS = 4000
 _MESSAGE_CHARS = 1 << 20
-_Task = list[Record | Hits | str]
-"""A string holds paths with a NUL between them, which is the cheapest way to send them."""
 _ABOUT_THE_FILE = ("ranges", "score", "reasons", "url")
 
 
@@ -60,7 +57,9 @@ def match(
         batches(source), lambda item: isinstance(item, dict) and item["type"] == "stdin"
     ):
         # Standard input is read here, so that its hits appear as they come.
-        messages = search.stdin() if is_stdin else in_parallel(search.run, _tasks(items, counts))
+        messages = (
+            search.stdin() if is_stdin else in_parallel(search.run, tasks(items, counts, search.narrow))
+        )
         with closing(messages):
             for message in messages:
                 if deadline is not None and monotonic() > deadline:
@@ -80,38 +79,6 @@ def match(
     yield summary("match", **counts)
 
 
-def _tasks(items: Iterable[Item], counts: Counter[str]) -> Iterator[_Task]:
-    """Small at first, so that a small search ends early and a large one gets its workers soon."""
-    task: _Task = []
-    runs: list[str] = []
-    room = limit = _FIRST_TASK
-    for item in items:
-        if isinstance(item, Files):
-            prefix, names = item
-            counts["files"] += len(names)
-            while len(names) >= room:
-                yield [*task, "\0".join((*runs, prefix + f"\0{prefix}".join(names[:room])))]
-                names, limit = names[room:], min(2 * limit, _LARGEST_TASK)
-                task, runs, room = [], [], limit
-            if names:
-                runs.append(prefix + f"\0{prefix}".join(names))
-                room -= len(names)
-            continue
-        task += ["\0".join(runs), item] if runs else [item]
-        runs = []
-        if isinstance(item, dict):
-            counts["files"] += item["type"] == "file"
-            room -= 1 + len(item["text"]) // 2000 if item["type"] == "span" else 1
-        else:
-            room -= len(item.lines)
-        if room <= 0:
-            yield task
-            limit = min(2 * limit, _LARGEST_TASK)
-            task, room = [], limit
-    if task or runs:
-        yield [*task, "\0".join(runs)] if runs else task
-
-
 class _Search:
     """Sends each record to the search that suits its type and the query's targets."""
 
@@ -122,17 +89,24 @@ class _Search:
         self._content = "content" in query.targets
         self._paths = {"file", "dir", "span"} if "path" in query.targets else set(query.targets)
         self._records = RecordSearch(pattern, query, tree)
-        sieve = None
-        if use_index and self._content and not query.invert:
-            indexes = Indexes(tree.root)
-            whole_files = bool(query.before or query.after)
-            sieve = Sieve(indexes, tree.root, pattern, reading.strict, whole_files) if indexes else None
-        self._contents = ContentSearch(pattern, query, reading, tree, sieve)
+        self._tree = tree
+        self._contents = ContentSearch(pattern, query, reading, tree, use_index and self._content)
+
+        @lru_cache(maxsize=4)
+        def contents_of(commit: str | None, encodings: Encoding) -> ContentSearch:
+            other = (tree.at(commit) if commit else tree).with_encoding(encodings)
+            return ContentSearch(pattern, query, reading, other, use_index)
+
+        self._contents_of = contents_of
+        self.narrow = None
+        """Narrows a batch in the parent, for a tree that needs no stamps to tell what has changed."""
+        if tree.knows_changes and self._contents.filter and "file" not in self._paths:
+            self.narrow = partial(self._contents.filter.narrow, may_stat=False)
 
     def stdin(self) -> Generator[list[Item], None, None]:
         return ([item] for item in self._contents.stdin())
 
-    def run(self, task: _Task) -> Iterator[list[Item]]:
+    def run(self, task: Task) -> Iterator[list[Item]]:
         """The results of a task, in messages of bounded size."""
         message: list[Item] = []
         hits = chars = 0
@@ -153,7 +127,9 @@ class _Search:
                     message, hits, chars = [], 0, 0
         yield message
 
-    def _results(self, item: Item) -> Iterator[Item]:
+    def _results(self, item: Item | Candidates) -> Iterator[Item]:
+        if isinstance(item, Candidates):
+            return self._contents.candidates(item)
         if isinstance(item, Files) and "file" not in self._paths:
             return self._contents.files(item.paths()) if self._content else iter(())
         return self._one_by_one(unbatch([item]))
@@ -174,13 +150,18 @@ class _Search:
                 yield from self._read(unread)
                 yield found
             if kind == "file" and self._content:
-                unread.append(record["path"])
                 if extra := {k: v for k, v in record.items() if k not in ("type", "path", *_ABOUT_THE_FILE)}:
-                    for result in unbatch(self._read(unread)):
-                        yield cast(Record, {**extra, **result}) if result["type"] == "span" else result
+                    yield from self._read(unread)
+                    tree = self._tree.of(record)
+                    for result in unbatch(
+                        self._contents_of(tree.commit, tree.encodings).files([record["path"]])
+                    ):
+                        yield cast(Record, {**extra, **result}) if result["type"] != "diagnostic" else result
+                else:
+                    unread.append(record["path"])
         yield from self._read(unread)
 
     def _read(self, paths: list[str]) -> Iterator[Item]:
         if paths:
-            yield from self._contents.files(paths)
+            yield from self._contents.files(paths[:])
         paths.clear()

@@ -7,6 +7,7 @@ their candidate blocks go straight to the search of contents.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from siftline.index.plan import ANYTHING, plan
 from siftline.index.store import BINARY, OPAQUE, READ_WHOLE
 from siftline.match import Query, Reading
 from siftline.match.contents import ContentSearch
@@ -29,7 +30,11 @@ def candidates(snapshot: Snapshot, query: Query, share: Share) -> tuple[list[str
     """The sorted files that may hold a match, and where in them."""
     listing, (number, of) = snapshot.listing, share
     pattern, files = compile_query(query), listing.files
-    if not (index := listing.index) or (blocks := index.blocks(pattern)) is None:
+    if (
+        not (index := listing.index)
+        or (needs := plan(pattern.tree)) == ANYTHING
+        or (blocks := index.blocks(needs)) is None
+    ):
         return files[number::of], {}
     places, flags, owners, spans = (
         listing.index_places,
@@ -58,4 +63,4 @@ def candidates(snapshot: Snapshot, query: Query, share: Share) -> tuple[list[str
 def scan(snapshot: Snapshot, query: Query, files: list[str], extents: Extents) -> Iterator[Item]:
     """What `match` would give for the files, without its summary."""
     pattern = compile_query(query)
-    return ContentSearch(pattern, query, Reading(), snapshot.tree).files(files, extents)
+    return ContentSearch(pattern, query, Reading(), snapshot.tree, False).files(files)

@@ -3,13 +3,11 @@
 import builtins
 import os
 from abc import ABC, abstractmethod
-from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Self
 
 from siftline.records import Record
 from siftline.text import MAX_WHOLE_FILE, codec_name, decode, split_lines, too_large, unreadable_file
-from siftline.tree.stamps import changed
 
 if TYPE_CHECKING:
     import hashlib
@@ -47,6 +45,10 @@ class Tree(ABC):
     commit: str | None = None
     """The commit that the files are from, unless they are those on disk."""
 
+    index: str | None = None
+    """The identity of the index against which the changes are known, if they are."""
+    knows_changes = False
+    """Whether it may be able to tell the indexed files from the others without a stamp of each."""
     version: object = None
     """If it is not None, it differs from that of an earlier tree whenever a file may have changed."""
 
@@ -87,18 +89,6 @@ class Tree(ABC):
         They start at the index's root, and that of a directory whose entries changed ends in a slash.
         """
         return None
-
-    def changed(
-        self, index: str, root: str, folder: str, paths: Sequence[str], stamps: bytes
-    ) -> builtins.list[int]:
-        """The positions of those paths that may no longer have the stamps which an index holds for them.
-
-        The paths are sorted, start at the index's `root`, and are all in `folder`.
-        """
-        if (changes := self.changes_since(index)) is None:
-            return changed(root, paths, stamps)
-        found = ((bisect_left(paths, path), path) for path in changes if path.startswith(folder))
-        return sorted(at for at, path in found if at < len(paths) and paths[at] == path)
 
     def location(self, path: str) -> str:
         """Where a path is, or would be, on disk."""

@@ -157,6 +157,7 @@ class CommitTree(Tree):
     """Paths start at `root`, as on disk. A bare repository's own folder stands for its top."""
 
     commit: str
+    knows_changes = True
 
     def __init__(self, root: str, commit: str, encodings: Encoding = None, *, git: Git | None = None) -> None:
         """`commit` is a full id. The repository is the one around the root, unless `git` names it."""
@@ -307,9 +308,3 @@ class CommitTree(Tree):
         """128 bits of each id. The places of a stamp's change time and size hold zeros."""
         zeros = "0" * 16
         return bytes.fromhex("".join(f"{zeros}{name[:16]}{zeros}{name[16:32]}" for name in self._ids(paths)))
-
-    def changed(
-        self, index: str, root: str, folder: str, paths: Sequence[str], stamps: bytes
-    ) -> builtins.list[int]:
-        """An index's stamps are those of the disk, and prove nothing about a commit. `content_keys` can."""
-        return builtins.list(range(len(paths)))

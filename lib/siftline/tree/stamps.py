@@ -26,7 +26,7 @@ _FINE_TICK = 30_000_000
 _COARSE_TICK = 2 * _SECOND + _FINE_TICK
 
 
-def stamp(path: str, dir_fd: int | None = None) -> bytes:
+def stamp(path: str | int, dir_fd: int | None = None) -> bytes:
     try:
         return _pack(*_fields(os.stat(path, dir_fd=dir_fd)))
     except _FAILURES:
@@ -68,14 +68,12 @@ def stamps_and_links(directory: str, paths: Sequence[str]) -> tuple[bytes, list[
     return b"".join(stamps), linked
 
 
-def differing(now: bytes, before: bytes | bytearray | memoryview) -> list[int]:
-    """The positions at which two series of stamps differ."""
+def differing(now: bytes, before: bytes | bytearray | memoryview, width: int = STAMP_BYTES) -> list[int]:
+    """The positions at which two series of stamps, or of other entries of one width, differ."""
     if now.startswith(before):
         return []
     return [
-        at // STAMP_BYTES
-        for at in range(0, len(now), STAMP_BYTES)
-        if not now.startswith(before[at : at + STAMP_BYTES], at)
+        at // width for at in range(0, len(now), width) if not now.startswith(before[at : at + width], at)
     ]
 
 

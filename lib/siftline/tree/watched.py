@@ -8,6 +8,8 @@ from siftline.tree.disk import DiskTree
 class WatchedTree(DiskTree):
     """It holds for one search: the changes are those up to the moment at which it was made."""
 
+    knows_changes = True
+
     def __init__(self, root: str, index: str, changes: Collection[str], version: object = None) -> None:
         super().__init__(root)
         self.index = index

@@ -1,13 +1,16 @@
 """Answers for a whole subtree from an index's recording, when nothing that shaped its walk has changed."""
 
+import os
 from collections import Counter
+from collections.abc import Collection
 from functools import cached_property
 
 from siftline.index.reader import IndexedFolder
-from siftline.index.recording import Recording, below
+from siftline.index.recording import Recording, below, has
 from siftline.records import Record, batch_files
-from siftline.tree.stamps import STAMP_BYTES
+from siftline.tree.stamps import STAMP_BYTES, changed
 from siftline.walk.filters import without
+from siftline.walk.memo import Memo, memo_for
 from siftline.walk.repository import Repository
 from siftline.walk.scope import Scope
 from siftline.walk.selection import Selection
@@ -28,11 +31,20 @@ class Replay:
         self._checked: str | None = None
         self._unfit: set[str] = set()
         """Folders that must be entered for real."""
+        self._memo: Memo | None = None
+        scope, tree = selection.scope, selection.tree
+        if tree.version is not None and not scope.tracked and scope.changed is None:
+            here = os.path.abspath(tree.root)
+            self._memo = memo_for(self._index.identity, self._base, here, selection.prefix, scope)
 
     @cached_property
     def _recording(self) -> Recording | None:
         recordings = map(self._index.recordings.get, recording_names(self._selection.scope))
         return next(filter(None, recordings), None)
+
+    @cached_property
+    def _changes(self) -> Collection[str] | None:
+        return self._selection.tree.changes_since(self._index.identity)
 
     def _below(self, paths: list[str], folder: str) -> list[str]:
         """Those of the recording's paths that are in a folder."""
@@ -48,12 +60,21 @@ class Replay:
             return None
         if self._checked is None or not folder.startswith(self._checked):
             self._checked = folder
-            self._must_enter(self._changed(recording, folder) + self._narrowed(recording, folder))
+            if self._memo is None:
+                narrowed = self._narrowed(recording, folder)
+            elif (narrowed := self._memo.get(("narrowed", folder))) is None:  # type: ignore[assignment]
+                narrowed = self._memo["narrowed", folder] = self._narrowed(recording, folder)
+            self._must_enter(self._changed(recording, folder) + narrowed)
         if folder not in self._unfit:  # Then the subtree lies within one repository.
             self._must_enter(self._tracked_otherwise(recording, folder, visit.rules.repository))
         if folder in self._unfit:
             return None
-        steps, counts = self._subtree(recording, folder)
+        if self._memo is None:
+            steps, counts = self._subtree(recording, folder)
+        else:
+            steps, counts = self._memo.get(folder) or self._memo.keep(
+                folder, self._selection.prefix, *self._subtree(recording, folder)
+            )
         self._selection.counts.update(counts)
         return steps
 
@@ -67,11 +88,14 @@ class Replay:
     def _changed(self, recording: Recording, folder: str) -> list[str]:
         """The folders and ignore files of a subtree that are not provably unchanged."""
         index, folder = self._index, self._base + folder
+        if (changes := self._changes) is not None:
+            # A file's own change is no change to the walk, unless the walk depended on it.
+            inside = (path for path in changes if path.startswith(folder))
+            return [path[len(self._base) :] for path in inside if has(recording.dependencies, path)]
         part = below(recording.dependencies, folder)
         paths = recording.dependencies[part]
         stamps = recording.stamps[part.start * STAMP_BYTES : part.stop * STAMP_BYTES]
-        changed = self._selection.tree.changed(index.identity, index.root, folder, paths, stamps)
-        return [paths[at][len(self._base) :] for at in changed]
+        return [paths[at][len(self._base) :] for at in changed(index.root, paths, stamps)]
 
     def _narrowed(self, recording: Recording, folder: str) -> list[str]:
         """The entries of a subtree at which the scope makes the walk go elsewhere than the recording did."""

@@ -5,12 +5,14 @@ import stat
 from collections import Counter
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
+from typing import Any
 
 from siftline.errors import SiftlineError
 from siftline.index.reader import Indexes
 from siftline.records import STDIN, Files, Item, Stream, batch_files, diagnostic, summary
 from siftline.tree import HERE, Tree
 from siftline.walk.filters import without
+from siftline.walk.memo import memo_for
 from siftline.walk.operands import kind_of, sorted_starts
 from siftline.walk.scope import Scope
 from siftline.walk.selection import Selection, filter_of
@@ -44,7 +46,7 @@ class _Walk:
         scope = self._scope
         filter_of(scope)  # A malformed glob is an error even if only files are named.
         if scope.use_index and self._tree.commit is None:
-            self._indexes = Indexes(self._tree.root)
+            self._indexes = Indexes(self._tree.root, self._tree.index)
         items: Iterable[Item]
         if paths is not None:
             items = self._as_given(paths) if scope.as_given else self._sorted(list(paths))
@@ -88,8 +90,17 @@ class _Walk:
             )
 
     def _directory(self, prefix: str, others: Collection[str] = ()) -> Iterable[Item]:
-        indexed = self._indexes.locate(prefix) if self._indexes else None
-        items = Walker(Selection(self._tree, prefix, self._scope, self._counts), others, indexed).run()
+        tree, scope = self._tree, self._scope
+        items: Iterable[Any]
+        if tree.commit and not others and not scope.ignore_in_commits:
+            memo = memo_for(tree.commit, os.path.abspath(tree.root), prefix, scope)
+            counts: Counter[str] = Counter()
+            walked = Walker(Selection(tree, prefix, scope, counts)).run()
+            items, counts = memo.get("") or memo.keep("", prefix, walked, counts)
+            self._counts.update(counts)
+        else:
+            indexed = self._indexes.locate(prefix) if self._indexes else None
+            items = Walker(Selection(tree, prefix, scope, self._counts), others, indexed).run()
         return items if (limit := self._scope.max_filesize) is None else self._no_larger(items, limit)
 
     def _no_larger(self, items: Iterable[Item], limit: int) -> Iterator[Item]:

@@ -9,6 +9,7 @@ import pytest
 import random_text
 from siftline.index import signatures, store
 from siftline.index.build import refresh
+from siftline.index.plan import ANYTHING, plan
 from siftline.index.reader import Index
 from siftline.match import Query, Reading, Strict, match
 from siftline.pattern import compile_query
@@ -72,7 +73,8 @@ def change(rng):
 
 
 def candidates_for(index, query):
-    blocks = index.blocks(compile_query(query))
+    needs = plan(compile_query(query).tree)
+    blocks = None if needs == ANYTHING else index.blocks(needs)
     return None if blocks is None else sorted({index.paths[index.block_files[block]] for block in blocks})
 
 

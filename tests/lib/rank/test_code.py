@@ -1,4 +1,3 @@
-
 from siftline.rank import roles
 from siftline.rank.code import as_code
 from siftline.tree import DiskTree
