@@ -1,9 +1,11 @@
 """Text to a syntax tree, within limits that keep the parsers safe and quick."""
 
 import re
+from bisect import bisect_right
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from siftline.language.languages import LANGUAGES, language_of
+from siftline.language.languages import LANGUAGES
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -13,14 +15,8 @@ MAX_CHARACTERS = 4 << 20
 MAX_NESTING = 400
 """Kotlin's scanner aborts the process at 512 strings inside one another."""
 
-_CPP_ONLY = r"\n[ \t]*(?:namespace\b[\w: ]*\s*\{|template ?<|class \w[\w ]*\s*[:;{]|(?:public|private):)"
-
-
-def dialect_of(path: str, text: str) -> str | None:
-    """A file's language. C and C++ headers share a suffix, so there the text decides."""
-    if path.endswith(".h") and re.search(_CPP_ONLY, "\n" + text):
-        return "cpp"
-    return language_of(path)
+Extent = tuple[int, int]
+"""The offsets at which a piece of text starts and ends."""
 
 
 def parse(text: str, language: str) -> "SgNode | None":
@@ -32,3 +28,31 @@ def parse(text: str, language: str) -> "SgNode | None":
         return None
     # Some grammars need the last line to be ended.
     return SgRoot(text + "\n", language).root()
+
+
+def extent(node: "SgNode") -> Extent:
+    # `node.range()` also counts columns, which takes time in proportion to the length of the line.
+    edit = node.replace("")
+    return edit.start_pos, edit.end_pos
+
+
+def blanked(text: str) -> str:
+    """Spaces in place of a text, so that every offset and line stays as it was."""
+    return "\n".join(" " * len(line) for line in text.split("\n"))
+
+
+class Lines:
+    """A text's lines, which are numbered from 1."""
+
+    def __init__(self, text: str) -> None:
+        self.texts = text.split("\n")
+        self.starts = [0, *accumulate(len(line) + 1 for line in self.texts)]
+
+    def number(self, offset: int) -> int:
+        return min(bisect_right(self.starts, offset), len(self.texts))
+
+    def start(self, number: int) -> int:
+        return self.starts[number - 1]
+
+    def text(self, number: int) -> str:
+        return self.texts[number - 1]

@@ -6,8 +6,8 @@ from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
 from siftline.errors import SiftlineError
-from siftline.language.languages import language_of
-from siftline.language.parser import MAX_CHARACTERS, dialect_of, parse
+from siftline.language.languages import dialect_of, language_of
+from siftline.language.parser import MAX_CHARACTERS, parse
 from siftline.language.patterns import CODE_LANGUAGES, compile_pattern, language_named, needed_words
 from siftline.records import STDIN, Item, Record, Severity, batches, diagnostic, stage, summary, unbatch
 from siftline.text import Skipped, decode

@@ -1,0 +1,127 @@
+"""Cuts a file into the parts that are parsed apart.
+
+Most files are one part. A notebook has one for each cell, and a component's is its script. C is cut between
+its definitions, so that a lookup parses only the few kilobytes around the name.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from siftline.language.languages import COMPONENTS, LANGUAGES, NOTEBOOK, dialect_of
+from siftline.language.parser import blanked
+
+_C_PART = 3000
+_C_UNBALANCED = 16_000
+"""Braces in strings and in the branches of a conditional do not pair up, so a part cannot wait for ever."""
+_C_BOUNDARY = re.compile(r"\n\}(?:[^{}\n]*;|[ \t]*/[/*].*)?[ \t\r]*\n|\n#define .*(?<![\\\r])\r?\n(?=#define |\s*\n)")
+_SCRIPT = r"(?is)<!--.*?(?:-->|\Z)|(<script\b(?:[^>\"']|\"[^\"]*+\"|'[^']*+')*+>)(.*?)(?:</script\s*>|\Z)"
+_FRONT_MATTER = r"(?s)\A(\ufeff?\s*---)(.*?)\n---"
+# In a template, code stands in braces, in the attributes that Vue binds, and as the name of a component.
+_TEMPLATE_CODE = (
+    r"(?is:<!--.*?(?:-->|\Z)|<style\b.*?(?:</style>|\Z))|"
+    r"\{((?:[^{}]|\{[^{}]*+\})*+)\}|\s(?:[:@#]|v-)[\w:.-]*+=\"([^\"]*+)\"|</?([A-Z][\w.]*+)"
+)
+# After any other `%%` line, the cell is not Python.
+_PYTHON_MAGIC = ("%%time", "%%capture", "%%prun", "%%writefile")
+_KERNELS = {"python3": "python", "c++": "cpp", "c#": "csharp", "sh": "bash"}
+
+
+class Part(NamedTuple):
+    language: str
+    text: str
+    code: str
+    """What the parser is given: `text`, or that with more of it blanked."""
+    first_line: int = 1
+    cell: int | None = None
+    lines: list[int] | None = None
+    """For a cell, the line of the file on which each of its lines is written."""
+
+    def file_line(self, line: int) -> int:
+        if self.lines:
+            return self.lines[min(line, len(self.lines)) - 1]
+        return self.first_line + line - 1
+
+
+def parts(path: str, text: str) -> list[Part] | None:
+    """None if the file is in no language that has a grammar."""
+    if path.lower().endswith(NOTEBOOK):
+        return _notebook(text)
+    if path.lower().endswith(COMPONENTS):
+        return [_component(text, path.lower().endswith(".astro"))]
+    language = dialect_of(path, text)
+    if language == "c":
+        return list(_c_parts(text))
+    return [Part(language, text, text)] if language else None
+
+
+def _c_parts(text: str) -> Iterator[Part]:
+    start, line = 0, 1
+    while start < len(text):
+        end = _c_part_end(text, start)
+        piece = text[start:end]
+        yield Part("c", piece, piece, line)
+        start, line = end, line + piece.count("\n")
+
+
+def _c_part_end(text: str, start: int) -> int:
+    counted, open_braces, in_comment = start, 0, False
+    for boundary in _C_BOUNDARY.finditer(text, start + _C_PART):
+        end = boundary.end()
+        open_braces += text.count("{", counted, end) - text.count("}", counted, end)
+        opening, closing = text.rfind("/*", counted, end), text.rfind("*/", counted, end)
+        if opening != closing:
+            in_comment = opening > closing
+        counted = end
+        gives_up = end - start > _C_UNBALANCED and boundary[0].startswith("\n}")
+        if not in_comment and (open_braces <= 0 or gives_up):
+            return end
+    return len(text)
+
+
+def _component(text: str, has_front_matter: bool) -> Part:
+    scripts = [found for found in re.finditer(_SCRIPT, text) if found[1]]
+    language = "javascript"
+    for found in scripts:
+        if typed := re.search(r"lang=[\"']?(tsx|ts|typescript)\b", found[1]):
+            language = "tsx" if typed[1] == "tsx" else "typescript"
+    if has_front_matter and (front := re.match(_FRONT_MATTER, text)):
+        scripts, language = [front, *(each for each in scripts if each.start() > front.end())], "typescript"
+    shown, code = [], []
+    done = 0
+    for start, end in [*(found.span(2) for found in scripts), (len(text), len(text))]:
+        shown += [_template_code(text[done:start]), text[start:end]]
+        code += [blanked(text[done:start]), text[start:end]]
+        done = end
+    return Part(language, "".join(shown), "".join(code))
+
+
+def _template_code(template: str) -> str:
+    pieces = []
+    done = 0
+    for found in re.finditer(_TEMPLATE_CODE, template):
+        if found.lastindex:
+            start, end = found.span(found.lastindex)
+            code = re.sub(r"'[^'\n]*'|\"[^\"\n]*\"", lambda string: blanked(string[0]), template[start:end])
+            pieces += [blanked(template[done:start]), code]
+            done = end
+    return "".join(pieces) + blanked(template[done:])
+
+
+def _notebook(text: str) -> list[Part] | None:
+    from siftline.language.notebooks import cells
+
+    found = cells(text)
+    if found is None:
+        return None
+    kept = []
+    for cell in found:
+        language, code = _KERNELS.get(cell.language, cell.language), cell.text
+        if language not in LANGUAGES or not code.strip():
+            continue
+        if language == "python":
+            if code.startswith("%%") and not code.startswith(_PYTHON_MAGIC):
+                continue
+            code = re.sub(r"(?m)^([ \t]*)[%!](?!=)", r"\1#", code)
+        kept.append(Part(language, cell.text, code, cell.lines[0], cell.number, cell.lines))
+    return kept
