@@ -1,18 +1,33 @@
-"""Finds where a name is defined, and returns each definition whole: `match | rank | chunk` in one call."""
+"""Finds where a name is defined. In: files. Out: a `span` for each whole definition, best first.
 
-import os
-import re
-from collections.abc import Generator, Iterable
+`match` finds the files that have the name, the parser says which of them define it, and `rank` orders those.
+"""
 
-from siftline.errors import SiftlineError
-from siftline.language.units import WINDOW
-from siftline.match import Query, match
-from siftline.rank.code import assess, is_declaration
-from siftline.rank.roles import Role
-from siftline.rank.verdict import Verdict
-from siftline.records import Item, Record, batch_files, stage, summary
-from siftline.text import Skipped
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from siftline.language.guesses import LIKELY, POSSIBLE, UNLIKELY, guess
+from siftline.language.kinds import is_document, kinds_of
+from siftline.language.names import Name, module_names, parse_name
+from siftline.language.parts import Part, parts
+from siftline.language.symbols import Symbol, may_have_symbols, syntax_of
+from siftline.language.units import indented_end
+from siftline.lookup import Mentions, check_time, mentions, replayable
+from siftline.rank import rank
+from siftline.rank.code import file_points, is_declaration, kinds_and_copies, verdict_on
+from siftline.rank.roles import Prospect, Role, worth_parsing
+from siftline.records import Item, Record, diagnostic, stage
+from siftline.text import Skipped, split_lines
 from siftline.tree import HERE, Tree
+from siftline.workers import in_parallel
+
+_FILES_PER_TASK = 4
+
+
+class Found(NamedTuple):
+    span: Record
+    symbol: Symbol | None
+    """None where there is no parser, and the line looks like a definition."""
 
 
 @stage
@@ -22,6 +37,7 @@ def find_definition(
     *,
     tree: Tree = HERE,
     top: int | None = 5,
+    use_index: bool = True,
     deadline: float | None = None,
 ) -> Generator[Item, None, None]:
     """Spans for the definitions of `name` in the files of `source`, best first.
@@ -29,82 +45,126 @@ def find_definition(
     A name may follow its owner, as in `Kettle.boil` or `Kettle::boil`. Declarations are returned only if
     there is no definition. Diagnostics and summaries come after the spans.
     """
-    *owners, word = re.split(r"\.|::|(?<=\w)#|\\|->", name.strip().removesuffix("()"))
-    owner = owners[-1] if owners else ""
-    bare = word.strip("#?!")
-    if not re.fullmatch(r"[\w$]+", bare):
-        message = f"{name!r} is not a name; give one such as `boil` or `Kettle.boil`"
-        raise SiftlineError("invalid_pattern", message)
+    wanted = parse_name(name)
+    files = replayable(source)
+    mentioned, others = mentions(files(), wanted, tree, use_index, deadline)
+    found, notices = definitions_among(mentioned, wanted, tree, deadline)
+    if not found:
+        from siftline.spellings import near_spellings
 
-    def search(files: Iterable[Item], text: str, most: int | None = None) -> Iterable[Record]:
-        query = Query([text], dialect="fixed", word=True, max_count=most)
-        return match(files, query, tree=tree, deadline=deadline)
-
-    hits: list[Record] = []
-    others: list[Record] = []
-    for record in search(source, bare):
-        (hits if record["type"] == "span" else others).append(record)
-    if owner:
-        # A common method name is defined in more files than are parsed, so only the owner's should count.
-        paths = dict.fromkeys(hit["path"] for hit in hits)
-        mentions = list(search(batch_files(paths), owner, 1))
-        others += [record for record in mentions if record.get("severity") == "error"]
-        owned = {record["path"] for record in mentions if record["type"] == "span"}
-        hits = [hit for hit in hits if hit["path"] in owned or _is_module(owner, hit["path"])]
-    found = [
-        (hit, verdict, role)
-        for hit, (verdict, role) in zip(hits, assess(hits, tree), strict=True)
-        if role.name == "definition" and role.whole and _belongs_to(owner, hit, role)
-    ]
-    found = _outermost([each for each in found if not is_declaration(each[2])] or found)
-    for hit, verdict, role in found[:top]:
-        try:
-            yield _whole(hit, verdict, role, tree)
-        except Skipped as skipped:
-            yield skipped.diagnostic(hit["path"])
-    yield from others
-    yield summary("rank", ranked=len(found), cut=len(found) - len(found[:top]))
+        near = near_spellings(files(), wanted, tree, use_index, deadline)
+        advice = f"; near spellings: {', '.join(near)}" if near else ""
+        message = f"no definition of {name.strip()} was found{advice}"
+        notices.append(diagnostic("warning" if near else "info", "no_definition", message, details={"near": near}))
+    kinds = kinds_and_copies({each.span["path"] for each in found}, tree)
+    originals = {each.span["text"] for each in found if "copy" not in kinds[each.span["path"]]}
+    found = [each for each in found if "copy" not in kinds[each.span["path"]] or each.span["text"] not in originals]
+    verdicts = [verdict_on(Role("definition", True, symbol), kinds[span["path"]]) for span, symbol in found]
+    yield from rank([*(each.span for each in found), *others, *notices], top=top, profile=lambda _: verdicts)
 
 
-def _is_module(owner: str, path: str) -> bool:
-    return owner in os.path.splitext(path)[0].split("/")[-2:]
+def definitions_among(
+    mentioned: Mapping[str, Mentions], name: Name, tree: Tree, deadline: float | None
+) -> tuple[list[Found], list[Record]]:
+    """The definitions in the order of their files, and diagnostics. No file is passed over if there is none."""
+    found: list[Found] = []
+    notices: list[Record] = []
+
+    def read(paths: list[str]) -> Iterator[Found | Record]:
+        for path in paths:
+            try:
+                yield from _defined_in(path, mentioned[path], name)
+            except Skipped as skipped:
+                yield skipped.diagnostic(path)
+
+    def parse(paths: list[str]) -> None:
+        tasks = (paths[at : at + _FILES_PER_TASK] for at in range(0, len(paths), _FILES_PER_TASK))
+        for results in in_parallel(lambda task: [list(read(task))], tasks):
+            check_time(deadline)
+            found.extend(each for each in results if isinstance(each, Found))
+            notices.extend(each for each in results if not isinstance(each, Found))
+        for path in paths:
+            del guesses[path]
+
+    guesses = {path: _best_guess(path, each, name) for path, each in mentioned.items() if not is_document(path)}
+    parse([path for path, best in guesses.items() if best == LIKELY and not may_have_symbols(path)])
+    # An owner rules most files out before they are parsed, so then there is no need for a budget.
+    if name.owners:
+        parse([path for path, best in guesses.items() if best >= POSSIBLE and may_have_symbols(path)])
+    else:
+        parse(worth_parsing({path: _prospect(path, best) for path, best in guesses.items()}, tree))
+    for least in (POSSIBLE, UNLIKELY):
+        if not found:
+            parse([path for path, best in guesses.items() if best >= least and may_have_symbols(path)])
+    if unparsed := sum(1 for path, best in guesses.items() if best == LIKELY and may_have_symbols(path)):
+        message = f"{unparsed:,} more files may define {name.word}; name its owner, or a folder"
+        notices.append(diagnostic("warning", "parse_budget_spent", message))
+    order = {path: at for at, path in enumerate(mentioned)}
+    return _best_kind(sorted(found, key=lambda each: order[each.span["path"]]), name), notices
 
 
-def _belongs_to(owner: str, hit: Record, role: Role) -> bool:
-    if not owner or role.symbol is None:
-        return True
-    owners = role.symbol.qualified.split(".")[:-1]
-    return owners[-1] == owner if owners else _is_module(owner, hit["path"])
+def _prospect(path: str, best_guess: int) -> Prospect:
+    return Prospect(True, best_guess, file_points(kinds_of(path)) if best_guess >= POSSIBLE else 0)
 
 
-def _outermost(found: list[tuple[Record, Verdict, Role]]) -> list[tuple[Record, Verdict, Role]]:
-    """Best first, without those that lie within another, as a constructor does in its class."""
-    kept = []
-    path, reach = None, 0
-    for hit, verdict, role in found:
-        if hit["path"] != path or hit["line"] > reach:
-            kept.append((hit, verdict, role))
-            holds_others = role.symbol and role.symbol.kind not in ("namespace", "module")
-            path, reach = hit["path"], role.symbol.end_line if role.symbol and holds_others else 0
-    return sorted(kept, key=lambda each: -each[1].score)
+def _best_guess(path: str, mentioned: Mentions, name: Name) -> int:
+    if path.endswith(".ipynb"):
+        return POSSIBLE
+    best = UNLIKELY
+    for text in mentioned.texts:
+        for at, _ in zip(name.places(text), range(8), strict=False):
+            best = max(best, guess(path, text, at, at + len(name.word)))
+        if best == LIKELY:
+            break
+    return best
 
 
-def _whole(hit: Record, verdict: Verdict, role: Role, tree: Tree) -> Record:
-    """The symbol's lines, or a window where no parser said where it ends."""
-    symbol, line = role.symbol, hit["line"]
-    first, last = (symbol.first_line, symbol.end_line) if symbol else (line, line + WINDOW - 1)
-    lines = tree.of(hit).read_lines(hit["path"])[first - 1 : last]
-    if lines[line - first : line - first + 1] != [hit["text"]]:
-        raise Skipped("file_changed", "the file changed during the search; search again")
-    shift = sum(len(text) + 1 for text in lines[: line - first])
+def _best_kind(found: list[Found], name: Name) -> list[Found]:
+    """Definitions if there are any, else declarations; and `empty?` before `empty`, if that was asked for."""
+    if name.written != name.word:
+        found = [each for each in found if each.symbol and each.symbol.name == name.written] or found
+    return [each for each in found if not (each.symbol and is_declaration(each.symbol))] or found
+
+
+def _defined_in(path: str, mentioned: Mentions, name: Name) -> Iterator[Found]:
+    text = mentioned.tree.read_text(path)
+    if name.owners and name.owners[-1] not in text and name.owners[-1] not in module_names(path):
+        return
+    of_file = parts(path, text)
+    for part in of_file or [Part("", text, text)]:
+        if next(name.places(part.code), None) is None:
+            continue
+        syntax = syntax_of(part) if of_file else None
+        lines = split_lines(part.text) if part.text is part.code or part.cell else split_lines(text)
+        if syntax is None or not syntax.is_parsed:
+            yield from (Found(span, None) for span in _guessed(path, part, lines, name))
+            continue
+        reach = 0
+        for symbol in syntax.symbols:
+            # A constructor is shown with its class.
+            if name.is_of(symbol, path) and symbol.line > reach:
+                span = _span(path, part, lines, symbol.first_line, symbol.line, symbol.end_line, name)
+                yield Found(span | {"symbol": symbol.qualified}, symbol)
+                if symbol.kind not in ("namespace", "module") and not is_declaration(symbol):
+                    reach = symbol.end_line
+
+
+def _guessed(path: str, part: Part, lines: list[str], name: Name) -> Iterator[Record]:
+    for number, line in enumerate(lines, 1):
+        at = next(name.places(line), None)
+        if at is not None and guess(path, line, at, at + len(name.word)) == LIKELY:
+            yield _span(path, part, lines, number, number, indented_end(lines, number), name)
+
+
+def _span(path: str, part: Part, lines: list[str], first: int, line: int, last: int, name: Name) -> Record:
+    """Lines of a part, with the name marked on one of them."""
+    shift = sum(len(text) + 1 for text in lines[first - 1 : line - 1])
     span: Record = {
         "type": "span",
-        "path": hit["path"],
-        "line": first,
-        "end_line": first + len(lines) - 1,
-        "text": "\n".join(lines),
-        "ranges": [(start + shift, end + shift) for start, end in hit["ranges"]],
-        "score": verdict.score,
-        "reasons": verdict.reasons,
+        "path": path,
+        "line": part.file_line(first),
+        "end_line": part.file_line(last),
+        "text": "\n".join(lines[first - 1 : last]),
+        "ranges": [(shift + at, shift + at + len(name.word)) for at in name.places(lines[line - 1])],
     }
-    return span | {"symbol": symbol.qualified} if symbol else span
+    return span | {"cell": part.cell} if part.cell else span

@@ -45,7 +45,9 @@ TARGET = 0.98
 
 
 def output_of(command, root, given=""):
-    return subprocess.run(command, cwd=root, input=given, capture_output=True, text=True, errors="replace").stdout
+    return subprocess.run(
+        command, cwd=root, input=given, capture_output=True, text=True, errors="replace"
+    ).stdout
 
 
 def tags_of(root, paths):
@@ -55,7 +57,9 @@ def tags_of(root, paths):
     for tag in map(json.loads, listed.splitlines()):
         if tag.get("kind") in KINDS.get(tag.get("language"), ()) and re.fullmatch(r"[\w$?!'-]+", tag["name"]):
             # Ctags calls each object literal of JavaScript a class.
-            is_literal = (tag["language"], tag["kind"]) == ("JavaScript", "class") and "class " not in tag["pattern"]
+            is_literal = (tag["language"], tag["kind"]) == ("JavaScript", "class") and "class " not in tag[
+                "pattern"
+            ]
             if not is_literal and not tag["name"].startswith(("AnonymousFunction", "AnonymousClass")):
                 tags[tag["path"]].append(tag)
     return tags
@@ -90,11 +94,15 @@ def measure(root, options, totals):
             result = verdict(tag, of_file, ranges[tag["name"]], text.split("\n"))
             counts[tag["language"]].update(["tags", result])
             if result != "found":
-                faults.append(f"  {result}: {tag['name']} {path}:{tag['line']} {tag.get('pattern', '')[2:90]}")
+                faults.append(
+                    f"  {result}: {tag['name']} {path}:{tag['line']} {tag.get('pattern', '')[2:90]}"
+                )
     everything = [tag for of_file in tags.values() for tag in of_file]
     for tag in chance.sample(everything, min(len(everything), options.lookups)):
         found = find_definition(batch_files(paths), tag["name"], tree=tree, top=None)
-        ranges = [(r["line"], r["end_line"]) for r in found if r["type"] == "span" and r["path"] == tag["path"]]
+        ranges = [
+            (r["line"], r["end_line"]) for r in found if r["type"] == "span" and r["path"] == tag["path"]
+        ]
         is_found = any(first <= tag["line"] <= last for first, last in ranges)
         counts[tag["language"]].update(["lookups", "looked up"] if is_found else ["lookups"])
         if not is_found:

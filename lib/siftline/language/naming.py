@@ -114,7 +114,9 @@ class Naming:
     def _repeats(symbol: Symbol, parent: Symbol) -> bool:
         """`pot.fill = function fill() {}` defines one function."""
         same = (symbol.name, symbol.line, symbol.end_line) == (parent.name, parent.line, parent.end_line)
-        return same and symbol.kind in ("function", "class") and parent.kind in ("function", "method", "class")
+        return (
+            same and symbol.kind in ("function", "class") and parent.kind in ("function", "method", "class")
+        )
 
     def _is_clause_of(self, symbol: Symbol, previous: Symbol) -> bool:
         return (
@@ -133,7 +135,9 @@ class Naming:
             return None
         if kind in VALUES and self._is_local(definition, around):
             return None
-        if kind == "variable" and re.match(r"[ \t]*\(", self.text[definition.name_end : definition.name_end + 4]):
+        if kind == "variable" and re.match(
+            r"[ \t]*\(", self.text[definition.name_end : definition.name_end + 4]
+        ):
             kind = "declaration"
         elif kind == "function" and parent and (parent.kind in TYPES or parent.kind == "impl"):
             kind = "method"
@@ -150,7 +154,9 @@ class Naming:
             last -= 1
         within = parent.name if parent and parent is not owner else ""
         signature = self._signature(definition, kind)
-        return Symbol(parts[-1], kind, line, max(last, line), signature, len(around), first, ".".join(parts), within)
+        return Symbol(
+            parts[-1], kind, line, max(last, line), signature, len(around), first, ".".join(parts), within
+        )
 
     def _is_local(self, definition: "Definition", around: list[Symbol]) -> bool:
         """A function's variables are no symbols. In JavaScript the rules have chosen already."""

@@ -14,7 +14,9 @@ from siftline.language.parser import blanked
 _C_PART = 3000
 _C_UNBALANCED = 16_000
 """Braces in strings and in the branches of a conditional do not pair up, so a part cannot wait for ever."""
-_C_BOUNDARY = re.compile(r"\n\}(?:[^{}\n]*;|[ \t]*/[/*].*)?[ \t\r]*\n|\n#define .*(?<![\\\r])\r?\n(?=#define |\s*\n)")
+_C_BOUNDARY = re.compile(
+    r"\n\}(?:[^{}\n]*;|[ \t]*/[/*].*)?[ \t\r]*\n|\n#define .*(?<![\\\r])\r?\n(?=#define |\s*\n)"
+)
 _SCRIPT = r"(?is)<!--.*?(?:-->|\Z)|(<script\b(?:[^>\"']|\"[^\"]*+\"|'[^']*+')*+>)(.*?)(?:</script\s*>|\Z)"
 _FRONT_MATTER = r"(?s)\A(\ufeff?\s*---)(.*?)\n---"
 # In a template, code stands in braces, in the attributes that Vue binds, and as the name of a component.

@@ -17,7 +17,9 @@ from siftline.language.parser import Extent, Lines, blanked
 MAX_LEVELS = 4
 """How deep inside one another broken blocks are taken apart."""
 _MAX_HEADER_LINES = 40
-_CONTINUES = re.compile(r"[{})\]:.,|&=>]|(?:end|else|elsif|elif|rescue|ensure|except|finally|where|fi|done)\b")
+_CONTINUES = re.compile(
+    r"[{})\]:.,|&=>]|(?:end|else|elsif|elif|rescue|ensure|except|finally|where|fi|done)\b"
+)
 _CLOSES = re.compile(r"[})\]]|end\b")
 # Preprocessor lines and labels are indented by rules of their own.
 _ASIDE = re.compile(r"#(?!\[)|\w+(?: \w+)?:$")
@@ -77,7 +79,9 @@ class _Recovery:
     def _block_end(self, first: int, last: int) -> int:
         """Where the indentation says that a definition ends. One whose body is not indented is believed."""
         first, end = next(self._blocks((first, last)), (first, last))
-        indented = any(self.indents[at] > self.indents[first - 1] for at in range(first, end) if self.texts[at])
+        indented = any(
+            self.indents[at] > self.indents[first - 1] for at in range(first, end) if self.texts[at]
+        )
         return end if indented or self.texts[end - 1].endswith(("}", ";")) else last
 
     def _ends_with_its_block(self, first: int, last: int) -> bool:
@@ -153,7 +157,11 @@ class _Recovery:
         known = {each.name_start for each in self.found.definitions} if broken_too else ()
         for definition in found.definitions:
             moved = definition.moved(start - len(before))
-            if start <= moved.start and moved.name_end < start + len(source) and moved.name_start not in known:
+            if (
+                start <= moved.start
+                and moved.name_end < start + len(source)
+                and moved.name_start not in known
+            ):
                 runs_on = moved.end >= start + len(source) - 1
                 self.mended[moved.name_start] = moved._replace(end=self._end_of(last)) if runs_on else moved
         return True

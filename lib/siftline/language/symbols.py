@@ -6,7 +6,7 @@ in the `symbol_store`.
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from typing import Any, NamedTuple
 
 from siftline.language import symbol_store
@@ -28,6 +28,7 @@ __all__ = [
     "may_have_symbols",
     "placed",
     "symbols",
+    "symbols_on",
     "syntax_of",
 ]
 
@@ -36,8 +37,10 @@ class Syntax(NamedTuple):
     """What the parser found in one part. Lines and offsets count from the start of the part."""
 
     symbols: list[Symbol]
+    is_parsed: bool
+    """False if the part is past the parser's limits."""
     is_whole: bool
-    """False if the part has errors, is minified or is past the parser's limits."""
+    """False also if it has errors or is minified."""
     names: dict[int, int]
     """For the offset at which each defined name ends, its place in `symbols`."""
     prose: list[int]
@@ -46,6 +49,9 @@ class Syntax(NamedTuple):
     types: list[Extent]
     parameters: list[Extent]
     scopes: list[Extent]
+
+
+_UNPARSED = Syntax([], False, False, {}, [], [], [], [], [])
 
 
 def symbols(path: str, text: str) -> list[Symbol] | None:
@@ -58,10 +64,28 @@ def symbols(path: str, text: str) -> list[Symbol] | None:
     return found if found or all(syntax.is_whole for _, syntax in parsed) else None
 
 
+def symbols_on(path: str, text: str, lines: list[int]) -> list[Symbol] | None:
+    """The symbols of only those parts of a file that hold any of some lines, which are in order."""
+    of_file = parts(path, text)
+    if of_file is None:
+        return None
+    found = []
+    for part in of_file:
+        at = bisect_left(lines, part.first_line)
+        if at < len(lines) and lines[at] <= part.file_line(part.text.rstrip().count("\n") + 1):
+            syntax = syntax_of(part)
+            if not syntax.is_parsed:
+                return None
+            found += [placed(symbol, part) for symbol in syntax.symbols]
+    return found
+
+
 def imports(path: str, text: str) -> list[str]:
     """A file's `import`, `include`, `use` and `require` statements, as they are written."""
     return [
-        part.text[start:end].strip() for part in parts(path, text) or () for start, end in syntax_of(part).imports
+        part.text[start:end].strip()
+        for part in parts(path, text) or ()
+        for start, end in syntax_of(part).imports
     ]
 
 
@@ -69,9 +93,10 @@ def placed(symbol: Symbol, part: Part) -> Symbol:
     """A symbol of a part, with the lines of the file."""
     if part.first_line == 1 and part.lines is None:
         return symbol
-    name, kind, line, end_line, signature, depth, first_line, *rest = symbol
     at = part.file_line
-    return Symbol(name, kind, at(line), at(end_line), signature, depth, at(first_line), *rest)  # type: ignore[arg-type]
+    return symbol._replace(
+        line=at(symbol.line), end_line=at(symbol.end_line), first_line=at(symbol.first_line)
+    )
 
 
 def syntax_of(part: Part) -> Syntax:
@@ -92,10 +117,10 @@ def _parsed(text: str, language: str) -> Syntax:
     code = masked(text, language)
     if language == "markdown":
         root = parse(code, language)
-        return Syntax(list(headings(root, text)) if root else [], root is not None, {}, [0], [], [], [], [])
+        return Syntax(list(headings(root, text)), True, True, {}, [0], [], [], [], []) if root else _UNPARSED
     found = extract(code, language)
     if found is None:
-        return Syntax([], False, {}, [], [], [], [], [])
+        return _UNPARSED
     table, layers = LANGUAGES[language], found.layers
     definitions = recovered(code, language, found) if layers["errors"] else found.definitions
     naming = Naming(text, language, layers["comments"], layers["decorators"])
@@ -111,7 +136,7 @@ def _parsed(text: str, language: str) -> Syntax:
         statements = sorted(statements + [call for call in calls if not is_prose(prose, call[0])])
     is_whole = not layers["errors"] and (bool(naming.symbols) or not definitions)
     rest = (layers["types"], layers["parameters"], layers["scopes"])
-    return Syntax(naming.symbols, is_whole, naming.names, prose, statements, *rest)
+    return Syntax(naming.symbols, True, is_whole, naming.names, prose, statements, *rest)
 
 
 def is_prose(prose: list[int], offset: int) -> bool:

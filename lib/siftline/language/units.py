@@ -1,5 +1,6 @@
 """Cuts a file into the pieces that a reader would take in at once."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from siftline.language.symbols import FUNCTIONS, TYPES, Symbol, symbols
@@ -108,3 +109,20 @@ def _windows(lines: list[str], first: int, last: int) -> Iterator[tuple[int, int
             end -= 1
         yield first, end
         first = end + 1
+
+
+def indented_end(lines: list[str], first: int) -> int:
+    """With no parser: the last line of what starts on a line, going by indentation."""
+
+    def indent(line: str) -> int:
+        return len(line) - len(line.lstrip())
+
+    level, last = indent(lines[first - 1]), first
+    for number in range(first + 1, min(len(lines), first + LONG_FUNCTION) + 1):
+        line = lines[number - 1]
+        if not line.strip():
+            continue
+        if indent(line) <= level and not re.match(r"(?i)\s*(?:[{)]|begin\b)", line):
+            return number if indent(line) == level and re.match(r"(?i)\s*(?:\}|end)", line) else last
+        last = number
+    return last

@@ -1,15 +1,19 @@
 """The default profile: definitions before uses, source before tests, generated and vendored code last."""
 
-from collections.abc import Iterator, Sequence
+import posixpath
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 
 from siftline.language.kinds import file_kinds
-from siftline.rank.roles import Role, roles
+from siftline.language.symbols import Symbol
 from siftline.rank.verdict import Verdict
+from siftline.rank.roles import Role, roles
 from siftline.records import Record
+from siftline.text import Skipped
 from siftline.tree import HERE, Tree
 
 # A definition in a test still comes before a use in source, and nothing lifts vendored code above either.
-_PLACE_POINTS = {"example": -10, "document": -12, "test": -20, "generated": -200, "vendored": -200}
+_FILE_POINTS = {"example": -10, "document": -12, "test": -20, "copy": -150, "generated": -200, "vendored": -200}
 _ROLE_POINTS = {"use": 5, "import": 3, "comment": 1}
 _DEFINITION = 100
 _PART_OF_A_NAME = 10
@@ -28,30 +32,73 @@ _UNCONFIRMED = 75
 
 
 def as_code(records: Sequence[Record], *, tree: Tree = HERE) -> Iterator[Verdict]:
-    return (verdict for verdict, _ in assess(records, tree))
-
-
-def assess(records: Sequence[Record], tree: Tree = HERE) -> Iterator[tuple[Verdict, Role]]:
-    """The verdict on each record, and the role that it rests on."""
-    place = file_kinds(dict.fromkeys(record.get("path", "") for record in records), tree)
-    standing = {path: sum(_PLACE_POINTS[name] for name in names) for path, names in place.items()}
+    kinds = kinds_and_copies(dict.fromkeys(record.get("path", "") for record in records), tree)
+    standing = {path: file_points(of_file) for path, of_file in kinds.items()}
     for record, role in zip(records, roles(records, standing, tree), strict=True):
         path = record.get("path", "")
-        where = place[path] or ["source"]
-        if record["type"] != "span":
-            yield Verdict(standing[path], [*where]), role
-            continue
-        if "document" in where:
-            role = Role("mention")
-        points, reasons = _for_role(role)
-        yield Verdict(round(points + standing[path], 2), [*reasons, *where]), role
+        if record["type"] == "span":
+            yield verdict_on(role, kinds[path])
+        else:
+            yield Verdict(standing[path], [*(kinds[path] or ["source"])])
 
 
-def is_declaration(role: Role) -> bool:
-    """Whether a definition only announces or extends what is defined elsewhere."""
-    symbol = role.symbol
-    if symbol is None:
+def verdict_on(role: Role, kinds: list[str]) -> Verdict:
+    """For a hit in a file of these kinds."""
+    points, reasons = _for_role(Role("mention") if "document" in kinds else role)
+    return Verdict(round(points + file_points(kinds), 2), [*reasons, *(kinds or ["source"])])
+
+
+def file_points(kinds: Iterable[str]) -> float:
+    return sum(_FILE_POINTS[kind] for kind in kinds)
+
+
+def kinds_and_copies(paths: Collection[str], tree: Tree) -> dict[str, list[str]]:
+    """The kinds of each file, with `copy` for one in a nested worktree or clone of the same project."""
+
+    @cache
+    def nested_top(folder: str) -> str:
+        """The innermost folder, from this one upwards, that has a `.git` of its own."""
+        if folder in ("", ".") or folder.endswith(".."):
+            return ""
+        return folder if _exists(f"{folder}/.git", tree) else nested_top(folder.rpartition("/")[0])
+
+    @cache
+    def is_worktree(top: str) -> bool:
+        try:
+            return b"/worktrees/" in tree.read_bytes(f"{top}/.git", 4096)
+        except Skipped:
+            return False
+
+    kinds = file_kinds(paths, tree)
+    for path, of_file in kinds.items():
+        top = nested_top(path.rpartition("/")[0])
+        outer = nested_top(top.rpartition("/")[0])
+        # The top of a tree that was named by its own path lies inside nothing.
+        if top and (outer or (not top.startswith(("/", "../")) and _exists(".git", tree))):
+            original = posixpath.join(outer, path[len(top) + 1 :])
+            if is_worktree(top) or _same_size(path, original, tree):
+                of_file.append("copy")
+    return kinds
+
+
+def _exists(path: str, tree: Tree) -> bool:
+    try:
+        tree.kind(path)
+    except (OSError, ValueError):
         return False
+    return True
+
+
+def _same_size(path: str, other: str, tree: Tree) -> bool:
+    """At the same place in two repositories, this is enough to take one file for a copy of the other."""
+    try:
+        return tree.size(path) == tree.size(other)
+    except OSError:
+        return False
+
+
+def is_declaration(symbol: Symbol) -> bool:
+    """Whether a symbol only announces or extends what is defined elsewhere."""
     return symbol.kind in ("declaration", "impl") or (
         symbol.kind == "variable" and symbol.signature.startswith("extern ")
     )
@@ -64,7 +111,7 @@ def _for_role(role: Role) -> tuple[float, list[str]]:
     if symbol is None:
         points: float = _UNCONFIRMED
         reasons = ["definition", "not parsed"]
-    elif is_declaration(role):
+    elif is_declaration(symbol):
         points, reasons = _KIND_POINTS["declaration"], ["declaration"]
     else:
         # Between namesakes, the outer and the longer one is likelier to be meant than a stub or a local.

@@ -143,7 +143,7 @@ def test_symbols_of_each_language(path, saved):
 
 
 def test_language_goes_by_suffix_in_any_case():
-    assert [language_of(path) for path in ("a/B.PY", "a.py/b", "py", "a.lua")] == ["python", None, None, None]
+    assert [language_of(path) for path in ("a/B.PY", "a.py/b", "py", "a.pl")] == ["python", None, None, None]
 
 
 def test_an_error_loses_only_its_own_symbol():
@@ -154,7 +154,7 @@ def test_an_error_loses_only_its_own_symbol():
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("a.lua", "function f() end"),
+        ("a.pl", "sub f {}"),
         ("a.py", "))) ((("),
         ("a.py", "def f(): pass\n" + "\n" * MAX_CHARACTERS),
         ("a.js", "function f(){};" * 10_000),

@@ -61,8 +61,8 @@ def test_a_widened_hit_keeps_its_role(tree, sh):
 
 
 def test_without_a_grammar_the_line_decides(tree, sh):
-    tree({"a.lua": "pour()\nlocal function pour()\nend\n"})
-    assert ranked(sh, "pour") == [("a.lua", 2, "definition not parsed source"), ("a.lua", 1, "use source")]
+    tree({"a.pl": "pour();\nsub pour {\n}\n"})
+    assert ranked(sh, "pour") == [("a.pl", 2, "definition not parsed source"), ("a.pl", 1, "use source")]
 
 
 def test_only_files_that_may_define_the_name_are_parsed(tree, monkeypatch):

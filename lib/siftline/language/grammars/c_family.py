@@ -32,7 +32,9 @@ _CPP_FORMS = {
     **_C_FORMS,
     **named(namespace_definition="namespace", alias_declaration="type", concept_definition="type"),
     "function_definition": Form(
-        "function", _DECLARATOR, {"any": [_FUNCTION_DECLARATOR, _BY_MACRO, has("declarator", "operator_cast")]}
+        "function",
+        _DECLARATOR,
+        {"any": [_FUNCTION_DECLARATOR, _BY_MACRO, has("declarator", "operator_cast")]},
     ),
     "class_specifier": Form("class", when=has("body", "field_declaration_list")),
     "field_declaration": Form("declaration", _DECLARATOR, _FUNCTION_DECLARATOR),

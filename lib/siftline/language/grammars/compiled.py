@@ -77,7 +77,9 @@ SWIFT = Language(
         "subscript_declaration": Form("property", "subscript"),
         "macro_declaration": Form("macro", "simple_identifier"),
         "enum_entry": Form("constant", bound_by("name", "simple_identifier", "")),
-        "protocol_property_declaration": Form("declaration", bound_by("name", "simple_identifier", "pattern")),
+        "protocol_property_declaration": Form(
+            "declaration", bound_by("name", "simple_identifier", "pattern")
+        ),
         "property_declaration": Form(
             "variable",
             bound_by("name", "simple_identifier", "pattern"),

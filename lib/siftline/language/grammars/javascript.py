@@ -1,6 +1,16 @@
 """JavaScript and TypeScript."""
 
-from siftline.language.grammars.forms import Form, Language, Rule, bound_by, has, inside, kinds, named, spelled
+from siftline.language.grammars.forms import (
+    Form,
+    Language,
+    Rule,
+    bound_by,
+    has,
+    inside,
+    kinds,
+    named,
+    spelled,
+)
 
 _FUNCTION = "arrow_function function_expression generator_function"
 _CALLABLE = f"{_FUNCTION} class"
@@ -18,7 +28,9 @@ _WRAPS_A_FUNCTION: Rule = {
     }
 }
 _EXPORTED = spelled("left", r"^(?:module\.)?exports\.[\w$]+$")
-_PATTERNS = "object_pattern array_pattern pair_pattern rest_pattern assignment_pattern object_assignment_pattern"
+_PATTERNS = (
+    "object_pattern array_pattern pair_pattern rest_pattern assignment_pattern object_assignment_pattern"
+)
 
 _DEFINING = [has("value", _CALLABLE), _WRAPS_A_FUNCTION, {**_TOP_LEVEL, "not": _IMPORTED}]
 _VARIABLE = Form(

@@ -93,7 +93,9 @@ PHP = Language(
         "const_declaration": Form("constant", "const_element name", several=True),
         "property_declaration": Form("field", "property_element name", several=True),
         "function_call_expression": Form(
-            "constant", "arguments argument string encapsed_string string_content", spelled("function", "^define$")
+            "constant",
+            "arguments argument string encapsed_string string_content",
+            spelled("function", "^define$"),
         ),
     },
     decorators="attribute_list",

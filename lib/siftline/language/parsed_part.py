@@ -1,0 +1,127 @@
+"""One part of a file with what the parser found in it, asked by offset."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+
+from siftline.language.names import Name
+from siftline.language.naming import TYPES, Symbol
+from siftline.language.parser import Extent, Lines
+from siftline.language.parts import Part
+from siftline.language.symbols import is_prose, syntax_of
+
+_NOT_A_BASE = r"<[^<>]*>|\[[^\[\]]*\]|\w+\s*=\s*[\w.]+|\bwhere\b.*"
+
+
+class _Nest:
+    """Extents that may lie inside one another."""
+
+    def __init__(self, extents: list[Extent]) -> None:
+        self.extents = sorted(extents, key=lambda each: (each[0], -each[1]))
+        self.starts = [start for start, _ in self.extents]
+        self.parents: list[int] = []
+        for at, (start, _) in enumerate(self.extents):
+            self.parents.append(self._innermost(at - 1, start))
+
+    def _innermost(self, at: int, offset: int) -> int:
+        while at >= 0 and self.extents[at][1] <= offset:
+            at = self.parents[at]
+        return at
+
+    def around(self, offset: int) -> list[int]:
+        """The places in `extents` of those that hold an offset, the innermost first."""
+        found = []
+        at = self._innermost(bisect_right(self.starts, offset) - 1, offset)
+        while at >= 0:
+            found.append(at)
+            at = self._innermost(self.parents[at], offset)
+        return found
+
+    def extents_around(self, offset: int) -> list[Extent]:
+        return [self.extents[at] for at in self.around(offset)]
+
+
+class ParsedPart:
+    def __init__(self, part: Part) -> None:
+        self.part, self.text, self.language = part, part.text, part.language
+        self.syntax = syntax_of(part)
+        self.lines = Lines(part.text)
+        self.types, self.parameters = _Nest(self.syntax.types), _Nest(self.syntax.parameters)
+        self.scopes, self.imports = _Nest(self.syntax.scopes), _Nest(self.syntax.imports)
+        self._places: dict[str, list[int]] = {}
+
+    def places(self, word: str) -> list[int]:
+        """Where a word stands whole in code."""
+        if word not in self._places:
+            self._places[word] = [at for at in Name(word).places(self.text) if self._is_code(at, word)]
+        return self._places[word]
+
+    def _is_code(self, at: int, word: str) -> bool:
+        if self.language == "bash" and "-" in (self.text[at - 1 : at], self.text[at + len(word) :][:1]):
+            return False
+        if not is_prose(self.syntax.prose, at):
+            return True
+        # Python's annotations may be quoted.
+        annotation = self.types.extents_around(at) if self.language == "python" else []
+        return bool(annotation) and not re.search(r"Literal|Annotated|#", self.text[annotation[-1][0] : at])
+
+    def before(self, at: int, reach: int = 120) -> str:
+        """The code that ends at an offset, back to the last comment."""
+        start = max(at - reach, 0)
+        edge = bisect_right(self.syntax.prose, at) - 1
+        if edge > 0 and edge % 2 == 1 and self.text[self.syntax.prose[edge - 1]] in "#/-":
+            start = max(start, self.syntax.prose[edge])
+        return self.text[start:at]
+
+    def after(self, at: int, reach: int = 120) -> str:
+        return self.text[at : at + reach]
+
+    @cached_property
+    def _symbols(self) -> tuple[_Nest, dict[Extent, Symbol]]:
+        by_lines = {(symbol.first_line, symbol.end_line + 1): symbol for symbol in self.syntax.symbols}
+        return _Nest(list(by_lines)), by_lines
+
+    def symbols_around(self, at: int) -> list[Symbol]:
+        """The innermost first."""
+        nest, by_lines = self._symbols
+        return [by_lines[lines] for lines in nest.extents_around(self.lines.number(at))]
+
+    def type_around(self, at: int) -> str:
+        """The name of the type whose member an offset is in, if any."""
+        for symbol in self.symbols_around(at):
+            if symbol.kind in TYPES or symbol.kind == "impl":
+                return symbol.name
+            *owners, _ = symbol.qualified.split(".")
+            if symbol.within or (owners and (symbol.kind in ("method", "constructor") or not symbol.depth)):
+                return owners[-1] if owners else symbol.within
+        return ""
+
+    def bases(self) -> Iterator[tuple[str, list[str]]]:
+        """Each type with those that it extends, implements or embeds."""
+        for symbol in self.syntax.symbols:
+            if symbol.kind == "impl" and (trait := re.search(r"(\w+)(?:<.*>)? for ", symbol.signature)):
+                yield symbol.name, [trait[1]]
+            elif symbol.kind in ("struct", "interface") and self.language == "go":
+                body = "\n".join(self.lines.texts[symbol.line : symbol.end_line])
+                yield symbol.name, re.findall(r"(?m)^\s*\*?(?:\w+\.)?(\w+)\s*(?://.*)?$", body)
+            elif symbol.kind in TYPES or symbol.kind == "impl":
+                rest = symbol.signature.partition(symbol.name)[2]
+                rest = re.sub(_NOT_A_BASE, "", re.sub(_NOT_A_BASE, "", rest))
+                if self.language != "python":
+                    rest = re.sub(r"\([^()]*\)", "", rest)
+                yield symbol.name, re.findall(r"\b_*[A-Z]\w*\b(?![.:]+\w)", rest)
+
+    def import_of(self, word: str) -> tuple[str, str]:
+        """The statement that brings a word into the file, and its name where it came from."""
+        for start, end in self.syntax.imports:
+            statement = self.text[start:end]
+            for at in reversed(list(Name(word).places(statement))):
+                before, after = statement[:at], statement[at + len(word) :]
+                if re.match(r"\s+as\s|\s+import\b|::\w|/\w|\\\w", after):
+                    continue
+                if is_prose(self.syntax.prose, start + at) and self.language != "go":
+                    continue
+                renamed = re.search(r"(\w+)(?:\s+as\s+|\s*:\s+|\s*=>\s*)$", before[-100:])
+                return statement, renamed[1] if renamed and renamed[1] != "default" else word
+        return "", word

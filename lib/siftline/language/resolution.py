@@ -1,0 +1,212 @@
+"""Decides whether a use surely means a given definition, by imports, scopes and the types of receivers."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from siftline.language.names import Name, module_names
+from siftline.language.naming import FUNCTIONS, Symbol
+from siftline.language.uses import Use
+
+_FAMILIES = {"cpp": "c", "typescript": "javascript", "tsx": "javascript", "kotlin": "java", "scala": "java"}
+_ONE_NAMESPACE = ("c", "csharp", "ruby", "php", "swift", "bash")
+"""In these families, a name at the top level needs no import of its own."""
+_PACKAGES = ("go", "java")
+"""In these, the files of a package see one another's names."""
+_IMPLICIT_SELF = ("c", "java", "csharp", "ruby", "swift", "elixir", "haskell")
+_INDEX_FILES = ("__init__", "index", "mod", "lib", "init")
+
+
+class Unit(NamedTuple):
+    """What resolution needs to know of a file."""
+
+    path: str
+    language: str
+    package: str = ""
+    wildcards: tuple[str, ...] = ()
+    """The statements that import all of a module's names."""
+
+    @property
+    def family(self) -> str:
+        return _FAMILIES.get(self.language, self.language)
+
+
+class Candidate(NamedTuple):
+    """A definition of the word."""
+
+    unit: Unit
+    symbol: Symbol
+    function_around: str = ""
+    """The qualified name of the function that it is local to, if any."""
+
+    @property
+    def owner(self) -> str:
+        if self.function_around:
+            return ""
+        return ["", *self.symbol.qualified.split(".")][-2]
+
+    @property
+    def is_private(self) -> bool:
+        """Whether only its own file can see it."""
+        if self.unit.family == "c":
+            is_in_source = not re.search(r"\.(?:h\w*|inl|[it]pp)$", self.unit.path)
+            return (
+                is_in_source
+                and not self.owner
+                and self.symbol.signature.startswith(("static ", "#", "struct "))
+            )
+        return bool(self.function_around) or self.symbol.signature.startswith("local ")
+
+    def identity(self) -> tuple[str, str]:
+        """Equal for overloads, for a declaration and its definition, and for the branches of a conditional."""
+        unit = self.unit
+        if unit.family in _ONE_NAMESPACE and not self.is_private:
+            return unit.family, self.symbol.qualified
+        return os.path.dirname(unit.path) if unit.family in _PACKAGES else unit.path, self.symbol.qualified
+
+
+def unit_of(path: str, language: str, text: str, statements: Iterable[str]) -> Unit:
+    package = (
+        re.search(r"(?m)^package ([\w.]+)", text) if _FAMILIES.get(language, language) in _PACKAGES else None
+    )
+    if language == "haskell":
+        wildcards = [each for each in statements if "qualified" not in each and "(" not in each]
+    else:
+        wildcards = [
+            each for each in statements if re.search(r"(?:[.:]|import )[*_];?\s*$|^\. |^import [A-Z]", each)
+        ]
+    return Unit(path, language, package[1] if package else "", tuple(wildcards))
+
+
+def function_around(symbol: Symbol, of_part: list[Symbol]) -> str:
+    outer = symbol.qualified.rpartition(".")[0]
+    is_local = symbol.depth and any(each.qualified == outer and each.kind in FUNCTIONS for each in of_part)
+    return outer if is_local else ""
+
+
+class Resolver:
+    def __init__(
+        self,
+        name: Name,
+        targets: list[Candidate],
+        candidates: list[Candidate],
+        bases: Mapping[str, list[str]],
+    ) -> None:
+        """`targets` are those of the `candidates` that the user means."""
+        self.candidates, self.bases = candidates, bases
+        self.targets = {each.identity() for each in targets}
+        self.families = {each.unit.family for each in targets}
+        self.owners = {each.owner or each.symbol.within for each in targets} - {""}
+        if not targets and name.owners and not any(name.is_of(c.symbol, c.unit.path) for c in candidates):
+            # A field or an inherited member may have no definition of its own.
+            self.owners = {name.owners[-1]}
+        self.defining_types = {each.owner for each in candidates} | self.owners
+        self._meant: dict[tuple[str, str | None, str], bool] = {}
+
+    def is_sure(self, use: Use, unit: Unit) -> bool:
+        if use.is_local or (self.families and unit.family not in self.families):
+            return False
+        if use.receiver is None:
+            for each in self.candidates:
+                if each.function_around and each.unit.path == unit.path and _is_within(use, each):
+                    return each.identity() in self.targets
+        if use.owner and (use.receiver is not None or unit.family in _IMPLICIT_SELF):
+            types = [use.owner] if use.receiver is not None else [use.owner, *use.symbol.split(".")[::-1]]
+            if found := next(filter(None, map(self._defining_type, types)), None):
+                return found in self.owners and self._is_our_type(found, unit)
+        if use.receiver == "":
+            return False
+        key = (unit.path, use.receiver, use.statement)
+        if key not in self._meant:
+            meant = {each.identity() for each in self._visible(use, unit)}
+            self._meant[key] = bool(meant) and meant <= self.targets
+        return self._meant[key]
+
+    def _defining_type(self, name: str) -> str | None:
+        """The nearest of a type and its bases that has the member."""
+        lineage = [name]
+        for each in lineage:
+            if each and each in self.defining_types:
+                return each
+            lineage += [base for base in self.bases.get(each, ()) if base not in lineage]
+        return None
+
+    def _is_our_type(self, name: str, unit: Unit) -> bool:
+        """Of several types with one name, a file means the nearest."""
+        namesakes = [each for each in self.candidates if each.owner == name]
+        nearest = max((_shared_path(each.unit.path, unit.path) for each in namesakes), default=0)
+        return all(
+            each.identity() in self.targets
+            for each in namesakes
+            if _shared_path(each.unit.path, unit.path) == nearest
+        )
+
+    def _visible(self, use: Use, unit: Unit) -> list[Candidate]:
+        """The definitions that a name with no receiver, or with a module for one, may mean."""
+        kin = [
+            each for each in self.candidates if each.unit.family == unit.family and not each.function_around
+        ]
+        top_level = [each for each in kin if not each.owner]
+        if use.receiver is None and use.role != "import":
+            if own := [each for each in top_level if each.unit.path == unit.path]:
+                return own
+        shared = [each for each in top_level if not each.is_private]
+        if use.statement:
+            # A static member or a nested type is imported through its owner.
+            members = [
+                each
+                for each in kin
+                if each.owner and re.search(rf"\b{re.escape(each.owner)}\b", use.statement)
+            ]
+            if use.receiver is None and members and unit.family not in ("python", "javascript"):
+                return members
+            return _imported(shared, f"{use.statement} {use.receiver or ''}", unit)
+        if use.receiver is not None:
+            if unit.family == "rust" and use.receiver in ("crate", "super", "self"):
+                return shared
+            named = [each for each in shared if use.receiver == each.symbol.within]
+            if unit.family in ("rust", "haskell", "php"):
+                named += [each for each in shared if use.receiver in module_names(each.unit.path)]
+            return named
+        if unit.family in _ONE_NAMESPACE or unit.family == "lua":
+            return shared
+        same_package = [
+            each for each in shared if unit.family in _PACKAGES and _share_a_package(each.unit, unit)
+        ]
+        return same_package or [each for line in unit.wildcards for each in _imported(shared, line, unit)]
+
+
+def _is_within(use: Use, local: Candidate) -> bool:
+    return f"{use.symbol}.".startswith(f"{local.function_around}.")
+
+
+def _shared_path(path: str, other: str) -> int:
+    return len(os.path.commonprefix([path.split("/"), other.split("/")]))  # noqa: RUF071
+
+
+def _share_a_package(one: Unit, other: Unit) -> bool:
+    same_folder = os.path.dirname(one.path) == os.path.dirname(other.path)
+    return one.package == other.package and (same_folder or one.family != "go")
+
+
+def _imported(candidates: list[Candidate], statement: str, unit: Unit) -> list[Candidate]:
+    """Those whose file the statement names best. It may name a package that only passes the name on."""
+    if module := re.match(r"from\s+(\S+)\s+import\b(?:.*\s(\w+)$)?", statement, re.DOTALL):
+        statement = f"{module[1]} {module[2] or ''}"
+    elif quoted := re.search(r"[\"']([^\"']+)[\"']", statement):
+        statement = quoted[1]
+    words = set(re.findall(r"\w+", statement.replace("-", "_")))
+    is_inside = re.match(r"\.|[@~#]/|\$lib|.*\b(?:crate|super|self)::", statement) is not None
+
+    def fit(candidate: Candidate) -> tuple[int, int]:
+        *folders, stem = candidate.unit.path.replace("-", "_").split("/")
+        stem = stem.partition(".")[0]
+        steps = folders if stem in _INDEX_FILES or unit.family == "go" else [*folders, stem]
+        if unit.family == "go" and candidate.unit.package:
+            steps = [*steps[-1:], candidate.unit.package] if candidate.unit.package in words else []
+        named = sum(1 + at for at, step in enumerate(steps[-4:], 4 - len(steps[-4:])) if step in words)
+        return named + (1 if is_inside else 0), _shared_path(candidate.unit.path, unit.path)
+
+    fits = [fit(each) for each in candidates]
+    return [each for each, own in zip(candidates, fits, strict=True) if own[0] and own == max(fits)]

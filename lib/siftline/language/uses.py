@@ -1,0 +1,146 @@
+"""The uses of a name in one file, each with its role and with what the file says of where the name is from."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from siftline.language.names import Name
+from siftline.language.naming import VALUES, Symbol
+from siftline.language.parsed_part import ParsedPart
+from siftline.language.receivers import Receivers, Step, chain_before, is_bound
+
+_CALL = re.compile(r"[?!]?(?:\?\.|\.)?(?:(?:::)?<[\w\s,.:<>\[\]|&*?]*>)?[ \t]*\(|![\[{]")
+_ASSIGNMENT = re.compile(r"\s*(?:(?:[-+*/%|&^:]|<<|>>|\|\||\?\?)?=(?![=>~])|\+\+|--)|(?:, \w+)+ :?=(?!=)")
+_BEFORE_A_TYPE = re.compile(r"(?:\b(?:extends|implements|instanceof|is)\s+|\bclass \w+\([\w\s,.]*)\Z")
+_COMMAND = re.compile(r"(?:^|[\n;|&({`!]|\b(?:if|then|else|do|while))\s*\Z")
+_CALLS_WITHOUT_BRACKETS = ("ruby", "elixir", "haskell")
+
+
+class Use(NamedTuple):
+    start: int
+    end: int
+    role: str
+    """`call`, `import`, `type`, `assignment`, `declaration`, or `use` for any other."""
+    symbol: str
+    """The qualified name of the symbol around it."""
+    receiver: str | None
+    """The last name before the dot. It is empty for an expression, and None if there is no dot."""
+    owner: str
+    """The type of the receiver; with no receiver, the type that the use is in. Empty if it is not known."""
+    statement: str
+    """The import that brought the name or its receiver, if one did."""
+    is_local: bool = False
+    """It is a variable, a parameter or a key that only has the same spelling."""
+
+
+def uses(source: ParsedPart, name: Name) -> Iterator[Use]:
+    """With the uses of each alias that an import gives the name."""
+    receivers = Receivers(source)
+    yield from _uses_of(name.word, source, receivers)
+    for start, end in source.syntax.imports:
+        for at in name.places(statement := source.text[start:end]):
+            alias = re.match(r"(?:\s+as\s+|:\s+)(?!default\b)(\w+)", statement[at + len(name.word) :][:100])
+            if alias and alias[1] != name.word and not statement.startswith("export"):
+                found = _uses_of(alias[1], source, receivers)
+                yield from (use for use in found if use.receiver is None and not use.is_local)
+
+
+def _uses_of(word: str, source: ParsedPart, receivers: Receivers) -> Iterator[Use]:
+    places = source.places(word)
+    shadowed = {
+        scope for at in places if _binds_locally(source, at, word) for scope in source.scopes.around(at)[:1]
+    }
+    if source.language == "python" and re.search(rf"\bglobal [\w, ]*\b{re.escape(word)}\b", source.text):
+        shadowed = set()
+    own_import = source.import_of(word)[0]
+    for at in places:
+        end = at + len(word)
+        defined = _defined(source, end)
+        role = _role(source, at, end, defined)
+        if role is None:
+            continue
+        around = [
+            each for each in source.symbols_around(at) if each is not defined and each.kind != "namespace"
+        ]
+        symbol = next((each for each in around if each.kind not in VALUES), next(iter(around), None))
+        use = Use(at, end, role, symbol.qualified if symbol else "", None, source.type_around(at), own_import)
+        if role == "import":
+            yield use._replace(owner="", statement=source.text[slice(*source.imports.extents_around(at)[0])])
+        elif defined:
+            owner = [defined.within, *defined.qualified.split(".")][-2]
+            yield use._replace(receiver=owner or None, owner=owner)
+        elif (chain := chain_before(source, at)) is not None:
+            yield _through(use, chain, source, receivers)
+        else:
+            is_shadowed = role != "type" and not shadowed.isdisjoint(source.scopes.around(at))
+            yield use._replace(is_local=is_shadowed or _is_key(source, at, end))
+
+
+def _through(use: Use, chain: list[Step], source: ParsedPart, receivers: Receivers) -> Use:
+    owner = receivers.type_of(chain, use.start)
+    if not chain or any(step.is_called for step in chain):
+        return use._replace(receiver="", owner=owner, statement="")
+    first = chain[0].name
+    scopes = set(source.scopes.around(use.start))
+    is_variable = any(
+        scopes.intersection(source.scopes.around(at)[:1]) and is_bound(source, at, first)
+        for at in source.places(first)[:200]
+    )
+    if is_variable:
+        return use._replace(receiver="", owner=owner, statement="")
+    statement = source.import_of(first)[0]
+    is_a_path = statement or len(chain) == 1 or source.before(use.start, 2) == "::"
+    return use._replace(receiver=chain[-1].name if is_a_path else "", owner=owner, statement=statement)
+
+
+def _defined(source: ParsedPart, end: int) -> Symbol | None:
+    """The symbol whose name ends at an offset, or one mark later."""
+    names = source.syntax.names
+    place = names.get(end, names.get(end + 1) if source.after(end, 1) in tuple("?!='\"") else None)
+    return None if place is None else source.syntax.symbols[place]
+
+
+def _binds_locally(source: ParsedPart, at: int, word: str) -> bool:
+    return not source.imports.around(at) and is_bound(source, at, word)
+
+
+def _is_key(source: ParsedPart, start: int, end: int) -> bool:
+    """As in `f(name=1)` and `{name: 1}`, or a parameter of a function that has no body."""
+    before, after = source.before(start).rstrip()[-1:], source.after(end, 4)
+    if source.language == "python":
+        return before in ("(", ",") and re.match(r"\s*=(?!=)", after) is not None
+    is_labelled = before in ("(", ",", "{", ";", "") and re.match(r"\??:(?![:=])", after) is not None
+    return is_labelled or (source.language == "php" and before == "$")
+
+
+def _role(source: ParsedPart, start: int, end: int, defined: Symbol | None) -> str | None:
+    """None for the definition of a function or a type, which is no use of it."""
+    before, after = source.before(start, 60), source.after(end)
+    if defined and defined.kind != "impl":
+        if defined.kind == "declaration" or defined.signature.startswith("extern "):
+            return "declaration"
+        is_assigned = defined.kind in VALUES and "=" in defined.signature.partition(defined.name)[2]
+        return "assignment" if is_assigned else None
+    if source.imports.around(start):
+        return "import"
+    language = source.language
+    if re.search(r"\bnew\s+(?:\w+\.)*\Z", before) or (_CALL.match(after) and not source.types.around(start)):
+        return "call"
+    if source.types.around(start) or _BEFORE_A_TYPE.search(before):
+        return "type"
+    if language == "csharp" and re.match(
+        r"(?:<[\w\s,<>?\[\]]*>)?[ \t]+(?!(?:is|as|in|switch|with)\b)\w", after
+    ):
+        return "type"
+    if _ASSIGNMENT.match(after) and not (language == "python" and _is_key(source, start, end)):
+        return "assignment"
+    if language == "bash":
+        return "call" if _COMMAND.search(before) else "use"
+    if language in _CALLS_WITHOUT_BRACKETS and source.text[start].islower():
+        takes_arguments = re.match(r"[?!]? +(?!(?:if|unless|do|and|or|then|else|of|in)\b)[\w\"':@(\[]", after)
+        return "call" if takes_arguments or before.endswith((".", "|> ")) else "use"
+    is_decorator = before.endswith("@") and language != "ruby"
+    takes_a_block = (
+        language in ("kotlin", "swift", "scala") and after.startswith(" {") and source.text[start].islower()
+    )
+    return "call" if is_decorator or takes_a_block else "use"
