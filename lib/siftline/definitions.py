@@ -15,7 +15,7 @@ from siftline.language.units import indented_end
 from siftline.lookup import Mentions, check_time, mentions, replayable
 from siftline.rank import rank
 from siftline.rank.code import file_points, is_declaration, kinds_and_copies, verdict_on
-from siftline.rank.roles import Prospect, Role, worth_parsing
+from siftline.rank.roles import Budget, Prospect, Role
 from siftline.records import Item, Record, diagnostic, stage
 from siftline.text import Skipped, split_lines
 from siftline.tree import HERE, Tree
@@ -48,25 +48,29 @@ def find_definition(
     wanted = parse_name(name)
     files = replayable(source)
     mentioned, others = mentions(files(), wanted, tree, use_index, deadline)
-    found, notices = definitions_among(mentioned, wanted, tree, deadline)
+    found, notices = _definitions_among(mentioned, wanted, deadline)
     if not found:
         from siftline.spellings import near_spellings
 
         near = near_spellings(files(), wanted, tree, use_index, deadline)
         advice = f"; near spellings: {', '.join(near)}" if near else ""
         message = f"no definition of {name.strip()} was found{advice}"
-        notices.append(diagnostic("warning" if near else "info", "no_definition", message, details={"near": near}))
+        notices.append(
+            diagnostic("warning" if near else "info", "no_definition", message, details={"near": near})
+        )
     kinds = kinds_and_copies({each.span["path"] for each in found}, tree)
     originals = {each.span["text"] for each in found if "copy" not in kinds[each.span["path"]]}
-    found = [each for each in found if "copy" not in kinds[each.span["path"]] or each.span["text"] not in originals]
+    found = [
+        each for each in found if "copy" not in kinds[each.span["path"]] or each.span["text"] not in originals
+    ]
     verdicts = [verdict_on(Role("definition", True, symbol), kinds[span["path"]]) for span, symbol in found]
     yield from rank([*(each.span for each in found), *others, *notices], top=top, profile=lambda _: verdicts)
 
 
-def definitions_among(
-    mentioned: Mapping[str, Mentions], name: Name, tree: Tree, deadline: float | None
+def _definitions_among(
+    mentioned: Mapping[str, Mentions], name: Name, deadline: float | None
 ) -> tuple[list[Found], list[Record]]:
-    """The definitions in the order of their files, and diagnostics. No file is passed over if there is none."""
+    """The definitions in file order, and diagnostics. Until one is found, no file is passed over."""
     found: list[Found] = []
     notices: list[Record] = []
 
@@ -86,13 +90,16 @@ def definitions_among(
         for path in paths:
             del guesses[path]
 
-    guesses = {path: _best_guess(path, each, name) for path, each in mentioned.items() if not is_document(path)}
+    guesses = {
+        path: _best_guess(path, each, name) for path, each in mentioned.items() if not is_document(path)
+    }
     parse([path for path, best in guesses.items() if best == LIKELY and not may_have_symbols(path)])
     # An owner rules most files out before they are parsed, so then there is no need for a budget.
     if name.owners:
         parse([path for path, best in guesses.items() if best >= POSSIBLE and may_have_symbols(path)])
     else:
-        parse(worth_parsing({path: _prospect(path, best) for path, best in guesses.items()}, tree))
+        prospects = {path: _prospect(path, best) for path, best in guesses.items()}
+        parse(Budget().worth_parsing(prospects, lambda path: mentioned[path].tree.size(path)))
     for least in (POSSIBLE, UNLIKELY):
         if not found:
             parse([path for path, best in guesses.items() if best >= least and may_have_symbols(path)])
@@ -137,14 +144,15 @@ def _defined_in(path: str, mentioned: Mentions, name: Name) -> Iterator[Found]:
         syntax = syntax_of(part) if of_file else None
         lines = split_lines(part.text) if part.text is part.code or part.cell else split_lines(text)
         if syntax is None or not syntax.is_parsed:
-            yield from (Found(span, None) for span in _guessed(path, part, lines, name))
+            yield from (Found(mentioned.origin | span, None) for span in _guessed(path, part, lines, name))
             continue
         reach = 0
         for symbol in syntax.symbols:
             # A constructor is shown with its class.
             if name.is_of(symbol, path) and symbol.line > reach:
                 span = _span(path, part, lines, symbol.first_line, symbol.line, symbol.end_line, name)
-                yield Found(span | {"symbol": symbol.qualified}, symbol)
+                span["symbol"] = symbol.qualified
+                yield Found(mentioned.origin | span, symbol)
                 if symbol.kind not in ("namespace", "module") and not is_declaration(symbol):
                     reach = symbol.end_line
 
@@ -167,4 +175,6 @@ def _span(path: str, part: Part, lines: list[str], first: int, line: int, last: 
         "text": "\n".join(lines[first - 1 : last]),
         "ranges": [(shift + at, shift + at + len(name.word)) for at in name.places(lines[line - 1])],
     }
-    return span | {"cell": part.cell} if part.cell else span
+    if part.cell:
+        span["cell"] = part.cell
+    return span

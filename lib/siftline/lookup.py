@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from time import monotonic
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from siftline.errors import SiftlineError
 from siftline.language.names import Name
@@ -18,6 +18,8 @@ class Mentions(NamedTuple):
     """The lines of one file that have the name."""
 
     tree: Tree
+    origin: Record
+    """The keys that tell a later stage which tree that is."""
     lines: list[int]
     texts: list[str]
 
@@ -35,7 +37,7 @@ def mentions(
     count = 0
     for item in batches(match(source, query, tree=tree, use_index=use_index, deadline=deadline)):
         if isinstance(item, Hits):
-            hits = item.records()[0], item.lines, item.texts
+            hits = item._replace(lines=item.lines[:1], texts=item.texts[:1]).records()[0], item.lines, item.texts
         elif isinstance(item, dict) and item["type"] == "span":
             hits = item, [item.get("line", 1)], [item["text"]]
         else:
@@ -44,13 +46,17 @@ def mentions(
         first, lines, texts = hits
         if "path" not in first:
             raise SiftlineError("invalid_input", "a name is looked up in files, and not in piped text")
-        of_file = found.setdefault(first["path"], Mentions(tree.of(first), [], []))
+        of_file = found.setdefault(first["path"], Mentions(tree.of(first), _origin(first), [], []))
         of_file.lines.extend(lines)
         of_file.texts.extend(texts)
         if (count := count + len(lines)) > MAX_LINES:
             message = f"{name.word} is on over {MAX_LINES:,} lines; name a folder or a type of file"
             raise SiftlineError("too_many_mentions", message)
     return found, others
+
+
+def _origin(hit: Record) -> Record:
+    return cast(Record, {key: value for key, value in hit.items() if key in ("commit", "encoding")})
 
 
 def replayable(source: Iterable[Item]) -> Callable[[], Iterable[Item]]:

@@ -25,6 +25,8 @@ from siftline.workers import in_parallel
 
 _FILES_PER_TASK = 4
 _MAX_CHOICES = 5
+_SURE_POINTS = 1000
+"""More than any kind of file can lose."""
 
 
 class _File(NamedTuple):
@@ -69,22 +71,25 @@ def find_references(
     standing = {path: file_points(of_file) for path, of_file in kinds.items()}
     candidates = [each for file in files for each in file.candidates]
     targets, choices = _targets(wanted, candidates, standing)
-    bases = defaultdict(list)
+    bases: defaultdict[str, list[str]] = defaultdict(list)
     for type_name, its_bases in (each for file in files for each in file.bases):
         bases[type_name] += its_bases
     resolver = Resolver(wanted, targets, candidates, bases)
     spans = []
-    for file in sorted(files, key=lambda file: -standing[file.unit.path]):
+    for file in files:
         for span, on_line in file.lines:
             sure = [use for use in on_line if resolver.is_sure(use, file.unit)]
             span["sure"] = bool(sure) and "copy" not in kinds[file.unit.path]
             if on_line:
                 span["role"] = (sure or on_line)[0].role
-            spans.append(span)
-    yield from sorted(spans, key=lambda span: not span["sure"])
+            span["score"] = standing[file.unit.path] + (_SURE_POINTS if span["sure"] else 0)
+            span["reasons"] = ["sure" if span["sure"] else "by name only", *(kinds[file.unit.path] or ["source"])]
+            spans.append(mentioned[file.unit.path].origin | span)
+    yield from sorted(spans, key=lambda span: -span["score"])
     yield from others
     if choices:
-        message = f"no use is sure, as {len(choices):,} definitions have this name: {', '.join(choices[:_MAX_CHOICES])}"
+        listed = ", ".join(choices[:_MAX_CHOICES])
+        message = f"no use is marked sure, as {len(choices):,} things have this name; ask for one: {listed}"
         yield diagnostic("warning", "ambiguous_name", message, details={"names": choices[:_MAX_CHOICES]})
     yield summary("references", uses=len(spans), sure=sum(1 for span in spans if span["sure"]))
 
@@ -92,7 +97,7 @@ def find_references(
 def _targets(
     name: Name, candidates: list[Candidate], standing: dict[str, float]
 ) -> tuple[list[Candidate], list[str]]:
-    """The definitions that a name means. If it could mean several things, there are none, but names for each."""
+    """The definitions that a name means; or, if it could mean several things, a fuller name for each."""
     named = [each for each in candidates if name.is_of(each.symbol, each.unit.path)]
 
     def precedence(each: Candidate) -> tuple[object, ...]:
@@ -166,12 +171,12 @@ def _without_a_parser(path: str, mentioned: Mentions, name: Name) -> Iterator[tu
     for line, text in zip(mentioned.lines, mentioned.texts, strict=True):
         ranges = [(at, at + len(name.word)) for at in name.places(text)]
         if ranges and not COMMENT_LINE.match(text):
-            role = "call" if text.startswith("(", ranges[0][1]) else "use"
-            yield (
-                _span(path, line, text)
-                | {"ranges": ranges, "role": "import" if IMPORT_LINE.match(text) else role},
-                [],
-            )
+            span = _span(path, line, text)
+            span["ranges"] = ranges
+            span["role"] = "call" if text.startswith("(", ranges[0][1]) else "use"
+            if IMPORT_LINE.match(text):
+                span["role"] = "import"
+            yield span, []
 
 
 def _span(path: str, line: int, text: str) -> Record:

@@ -14,9 +14,9 @@ IMPORT_LINE = re.compile(
 )
 COMMENT_LINE = re.compile(r"\s*(?://|/\*(?!.*\*/\s*\S)|\*(?:[ \t/]|$)|#(?:[ \t#](?!\s*define)|$)|--\s|<!--)")
 _KEYWORD = re.compile(
-    r"(?:^|[\s(\"])(?:def|class|func(?: \([^()]*\))?|function\*?|fn|fun|sub|proc|procedure|subroutine|interface|"
-    r"trait|module|type|typealias|object|record|protocol|def(?:module|p|n|un|macrop?)|macro_rules!|#\s*define|"
-    r"const|let|va[rl]|data|newtype|message|rpc)\s+(?:self\.)?$"
+    r"(?:^|[\s(\"])(?:def|class|func(?: \([^()]*\))?|function\*?|fn|fun|sub|proc|procedure|subroutine|"
+    r"interface|trait|module|type|typealias|object|record|protocol|def(?:module|p|n|un|macrop?)|"
+    r"macro_rules!|#\s*define|const|let|va[rl]|data|newtype|message|rpc)\s+(?:self\.)?$"
 )
 _TAG = re.compile(r"\b(?:struct|enum|union)\s+$")
 _TYPED = re.compile(

@@ -129,7 +129,7 @@ class Receivers:
         return (self._member(owner, step) if owner else "") or self._by_spelling(step)
 
     def _by_spelling(self, step: Step) -> str:
-        """A capital marks a type, but in Go and C# it marks a function too. Go makes a `Pot` with `NewPot`."""
+        """A capital marks a type, but in Go and C# a function too. Go makes a `Pot` with `NewPot`."""
         if step.is_called and not step.is_new and self.source.language in ("go", "csharp"):
             return step.name[3:] if step.name.startswith("New") else ""
         return step.name if step.name.lstrip("_$")[:1].isupper() else ""

@@ -59,7 +59,7 @@ class Candidate(NamedTuple):
         return bool(self.function_around) or self.symbol.signature.startswith("local ")
 
     def identity(self) -> tuple[str, str]:
-        """Equal for overloads, for a declaration and its definition, and for the branches of a conditional."""
+        """Equal for overloads, for a declaration and its definition, and for both arms of an `#if`."""
         unit = self.unit
         if unit.family in _ONE_NAMESPACE and not self.is_private:
             return unit.family, self.symbol.qualified
@@ -149,7 +149,8 @@ class Resolver:
         ]
         top_level = [each for each in kin if not each.owner]
         if use.receiver is None and use.role != "import":
-            if own := [each for each in top_level if each.unit.path == unit.path]:
+            own = [each for each in top_level if each.unit.path == unit.path]
+            if own:
                 return own
         shared = [each for each in top_level if not each.is_private]
         if use.statement:

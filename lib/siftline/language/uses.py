@@ -1,4 +1,4 @@
-"""The uses of a name in one file, each with its role and with what the file says of where the name is from."""
+"""The uses of a name in one file, each with its role and with what the file says of its origin."""
 
 import re
 from collections.abc import Iterator

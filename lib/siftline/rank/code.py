@@ -13,7 +13,14 @@ from siftline.text import Skipped
 from siftline.tree import HERE, Tree
 
 # A definition in a test still comes before a use in source, and nothing lifts vendored code above either.
-_FILE_POINTS = {"example": -10, "document": -12, "test": -20, "copy": -150, "generated": -200, "vendored": -200}
+_FILE_POINTS = {
+    "example": -10,
+    "document": -12,
+    "test": -20,
+    "copy": -150,
+    "generated": -200,
+    "vendored": -200,
+}
 _ROLE_POINTS = {"use": 5, "import": 3, "comment": 1}
 _DEFINITION = 100
 _PART_OF_A_NAME = 10

@@ -5,7 +5,7 @@ The parser decides what is a definition. A guess from the hit's own line only sa
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from siftline.language.guesses import COMMENT_LINE, IMPORT_LINE, LIKELY, POSSIBLE, REACH, UNLIKELY, guess
@@ -58,6 +58,19 @@ _USE, _IN_IMPORT, _IN_COMMENT = Role("use"), Role("import"), Role("comment")
 
 def roles(hits: Sequence[Record], standing: Mapping[str, float], tree: Tree = HERE) -> list[Role]:
     """The role of each record. Among equally likely files, those of higher `standing` are parsed first."""
+    by_commit: defaultdict[str | None, list[int]] = defaultdict(list)
+    for at, hit in enumerate(hits):
+        by_commit[hit.get("parent") or hit.get("commit")].append(at)
+    found = [_USE] * len(hits)
+    budget = Budget()
+    for places in by_commit.values():
+        of_commit = _roles([hits[at] for at in places], standing, tree, budget)
+        for at, role in zip(places, of_commit, strict=True):
+            found[at] = role
+    return found
+
+
+def _roles(hits: Sequence[Record], standing: Mapping[str, float], tree: Tree, budget: "Budget") -> list[Role]:
     found = [_by_its_line(hit.get("text", "")) for hit in hits]
     words: defaultdict[str, list[tuple[int, _Word]]] = defaultdict(list)
     for at, hit in enumerate(hits):
@@ -79,7 +92,8 @@ def roles(hits: Sequence[Record], standing: Mapping[str, float], tree: Tree = HE
         path: Prospect(*max((word.whole, word.guess) for _, word in of_file), standing.get(path, 0))
         for path, of_file in words.items()
     }
-    confirmed = dict(in_parallel(parse, worth_parsing(prospects, tree)))
+    chosen = budget.worth_parsing(prospects, lambda path: tree.of(hits[words[path][0][0]]).size(path))
+    confirmed = dict(in_parallel(parse, chosen))
     for path, of_file in words.items():
         for place, (at, word) in enumerate(of_file):
             symbol = confirmed[path][place] if path in confirmed else None
@@ -94,27 +108,32 @@ def definition_promise(path: str, text: str, ranges: Ranges | None) -> int:
     return max((word.guess for word in _words(path, text, ranges)), default=UNLIKELY)
 
 
-def worth_parsing(prospects: Mapping[str, Prospect], tree: Tree) -> list[str]:
-    """The files that fit the budgets, the likeliest first."""
-    chosen = []
-    spent = spent_on_uses = 0
-    for path in sorted(prospects, key=prospects.__getitem__, reverse=True):
-        whole, likelihood, _ = prospects[path]
-        if spent > (PARSE_BYTES if whole else PARSE_BYTES_FOR_PARTS):
-            break
-        if likelihood < POSSIBLE and spent_on_uses > PARSE_BYTES_FOR_USES:
-            continue
-        if not path or not may_have_symbols(path) or is_document(path):
-            continue
-        try:
-            size = tree.size(path)
-        except OSError:
-            continue
-        spent += size
-        if likelihood < POSSIBLE:
-            spent_on_uses += size
-        chosen.append(path)
-    return chosen
+class Budget:
+    """The bytes that one search may parse. Stored symbols count too, so that they never change an answer."""
+
+    def __init__(self) -> None:
+        self._spent = self._spent_on_uses = 0
+
+    def worth_parsing(self, prospects: Mapping[str, Prospect], size_of: Callable[[str], int]) -> list[str]:
+        """The files that fit, the likeliest first."""
+        chosen = []
+        for path in sorted(prospects, key=prospects.__getitem__, reverse=True):
+            whole, likelihood, _ = prospects[path]
+            if self._spent > (PARSE_BYTES if whole else PARSE_BYTES_FOR_PARTS):
+                break
+            if likelihood < POSSIBLE and self._spent_on_uses > PARSE_BYTES_FOR_USES:
+                continue
+            if not path or not may_have_symbols(path) or is_document(path):
+                continue
+            try:
+                size = size_of(path)
+            except (OSError, Skipped):
+                continue
+            self._spent += size
+            if likelihood < POSSIBLE:
+                self._spent_on_uses += size
+            chosen.append(path)
+        return chosen
 
 
 def _by_its_line(text: str) -> Role:

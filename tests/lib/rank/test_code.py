@@ -65,26 +65,17 @@ def test_without_a_grammar_the_line_decides(tree, sh):
     assert ranked(sh, "pour") == [("a.pl", 2, "definition not parsed source"), ("a.pl", 1, "use source")]
 
 
-def test_only_files_that_may_define_the_name_are_parsed(tree, monkeypatch):
-    lines = {"a.py": "x = pour()", "b.py": "def pour(): pass", "c.c": "struct pour *p;"}
-    root = tree({f"d/{path}": text for path, text in lines.items()}) / "d"
-    parsed, symbols = [], roles.symbols
-    monkeypatch.setattr(roles, "symbols", lambda path, text: parsed.append(path) or symbols(path, text))
-    hits = [
-        {
-            "type": "span",
-            "path": path,
-            "line": 1,
-            "text": text,
-            "ranges": [(text.find("pour"), text.find("r", text.find("pour")) + 1)],
-        }
-        for path, text in lines.items()
-    ]
-    assert [verdict.reasons[:2] for verdict in as_code(hits, tree=DiskTree(str(root)))][1] == [
-        "definition",
-        "function",
-    ]
-    assert parsed == ["b.py"]
+def test_a_line_that_looks_like_a_use_does_not_overrule_the_parser(tree, sh):
+    tree({"a.js": "pour();\nconst tea = 1, pot = tea || function pour() {};\n"})
+    assert ranked(sh, "-w pour")[0] == ("a.js", 2, "definition function source")
+
+
+def test_past_the_budget_the_line_decides(tree, monkeypatch):
+    root = tree({"d/a.py": "def pour(): pass", "d/tests/b.py": "def pour(): pass"}) / "d"
+    monkeypatch.setattr(roles, "PARSE_BYTES", 1)
+    hit = {"type": "span", "line": 1, "text": "def pour(): pass", "ranges": [(4, 8)]}
+    verdicts = as_code([hit | {"path": "tests/b.py"}, hit | {"path": "a.py"}], tree=DiskTree(str(root)))
+    assert [verdict.reasons[1] for verdict in verdicts] == ["not parsed", "function"]
 
 
 def test_hand_written_records_get_reasons():

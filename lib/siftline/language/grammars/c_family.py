@@ -45,10 +45,11 @@ _ARGUMENTS = r"\((?:[^(){};]|\((?:[^(){};]|\([^(){};]*+\))*+\))*+\)"
 _PREPROCESSING = (
     # `int __init f(void)`, `char __user *p`
     r"__(?<=[ \t*\n]__)(?<!define[ \t]__)(?<!struct __)(?<!union __)(?<!enum __)"
-    r"(?![su]\d|[lb]e\d|int|u?int\d|\w*_t\b|[a-z]*sum)[a-z_]++(?=[ \t\r\n]+[*a-zA-Z_])",
+    r"(?![su]\d|[lb]e\d|int|u?int\d|\w*_t\b|[a-z]*sum|builtin)[a-z_]++(?=[ \t\r\n]+[*a-zA-Z_])",
     # `__printf(1, 2) void f()`, and `__releases(lock)` between the parameters and the body
     r"__(?<=[ \t\n]__)(?<!define[ \t]__)"
-    rf"(?:(?:acquires|releases|must_hold|attribute__) ?{_ARGUMENTS}|[a-z_]++\([^()\n]*+\)(?=[ \t]++[a-zA-Z]))",
+    rf"(?:(?:acquires|releases|must_hold|attribute__) ?{_ARGUMENTS}|"
+    r"[a-z_]++\([^()\n]*+\)(?=[ \t]++[a-zA-Z]|\r?\n(?:static|int|void|extern)\b))",
     # A comment in the middle of a macro would end it.
     r"/\*(?:[^*\n]|\*(?!/)|(?<=\\)\n){0,2000}+\*/(?=[ \t]*+\S)",
     # A second branch that ends in mid-statement repeats what the first began.
@@ -84,7 +85,7 @@ _CPP_MASK = "|".join(
         r"(?=\s++(?:(?:void|bool|int|inline|static|constexpr|const|explicit|virtual|friend|auto|"
         r"template|namespace|class|struct|enum|typedef|using|extern|public|private|protected)\b|[/#}]))",
         # `void f() const LOCKS_EXCLUDED(mu) {`
-        rf"\)(?:\s++(?:const|noexcept|override))*+((?:\s++[A-Z][A-Z0-9]*+_[A-Z0-9_]++(?:{_ARGUMENTS})?)++)"
+        rf"\)(?:\s*+(?:const|noexcept|override|&))*+((?:\s++[A-Z][A-Z0-9]*+_[A-Z0-9_]++(?:{_ARGUMENTS})?)++)"
         r"(?=\s*+[{:])",
     )
 )

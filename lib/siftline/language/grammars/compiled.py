@@ -124,7 +124,9 @@ CSHARP = Language(
         "parameter": Form("field", when=inside("parameter_list", **inside("record_declaration"))),
     },
     decorators="attribute_list",
-    strings="string_literal_content string_content verbatim_string_literal raw_string_content character_literal",
+    strings=(
+"string_literal_content string_content verbatim_string_literal raw_string_content character_literal"
+),
     imports="using_directive",
     types="base_list type_argument_list nullable_type array_type",
     parameters="parameter_list implicit_parameter",

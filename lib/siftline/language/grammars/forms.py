@@ -53,7 +53,7 @@ class Language(NamedTuple):
     """Functions, with or without a name."""
     mask: str = ""
     """A regex for what derails the grammar, such as macros. It is blanked out before looking for symbols:
-    the groups of a match if it has any, else all of it."""
+    the unnamed groups of a match if it has any, else all of it."""
     macros: Rule | None = None
     """A rule for the `token_tree` nodes that hold definitions, which are parsed in their turn."""
     nesting: str = ""

@@ -58,6 +58,7 @@ _SHARED = {
         {
             "any": [
                 has("right", _CALLABLE),
+                {"has": {"field": "right", "kind": "assignment_expression", **has("right", _CALLABLE)}},
                 {**_EXPORTED, "not": has("right", "identifier unary_expression assignment_expression")},
             ]
         },

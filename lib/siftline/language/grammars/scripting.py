@@ -106,7 +106,16 @@ PHP = Language(
     parameters="formal_parameters",
     scopes="function_definition method_declaration anonymous_function arrow_function",
     # The grammar knows only what lies between the tags.
-    mask=r"\A(?s:.+?)(?=<\?php)|\?>(?<![\"']\?>)(?![\"'])(?s:.*?)(?:<\?(?:php|=)|\Z)",
+    mask="|".join(
+        (
+            r"\A(?!<\?php)(?s:.+?)(?=<\?php)",
+            r"\?>(?s:.*?)(?:<\?(?:php|=)|\Z)",
+            # Strings and comments are stepped over, by matching them with an empty group.
+            r"(?s:'(?:[^'\\]|\\.)*+'|\"(?:[^\"\\]|\\.)*+\"|/\*.*?(?:\*/|\Z))()",
+            r"<<<[\"']?(?=(?P<tag>\w++))(?s:.*?)(?:\n\s*(?P=tag)\b|\Z)()",
+            r"(?://|#(?!\[))(?:[^?\n]|\?(?!>))*+()",
+        )
+    ),
     programs="php",
 )
 
