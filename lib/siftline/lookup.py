@@ -37,7 +37,11 @@ def mentions(
     count = 0
     for item in batches(match(source, query, tree=tree, use_index=use_index, deadline=deadline)):
         if isinstance(item, Hits):
-            hits = item._replace(lines=item.lines[:1], texts=item.texts[:1]).records()[0], item.lines, item.texts
+            hits = (
+                item._replace(lines=item.lines[:1], texts=item.texts[:1]).records()[0],
+                item.lines,
+                item.texts,
+            )
         elif isinstance(item, dict) and item["type"] == "span":
             hits = item, [item.get("line", 1)], [item["text"]]
         else:

@@ -28,6 +28,9 @@ class Record(TypedDict, total=False):
     before: list[str]
     after: list[str]
     symbol: str
+    role: str
+    sure: bool
+    cell: int
     score: float
     reasons: list[str]
     focus: list[int]

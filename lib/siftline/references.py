@@ -83,7 +83,10 @@ def find_references(
             if on_line:
                 span["role"] = (sure or on_line)[0].role
             span["score"] = standing[file.unit.path] + (_SURE_POINTS if span["sure"] else 0)
-            span["reasons"] = ["sure" if span["sure"] else "by name only", *(kinds[file.unit.path] or ["source"])]
+            span["reasons"] = [
+                "sure" if span["sure"] else "by name only",
+                *(kinds[file.unit.path] or ["source"]),
+            ]
             spans.append(mentioned[file.unit.path].origin | span)
     yield from sorted(spans, key=lambda span: -span["score"])
     yield from others
@@ -91,7 +94,7 @@ def find_references(
         listed = ", ".join(choices[:_MAX_CHOICES])
         message = f"no use is marked sure, as {len(choices):,} things have this name; ask for one: {listed}"
         yield diagnostic("warning", "ambiguous_name", message, details={"names": choices[:_MAX_CHOICES]})
-    yield summary("references", uses=len(spans), sure=sum(1 for span in spans if span["sure"]))
+    yield summary("references", uses=len(spans), sure_uses=sum(1 for span in spans if span["sure"]))
 
 
 def _targets(

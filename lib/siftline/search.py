@@ -22,7 +22,7 @@ from siftline.walk import Scope
 if TYPE_CHECKING:
     from siftline.chunk.chunking import Unit
 
-KINDS = ("pattern", "syntax", "files", "ask")
+KINDS = ("pattern", "syntax", "files", "ask", "definition", "references")
 DEFAULT_ANSWERS = 10
 
 
@@ -36,7 +36,7 @@ class Search(NamedTuple):
     kind: str = "pattern"
     """`pattern` finds the query, and `syntax` takes its one pattern as code. `files` only lists.
 
-    `ask` answers the subject by meaning.
+    `ask` answers the subject by meaning. `definition` and `references` take it as a name.
     """
     subject: str = ""
     language: str | None = None
@@ -126,6 +126,14 @@ def _select(source: Iterable[Item], search: Search, tree: Tree) -> Stream:
         from siftline.match.syntax import match_syntax
 
         return match_syntax(source, search.query.patterns[0], language=search.language, tree=tree)
+    if search.kind == "definition":
+        from siftline.definitions import find_definition
+
+        return find_definition(source, search.subject, tree=tree, top=None, use_index=search.scope.use_index)
+    if search.kind == "references":
+        from siftline.references import find_references
+
+        return find_references(source, search.subject, tree=tree, use_index=search.scope.use_index)
     if search.kind == "ask":
         from siftline.ask import ask
 

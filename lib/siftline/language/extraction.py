@@ -49,7 +49,9 @@ def masked(text: str, language: str) -> str:
 def _blanked_groups(found: re.Match[str]) -> str:
     text, offset = found[0], found.start()
     named = found.re.groupindex.values()
-    groups = [span for number, span in enumerate(found.regs) if number and number not in named and span[0] >= 0]
+    groups = [
+        span for number, span in enumerate(found.regs) if number and number not in named and span[0] >= 0
+    ]
     for start, end in groups or [found.span()]:
         text = text[: start - offset] + blanked(found.string[start:end]) + text[end - offset :]
     return text

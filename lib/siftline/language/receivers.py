@@ -74,7 +74,8 @@ def _opening(text: str) -> int:
 def _chain_at(text: str) -> list[Step]:
     """The expression at the start of a text, if it is a chain and nothing more."""
     lead = re.match(r"(?:await |try |&(?:mut )?|(new)\b[ (]*)*", text)
-    at, steps = lead.end() if lead else 0, []
+    at = lead.end() if lead else 0
+    steps: list[Step] = []
     while step := _STEP.match(text, at):
         at = step.end()
         is_called = text.startswith(("(", "{"), at)

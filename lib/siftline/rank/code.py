@@ -6,8 +6,8 @@ from functools import cache
 
 from siftline.language.kinds import file_kinds
 from siftline.language.symbols import Symbol
-from siftline.rank.verdict import Verdict
 from siftline.rank.roles import Role, roles
+from siftline.rank.verdict import Verdict
 from siftline.records import Record
 from siftline.text import Skipped
 from siftline.tree import HERE, Tree

@@ -125,8 +125,8 @@ CSHARP = Language(
     },
     decorators="attribute_list",
     strings=(
-"string_literal_content string_content verbatim_string_literal raw_string_content character_literal"
-),
+        "string_literal_content string_content verbatim_string_literal raw_string_content character_literal"
+    ),
     imports="using_directive",
     types="base_list type_argument_list nullable_type array_type",
     parameters="parameter_list implicit_parameter",
