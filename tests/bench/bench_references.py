@@ -2,8 +2,8 @@
 
     python tests/bench/bench_references.py [--names 60] [--show 5] LANGUAGE TREE
 
-The server must be on PATH: pyright-langserver for python, typescript-language-server for typescript, gopls for
-go. Functions, methods and types are drawn at random from what the server lists, and each is asked for as a
+The server must be on PATH: pyright-langserver for python, typescript-language-server for typescript, gopls
+for go. Functions, methods and types are drawn at random from the server's list, and each is asked for as a
 user would: `name`, or `Owner.name` for a method. Lines are compared. Left out of the server's answer are the
 definitions of the name, which are no uses. Mentions in comments and strings, by Pygments, are counted apart.
 """
@@ -183,8 +183,9 @@ def main():
     print(
         f"{root.name}: {len(answers)} names, {count['uses']} uses; recall {recall:.3f} "
         f"({count['given_found'] / count['given']:.3f} with comments and strings); "
-        f"precision {precision:.3f} of {count['sure']} sure, which are {count['right'] / count['given']:.0%} of "
-        f"the uses; precision {count['given_found'] / count['all']:.3f} of all"
+        f"precision {precision:.3f} of {count['sure']} sure, "
+        f"which are {count['right'] / count['given']:.0%} of the uses; "
+        f"precision {count['given_found'] / count['all']:.3f} of all"
     )
     sys.exit(0 if recall >= RECALL and precision >= PRECISION else "a target was missed")
 
