@@ -5,6 +5,7 @@ goes to the first position where it fits. That never backtracks. Most globs are 
 none of it, and pathspec translates the runs that have a negated or wide bracket expression.
 """
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -12,14 +13,17 @@ from functools import cached_property, lru_cache, partial
 from itertools import accumulate, starmap
 from typing import Any
 
+import stringzilla
+
 from siftline.walk.glob_syntax import CharSet, Piece, Segment, Syntax, parse
 
 _Run = tuple[int, Callable[[Any], object]]
 """A width, and a test of that many characters or names."""
 
 _MAX_SPELLINGS = 64
-_MAX_SUFFIXES = 24
-"""Up to this many suffixes, one `endswith` is faster than looking for each in the joined paths."""
+_MANY_PATHS = 200
+_MAX_ENDINGS = 24
+"""Up to this many endings, one `endswith` is faster than looking for each in the joined paths."""
 
 
 def _fits(runs: Sequence[_Run], items: Sequence[str]) -> bool:
@@ -199,18 +203,28 @@ class GlobList:
         return sorted(each for each in found if each[1]) if found else found
 
     @cached_property
-    def _suffixes(self) -> tuple[str, ...] | None:
-        """All that the globs ask for, if that is a few endings which need no spelling."""
-        if self._syntax.fold_case or any(glob.suffixes is None for glob in self.globs):
-            return None
-        suffixes = tuple({suffix for glob in self.globs for suffix in glob.suffixes or ()})
-        is_plain = all(suffix.isascii() for suffix in suffixes)
-        return suffixes if is_plain and len(suffixes) <= _MAX_SUFFIXES else None
+    def _endings(self) -> tuple[str, ...] | None:
+        """All that the globs ask for, if that is a few suffixes and names which need no spelling."""
+        endings: set[str] = set()
+        for glob in self.globs:
+            if glob.suffixes is None and (glob.name is None or glob.anchored):
+                return None
+            endings.update([f"/{glob.name}"] if glob.suffixes is None else glob.suffixes)
+        is_plain = not self._syntax.fold_case and "".join(endings).isascii()
+        return tuple(endings) if is_plain and len(endings) <= _MAX_ENDINGS else None
 
     def select(self, folder: str, paths: Sequence[str]) -> list[str]:
         """The paths that any glob matches, in order."""
-        if (suffixes := self._suffixes) is not None:
-            return [path for path in paths if path.endswith(suffixes)]
+        if (endings := self._endings) is not None:
+            names = self._by_name
+            if len(paths) > _MANY_PATHS and len(endings) > 4:
+                joined = os.fsencode("\0".join(paths) + "\0")
+                endings = tuple(
+                    end for end in endings if stringzilla.contains(joined, end.lstrip("/") + "\0")
+                )
+            if names and endings:
+                return [path for path in paths if path.endswith(endings) or path in names]
+            return [path for path in paths if path.endswith(endings)] if endings else []
         found = self.matches(folder, paths)
         if len(found) <= 1:
             return found[0][1] if found else []

@@ -10,7 +10,7 @@ from siftline.tree import Tree
 from siftline.walk.filters import PathFilter, without
 from siftline.walk.ignore_sources import seen_from_root
 from siftline.walk.scope import Scope
-from siftline.walk.steps import Placed, SortKeys, event
+from siftline.walk.steps import Placed, SortKey, by_segment, event
 
 _NAME_ORDERS: dict[str | None, Callable[[str], bytes]] = {
     "path": os.fsencode,
@@ -156,14 +156,10 @@ class Selection:
         self.counts["files"] += len(paths)
         return paths
 
-    def sort_key(self, files: list[str], placed: Placed, *, nested: bool) -> SortKeys | None:
+    def sort_key(self, files: list[str], placed: Placed, *, nested: bool) -> SortKey | None:
         """How to order a directory's names or, if `nested`, a subtree's paths. None is plain order."""
         if not (order := self._name_order):
             return None
         if "".join(files).isascii() and all(name.isascii() for name, _ in placed):
-            return _by_segment if nested else None
-        return lambda paths: list(map(order, _by_segment(paths)))
-
-
-def _by_segment(paths: list[str]) -> list[str]:
-    return [path.replace("/", "\0") for path in paths]
+            return by_segment if nested else None
+        return lambda path: order(by_segment(path))
