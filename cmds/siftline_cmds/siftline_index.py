@@ -21,8 +21,10 @@ NO_WATCH = Flag("--no-watch", "End that process, and start none again. The index
 STATUS = Flag("--status", "Show its size, its age, what has changed and whether it is watched.")
 LIST = Flag("--list", "Show every index, with its size and last use.")
 CLEAR = Flag("--clear", "Remove it, and stop watching the tree.")
+HISTORY = Flag("--history", "Index Git's history, for `siftline --history`. Only new commits are read.")
 GROUPS = [
-    Group("What to do, in place of only building the index", None, WATCH, NO_WATCH, STATUS, LIST, CLEAR)
+    Group("What to do, in place of only building the index", None, WATCH, NO_WATCH, STATUS, LIST, CLEAR),
+    Group("What to index, in place of the files", None, HISTORY),
 ]
 
 
@@ -40,6 +42,12 @@ def siftline_index(line: CommandLine, tree: Tree, console: Console) -> int:
         raise usage_error("name one tree at most, and none with --list")
     path = line.operands[0] if line.operands else "."
     shown = printable(os.path.realpath(path))
+    if line.has(HISTORY):
+        if given not in ([], [WATCH], [CLEAR]):
+            raise usage_error("--history goes alone, or with --watch or --clear")
+        _index_history(path, console, clear=CLEAR in given)
+        if WATCH not in given:
+            return 0
     if LIST in given:
         _list(console)
     elif STATUS in given:
@@ -56,7 +64,7 @@ def siftline_index(line: CommandLine, tree: Tree, console: Console) -> int:
         from siftline.index.build import refresh
 
         started = time.monotonic()
-        with _progress_bar() as progress:
+        with _progress_bar("files") as progress:
             files, read = refresh(path, progress=progress)
         if WATCH in given:
             marks.watch(path)
@@ -65,15 +73,33 @@ def siftline_index(line: CommandLine, tree: Tree, console: Console) -> int:
     return 0
 
 
+def _index_history(path: str, console: Console, *, clear: bool) -> None:
+    from siftline.git import Git
+    from siftline.history import indexing
+
+    if not os.path.isdir(path):
+        raise SiftlineError("path_not_found", f"{path} is not a directory; name one in a repository")
+    git, started = Git.at(path, bare=True), time.monotonic()
+    if clear:
+        outcome = "index of history removed" if indexing.clear(git) else "no index of history"
+    else:
+        with _progress_bar("commits") as progress:
+            commits, read, lacking = indexing.refresh(git, progress)
+        outcome = f"{commits:,} commits, {read:,} read, {time.monotonic() - started:.1f} s"
+        if lacking:
+            outcome += f"; {lacking:,} left out, since this partial clone lacks their files"
+    console.print(f"{printable(git.top)}: {outcome}")
+
+
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+def _progress_bar(unit: str) -> Iterator[Callable[[int, int], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
     from tqdm import tqdm
 
     tqdm.monitor_interval = 0  # Its thread would keep the build from forking.
-    with tqdm(unit=" files", leave=False) as bar:
+    with tqdm(unit=f" {unit}", leave=False) as bar:
 
         def progress(done: int, total: int) -> None:
             bar.total = total

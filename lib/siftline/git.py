@@ -20,6 +20,9 @@ _VARIABLES = {
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "",  # For a Git that is older than the variable above: no transport is allowed.
     "SIFTLINE_GIT_EMPTY": "",
+    # A series of diffs takes a fifth less time if glibc does not hand memory back after each one.
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
 }
 _SETTINGS = (
     "core.fsmonitor=",  # Before Git 2.36, `false` would be the name of a program.

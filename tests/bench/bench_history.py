@@ -46,7 +46,7 @@ def history_times(repository, scratch, patterns, repeats):
     here = partial(run, cwd=repository, env={"XDG_CACHE_HOME": cache.name})
     commits = int(here("git rev-list --count HEAD").output)
     built = here(["siftline-index", "--history"])
-    size = sum(path.stat().st_size for path in Path(cache.name).rglob("*.db"))
+    size = sum(path.stat().st_size for path in Path(cache.name).rglob("*.history"))
     title = f"{Path(repository).name}: {commits:,} commits, index {built.seconds:.1f} s, {size / 1e6:.0f} MB"
     header(title, "Pattern", "Commits", "git log -G, s", "No index, s", "Indexed, s")
     times = []

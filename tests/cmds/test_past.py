@@ -90,7 +90,7 @@ def test_history_is_headed_by_its_commits(ids, sh):
     assert "2 commits, 2 read" in sh("siftline-index --history").out
     assert "2 commits, 0 read" in sh("siftline-index --history").out
     assert sh(f"cd src; siftline {search}").lines == expected
-    assert "history" in sh("siftline-index --list").out
+    assert os.getcwd() in sh("siftline-index --list").out
     assert "removed" in sh("siftline-index --history --clear").out
 
 

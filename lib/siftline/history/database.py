@@ -1,9 +1,9 @@
-"""The index of a repository's history: `history/KEY.db` in the cache, an SQLite database.
+"""The index of a repository's history: `index/KEY.history` in the cache, an SQLite database.
 
     blocks    the text and origins of `Changes`, each with a checksum
     commits   for each commit, once for its patch and once for its message: the blocks that hold it
     orders    for a tip, the `Step`s that read its whole history in order, so that Git need not list it
-    facts     the repository, and what its patches depend on besides the commits
+    facts     what the patches depend on besides the commits
 
 A commit's id fixes its changes, so no entry goes stale when branches move or are rewritten.
 """
@@ -16,12 +16,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple, Self
 
-import stringzilla
-
-from siftline.cache import cache_path
 from siftline.git import Git
 from siftline.history.changes import Origins
 from siftline.history.commits import Range
+from siftline.index import store
 
 FORMAT = f"1 {sys.byteorder} {sys.implementation.cache_tag}"
 SCHEMA = """
@@ -49,12 +47,12 @@ class Step(NamedTuple):
 
 def database_path(git: Git) -> str:
     # The working tree is the key, and not the objects' folder, since its attributes decide what is binary.
-    return cache_path("history", f"{checksum(os.fsencode(git.top)):016x}.db")
+    return store.index_path(git.top) + ".history"
 
 
 def checksum(data: bytes) -> int:
     """It fits SQLite's signed integers."""
-    return int(stringzilla.hash(data)) >> 1
+    return store.checksum(data) >> 1
 
 
 def conditions(git: Git, folders: Iterable[str]) -> int:

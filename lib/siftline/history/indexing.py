@@ -1,26 +1,23 @@
-"""Builds and extends the index of a repository's history, and removes those that are of no more use."""
+"""Builds and extends the index of a repository's history."""
 
 import fcntl
 import marshal
 import os
-import sqlite3
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import NamedTuple
 
-from siftline.cache import cache_dir, cache_path
 from siftline.errors import SiftlineError
 from siftline.git import Git
 from siftline.history.changes import Changes
 from siftline.history.commits import Range, in_batches
 from siftline.history.database import DAMAGE, SCHEMA, Database, Step, checksum, conditions, database_path
 from siftline.history.patches import Lacking, read_changes
+from siftline.index import catalog
 from siftline.workers import in_parallel
 
 _EVERY_BRANCH = ("--branches", "--tags", "--remotes", "--glob=refs/siftline")
 _BYTES_PER_TRANSACTION = 16 << 20
-_UNUSED_DAYS = 90
 
 
 class Refreshed(NamedTuple):
@@ -31,21 +28,11 @@ class Refreshed(NamedTuple):
     """How many were left out, since the clone lacks their objects."""
 
 
-class Stored(NamedTuple):
-    """One index in the cache."""
-
-    root: str
-    commits: int
-    bytes: int
-    last_used: float
-    file: str
-
-
 def refresh(git: Git, progress: Callable[[int, int], None] | None = None) -> Refreshed:
     """Index the commits of HEAD and of every branch and tag. Only new ones are read."""
-    cache_dir("history")
+    catalog.note_use(git.top)
     path = database_path(git)
-    with open(f"{path}.lock", "wb") as lock:
+    with open(os.open(f"{path}.lock", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:
             try:
@@ -55,36 +42,19 @@ def refresh(git: Git, progress: Callable[[int, int], None] | None = None) -> Ref
                 refreshed = _refresh(git, progress)
         except DAMAGE as error:
             raise SiftlineError("index_not_written", f"cannot write the index at {path}: {error}") from None
-    for stored in stored_indexes():
-        if not os.path.isdir(stored.root) or stored.last_used < time.time() - _UNUSED_DAYS * 86_400:
-            _remove(stored.file, with_lock=True)
+    catalog.prune()
     return refreshed
 
 
 def clear(git: Git) -> bool:
     """Remove a repository's index, and say whether there was one."""
     existed = os.path.exists(path := database_path(git))
-    _remove(path, with_lock=True)
+    _remove(path)
     return existed
 
 
-def stored_indexes() -> Iterator[Stored]:
-    """A damaged one has an empty root."""
-    folder = cache_path("history")
-    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
-        if name.endswith(".db"):
-            with suppress(OSError):
-                status, facts = os.stat(path := os.path.join(folder, name)), {}
-                with suppress(*DAMAGE), closing(sqlite3.connect(path)) as sql:
-                    facts = dict(
-                        sql.execute("SELECT name, value FROM facts WHERE name IN ('root', 'commits')")
-                    )
-                root = os.fsdecode(facts.get("root", b""))
-                yield Stored(root, facts.get("commits", 0), status.st_size, status.st_mtime, path)
-
-
-def _remove(path: str, *, with_lock: bool = False) -> None:
-    for suffix in ("", "-wal", "-shm", *([".lock"] if with_lock else [])):
+def _remove(path: str) -> None:
+    for suffix in ("", "-wal", "-shm"):
         with suppress(FileNotFoundError):
             os.remove(path + suffix)
 
@@ -97,7 +67,7 @@ def _refresh(git: Git, progress: Callable[[int, int], None] | None) -> Refreshed
         total = writer.list_wanted(Range(git, (head,) if head else _EVERY_BRANCH), Range(git, _EVERY_BRANCH))
         read, lacking = writer.store_new(messages=False, progress=progress)
         writer.store_new(messages=True, progress=None)
-        writer.finish(head, total - lacking)
+        writer.finish(head)
     return Refreshed(total, read, lacking)
 
 
@@ -112,7 +82,6 @@ class _Writer:
                 self._sql.execute(f"DELETE FROM {table}")
         self._folders = set(database.folders())
         self._uncommitted = 0
-        self._set("root", os.fsencode(self._git.top))
         self._commit()
 
     def _set(self, name: str, value: object) -> None:
@@ -186,7 +155,7 @@ class _Writer:
         self._sql.executemany("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?)", rows)
         return len(rows)
 
-    def finish(self, head: str, commits: int) -> None:
+    def finish(self, head: str) -> None:
         sql = self._sql
         sql.execute("DELETE FROM orders")
         if sql.execute("DELETE FROM commits WHERE key NOT IN (SELECT key FROM wanted)").rowcount:
@@ -199,6 +168,5 @@ class _Writer:
             steps = [tuple(step) if isinstance(step, Step) else step for step in plan]
             row = messages, head, self._database.shallow_sum, marshal.dumps(steps)
             sql.execute("INSERT INTO orders VALUES (?, ?, ?, ?)", row)
-        self._set("commits", commits)
         self._commit()
         sql.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")

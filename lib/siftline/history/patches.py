@@ -14,7 +14,7 @@ RENAME_LIMIT = 1000
 """Git's default: a commit that adds and deletes more files than this is not searched for inexact renames."""
 
 _BLOCK_BYTES = 256 << 10
-_PIECE_BYTES = 1 << 20
+_PIECE_BYTES = 256 << 10
 # No field holds a NUL, and the full stop keeps the last NUL from the start of a line. So a line starts with a
 # NUL only where a commit starts.
 _FORMAT = "--format=%x00%H%x00%P%x00%aI%x00%an%x00%s%x00%B.%x00"

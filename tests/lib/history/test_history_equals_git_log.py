@@ -11,7 +11,8 @@ from random_history import git, grow
 from siftline.git import Git
 from siftline.history import history, patches
 from siftline.history.database import Database, database_path
-from siftline.history.indexing import refresh, stored_indexes
+from siftline.history.indexing import refresh
+from siftline.index import catalog
 from siftline.match import Query, match
 from siftline.tree import HERE
 from siftline.walk import Scope
@@ -116,7 +117,7 @@ def test_the_index_of_a_repository_that_is_gone_is_removed(indexed, sh):
     refresh(Git.at("gone"))
     sh("rm -rf gone")
     refresh(Git.at("."))
-    assert [stored.root for stored in stored_indexes()] == [Git.at(".").top]
+    assert [entry.root for entry in catalog.entries()] == [Git.at(".").top]
 
 
 def test_the_scope_keeps_paths_out_in_every_commit(tree, sh):
