@@ -17,11 +17,12 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict lib cmds
 
-# make bench TREE=path/to/a/large/tree
+# make bench TREE=path/to/a/large/tree REPOSITORIES='clones with long histories'
 bench: setup
 	$(BIN)/python tests/bench/bench_search.py $(or $(TREE),$(error name a tree: make bench TREE=DIR))
 	$(BIN)/python tests/bench/bench_mcp.py $(TREE)
 	$(BIN)/python tests/bench/bench_features.py $(TREE)
+	$(BIN)/python tests/bench/bench_history.py --tree $(TREE) $(addprefix --repository ,$(or $(REPOSITORIES),.))
 	$(BIN)/python tests/bench/bench_meaning.py $(TREE)
 
 # make eval EVAL=path/to/labelled/data

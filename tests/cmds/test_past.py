@@ -66,11 +66,13 @@ def test_every_search_gives_what_a_checkout_would_and_so_does_its_pipeline(ids, 
 def test_paths_start_at_the_working_directory_wherever_that_is(ids, sh, tmp_path_factory):
     assert sh("cd src; siftline --rev v1 -l boil . ../gone").lines == ["../gone/notes.md", "kettle.py"]
     assert sh("siftline --rev v1 --changed main -l .").lines == ["gone/notes.md", "src/kettle.py"]
-    assert sh("git clone -q --bare . $XDG_CACHE_HOME/b; cd $XDG_CACHE_HOME/b; siftline --rev v1 -l heat").lines == [
-        "src/kettle.py"
-    ]
+    assert sh(
+        "git clone -q --bare . $XDG_CACHE_HOME/b; cd $XDG_CACHE_HOME/b; siftline --rev v1 -l heat"
+    ).lines == ["src/kettle.py"]
     here, elsewhere = os.getcwd(), tmp_path_factory.mktemp("elsewhere")
-    piped = sh(f"cd {elsewhere}; walk --rev v1 {here}/src | match heat | chunk --unit symbol | render --links")
+    piped = sh(
+        f"cd {elsewhere}; walk --rev v1 {here}/src | match heat | chunk --unit symbol | render --links"
+    )
     link = f"https://github.com/shop/tea/blob/{ids[0]}/src/kettle.py#L1-L2"
     assert piped.lines[0] == f"{here}/src/kettle.py:1:def boil(water):\t{link}"
 
@@ -128,7 +130,11 @@ def test_history_is_read_as_files_are(tree, sh):
 
 @pytest.mark.parametrize(
     ("option", "cause"),
-    [("--depth=1", "is shallow"), ("--filter=blob:none", "partial clone"), ("--filter=tree:0", "partial clone")],
+    [
+        ("--depth=1", "is shallow"),
+        ("--filter=blob:none", "partial clone"),
+        ("--filter=tree:0", "partial clone"),
+    ],
 )
 def test_a_clone_says_what_it_lacks_and_fetches_nothing(ids, sh, option, cause):
     sh(f"git config uploadpack.allowFilter 1; git clone -q {option} file://$PWD .git/part")

@@ -1,7 +1,8 @@
-"""Lines of history, under a heading for each commit, with `+` or `-` before a line that it added or removed."""
+"""Lines of history, under a heading for each commit, with `+` or `-` before an added or removed one."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
+from operator import itemgetter
 
 from siftline.records import HIT_TYPES, Item, Record, unbatch
 from siftline.render.style import Style
@@ -39,7 +40,7 @@ def by_commit(items: Iterable[Item], style: Style, tally: Tally, grep: Printer) 
 
 def _commits(spans: Iterable[Record], style: Style, grep: Printer) -> Iterator[str]:
     lines_style = style._replace(format="grep", budget=None, heading=False, stats=False)
-    for _, group in groupby(spans, lambda span: span.get("commit")):
+    for group in map(itemgetter(1), groupby(spans, lambda span: span.get("commit"))):
         first = next(group)
         # Context is merged within one version of a file, so each side is printed apart.
         sides = groupby(chain([first], group), lambda span: span.get("change"))

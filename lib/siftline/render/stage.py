@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from siftline.errors import SiftlineError
 from siftline.records import Item
+from siftline.render.commits import by_commit, starts_with_history
 from siftline.render.style import FORMATS, Style
 from siftline.render.tally import Tally
 
@@ -26,6 +27,12 @@ def render(source: Iterable[Item], style: Style = Style(), tally: Tally | None =
 
 
 def _text(items: Iterator[Item], style: Style, tally: Tally) -> Iterable[str]:
+    if style.format in ("grep", "markdown", "ranked"):
+        is_history, items = starts_with_history(items)
+        if is_history:
+            from siftline.render.grep import grep
+
+            return by_commit(items, style, tally, grep)
     if style.budget is not None:
         from siftline.render.budget import within_budget
 
