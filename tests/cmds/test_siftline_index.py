@@ -64,3 +64,13 @@ def test_builds_at_once_a_kill_and_a_full_disk_leave_right_answers(tree, sh):
     assert (full.status, "cannot write the index" in full.err) == (2, True)
     assert store.files_of(".") == stored
     assert sh("siftline needle").out == expected
+
+
+def test_later_builds_remove_the_indexes_of_trees_that_are_gone_or_unused(tree, sh):
+    here = tree({"gone/a": "tea\n", "old/a": "tea\n", "used/a": "tea\n", "new/a": "tea\n"})
+    sh("siftline-index gone; siftline-index old; siftline-index used; rm -r gone")
+    for path in store.files_of("old") + store.files_of("used"):
+        os.utime(path, (0, 0))
+    sh("siftline tea used; siftline-index new")
+    assert [line.split()[-1] for line in sh("siftline-index --list").lines] == [f"{here}/new", f"{here}/used"]
+    assert store.files_of("old") == store.files_of("gone") == []

@@ -1,22 +1,27 @@
 import json
+import mmap
 import os
 import random
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import random_text
+from changing_tree import WORDS, change, plant
 from siftline.index import signatures, store
 from siftline.index.build import refresh
 from siftline.index.plan import ANYTHING, plan
 from siftline.index.reader import Index
 from siftline.match import Query, Reading, Strict, match
+from siftline.match.contents import ContentSearch
 from siftline.pattern import compile_query
-from siftline.tree import stamps
+from siftline.records import Files
+from siftline.tree import HERE, stamps
 from siftline.walk import Scope, walk
 
-WORDS = ["alpha", "bravo", "KETTLE", "kettle", "日本語です", "zulu_9"]
 SCOPES = [
     Scope(),
     Scope(),
@@ -27,66 +32,10 @@ SCOPES = [
 SCOPES += [Scope(dirs=True, trace=True), Scope(dirs=True, trace=True, sort="utf-16", parents=False)]
 
 
-def content(rng):
-    body = "".join(" ".join(rng.sample(WORDS, rng.randint(0, 2))) + "\n" for _ in range(rng.randint(0, 4)))
-    odd = [b"\0", b"\xff", b"x" * 300, b"\r", b"filler\n" * 9000]
-    if rng.random() < 0.1:
-        return body.encode(rng.choice(["utf-16", "utf-8-sig"]))
-    return (rng.choice(odd) if rng.random() < 0.3 else b"") + body.encode()
-
-
-def change(rng):
-    """Do one of the things that happen to a tree."""
-    files = sorted(path for path in Path().rglob("*") if path.is_file() and not path.is_symlink())
-    dirs = sorted(path for path in Path().rglob("*") if path.is_dir())
-    folder = rng.choice([Path(), *dirs])
-    new = folder / f"f{rng.randrange(10**6)}.{rng.choice(['txt', 'log'])}"
-    file = rng.choice(files)
-    action = rng.choice(
-        ["edit", "disguise", "add", "mkdir", "delete", "rename", "swap", "ignore", "link", "refresh"]
-    )
-    if action == "edit":
-        file.write_bytes(content(rng))
-    elif action == "disguise":
-        before = file.stat()
-        file.write_bytes(file.read_bytes().replace(b"alpha", b"bravo").replace(b"kettle", b"zulu_9"))
-        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
-    elif action == "add":
-        new.write_bytes(content(rng))
-    elif action == "mkdir":
-        new.mkdir()
-        (new / "a.txt").write_bytes(content(rng))
-    elif action == "delete" and len(files) > 5:
-        file.unlink()
-    elif action == "rename":
-        file.rename(new)
-    elif action == "swap":
-        for old, name in (("p", "swap"), ("q", "p"), ("swap", "q")):
-            os.rename(old, name)
-    elif action == "ignore":
-        rules = rng.sample(["*.log", "!*.log", "q/", "a.txt", "/p/r", "f1*"], 2)
-        (folder / rng.choice([".gitignore", ".ignore"])).write_text("\n".join(rules))
-    elif action == "link":
-        new.symlink_to("a.txt")
-    elif action == "refresh":
-        refresh(".")
-
-
 def candidates_for(index, query):
     needs = plan(compile_query(query).tree)
     blocks = None if needs == ANYTHING else index.blocks(needs)
     return None if blocks is None else sorted({index.paths[index.block_files[block]] for block in blocks})
-
-
-def plant(tree, rng):
-    tree(
-        {
-            f"{folder}{name}": content(rng)
-            for folder in ("", "p/", "q/", "p/r/")
-            for name in ("a.txt", "b.log", "r-c")
-        }
-    )
-    refresh(".")
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -187,3 +136,94 @@ def test_damage_anywhere_changes_no_answer(tree):
         assert [list(match(walk(), query)) for query in queries] == expected
         refresh(".")
         assert all(segment.is_whole() for segment in Index.open(".").segments)
+
+
+RACING_WRITER = """
+import itertools, os, sys
+for turn in itertools.count():
+    text = "pad\\n" * (turn % 7 * 1000) + "filler of some length\\n" * 9000 + f"needle {turn % 7}\\n"
+    with open("../draft", "w") as file:
+        file.write(text)
+    os.replace("../draft", sys.argv[1])
+"""
+
+
+def test_a_file_that_is_being_saved_is_read_as_one_of_its_versions(tree):
+    os.chdir(tree({"t/a": "filler of some length\n" * 9000 + "needle 0\n"}) / "t")
+    writer = subprocess.Popen([sys.executable, "-c", RACING_WRITER, "a"])
+    try:
+        for turn in range(150):
+            if turn % 10 == 0:
+                refresh(".")
+            (hit,) = [record for record in match(walk(), Query(["needle"])) if record["type"] == "span"]
+            assert hit["line"] == 9001 + 1000 * int(hit["text"].split()[1])
+    finally:
+        writer.kill()
+        writer.wait()
+
+
+def test_offsets_are_not_used_on_a_file_that_was_saved_after_its_stamp_was_taken(tree):
+    tree({"a": "needle\n", "b": "filler of some length\n" * 9000 + "needle\n"})
+    refresh(".")
+    search = ContentSearch(compile_query(Query(["needle"])), Query(["needle"]), Reading(), HERE, True)
+    candidates = search.filter.narrow(Files("", ["a", "b"]))
+    assert candidates.extents[1]
+    tree({"b": "new\n" * 30_000 + "needle\n"})
+    assert [hits.lines for hits in search.candidates(candidates)] == [[1], [30_001]]
+
+
+def test_a_file_written_through_a_memory_map_is_not_stale(tree):
+    tree({"a": "alpha\n"})
+    with open("a", "r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+        mapped[:5] = b"bravo"
+        refresh(".")
+        mapped[:5] = b"delta"
+        assert next(match(walk(), Query(["delta"])))["type"] == "span"
+    refresh(".")
+    assert next(match(walk(), Query(["delta"])))["type"] == "span"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("udp", ["three"]),
+        ("RESUME", ["upper"]),
+        ("(?i)resume", ["lower", "upper"]),
+        ("[A-Z]{4}-[0-9]{4}", ["ticket"]),
+        (r"[A-Z]{4}-\d{4}", ["ticket", "wide"]),
+    ],
+)
+def test_short_words_letter_case_and_shapes_narrow_the_candidates(tree, pattern, expected):
+    texts = {"three": "udp", "upper": "RESUME", "lower": "resume", "ticket": "BREW-2041", "wide": "BREW-٢٠٤١"}
+    tree({name: f"{text}\n" for name, text in texts.items()})
+    refresh(".")
+    assert candidates_for(Index.open("."), Query([pattern])) == expected
+
+
+def test_the_planner_never_rules_out_a_shape_that_matches(tree):
+    rng = random.Random(0)
+    tree({f"f{n}": "".join(rng.choices("AAAAbb0000077-_ é٣", k=300)) + "\n" for n in range(150)})
+    refresh(".")
+    pieces = [
+        "[A-Z]",
+        "[a-z]",
+        "[0-9]",
+        r"\d",
+        "[0-7]",
+        "-",
+        "A",
+        "7",
+        r"\w",
+        "[-_]",
+        ".",
+        r"\b",
+        "(A|[0-9])",
+    ]
+    narrowed = 0
+    for _ in range(400):
+        parts = [rng.choice(pieces) + rng.choice(["", "{2}", "{3}", "+", "{1,2}", "?"]) for _ in range(5)]
+        parts.insert(rng.randint(1, 4), rng.choice(["[0-9]{3}", r"\d{4}", "[A-Z]{3}[0-9]{4,}"]))
+        query = Query(["".join(parts)], case=rng.choice(["sensitive", "insensitive"]), count_only=True)
+        assert list(match(walk(), query)) == list(match(walk(), query, use_index=False)), query
+        narrowed += candidates_for(Index.open("."), query) is not None
+    assert narrowed > 20
