@@ -64,7 +64,7 @@ def test_every_search_gives_what_a_checkout_would_and_so_does_its_pipeline(ids, 
 
 
 def test_paths_start_at_the_working_directory_wherever_that_is(ids, sh, tmp_path_factory):
-    assert sh("cd src; siftline --rev v1 -l boil . ../gone").lines == ["../gone/notes.md", "kettle.py"]
+    assert sh("cd src; siftline --rev v1 -l boil . ../gone").lines == ["kettle.py", "../gone/notes.md"]
     assert sh("siftline --rev v1 --changed main -l .").lines == ["gone/notes.md", "src/kettle.py"]
     assert sh(
         "git clone -q --bare . $XDG_CACHE_HOME/b; cd $XDG_CACHE_HOME/b; siftline --rev v1 -l heat"

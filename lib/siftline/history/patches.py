@@ -52,22 +52,17 @@ def read_changes(
     screen: Screen | None = None,
 ) -> Iterator[Changes | Lacking]:
     """The lines that the commits changed under `paths`, or with `messages` the lines of their messages."""
-    options = ["--no-patch"] if messages else [*_PATCH, "--", *paths]
     if not messages and git.is_partial():
         whole = _with_all_objects(git, commits, paths)
         if len(whole) < len(commits):
             yield Lacking(len(commits) - len(whole))
         commits = whole
-    with git.start(
-        "diff-tree",
-        "--stdin",
-        "--root",
-        "--always",
-        "--encoding=UTF-8",
-        _FORMAT,
-        *options,
-        stdin=_listed(commits),
-    ) as process:
+    common = "--stdin", "--encoding=UTF-8", _FORMAT
+    if messages:
+        command = ["log", *common, "--no-walk=unsorted", "--"]
+    else:
+        command = ["diff-tree", *common, "--root", "--always", *_PATCH, "--", *paths]
+    with git.start(*command, stdin=_listed(commits)) as process:
         yield from _Parser(messages, screen).blocks(process.output)
         process.finish()
 
