@@ -25,6 +25,8 @@ from siftline.workers import in_parallel
 
 _FILES_PER_TASK = 4
 _MAX_CHOICES = 5
+_FOREIGN = -100
+"""Copies, and generated and vendored files, stand below this."""
 _SURE_POINTS = 1000
 """More than any kind of file can lose."""
 
@@ -109,8 +111,10 @@ def _targets(
             len(qualifiers.intersection(name.owners)),
             each.symbol.name == name.written,
             not is_declaration(each.symbol),
-            standing[each.unit.path],
+            standing[each.unit.path] > _FOREIGN,
+            # A method can be asked for by its owner, so a bare name means a function if there is one.
             not each.function_around and not each.owner,
+            standing[each.unit.path],
             not each.is_private,
         )
 

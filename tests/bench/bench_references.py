@@ -4,8 +4,9 @@
 
 The server must be on PATH: pyright-langserver for python, typescript-language-server for typescript, gopls
 for go. Functions, methods and types are drawn at random from the server's list, and each is asked for as a
-user would: `name`, or `Owner.name` for a method. Lines are compared. Left out of the server's answer are the
-definitions of the name, which are no uses. Mentions in comments and strings, by Pygments, are counted apart.
+user would: `name`, or `Owner.name` for a method, after the file's name if two files define that. Lines are
+compared. Left out of the server's answer are the definitions of the name, which are no uses.
+Mentions in comments and strings, by Pygments, are counted apart.
 """
 
 import argparse
@@ -15,7 +16,7 @@ import random
 import re
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -105,9 +106,14 @@ def truth(language, root, paths, options):
     drawn = [each for each in listed if each[2] in kinds and each[1] is not None]
     drawn = [each for each in drawn if not re.match(r"__|constructor$|callback$|$", each[0])]
     random.Random(options.seed).shuffle(drawn)
+    homes = defaultdict(set)
+    for name, owner, _, path, _ in listed:
+        homes[name, owner].add(path)
     found = {}
     for name, owner, _, path, position in drawn:
         asked = f"{owner}.{name}" if owner else name
+        if len(homes[name, owner]) > 1:
+            asked = f"{Path(path).stem}.{asked}"
         if len(found) >= options.names or asked in found:
             continue
         document, context = {"uri": (root / path).as_uri()}, {"includeDeclaration": False}

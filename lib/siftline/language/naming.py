@@ -24,6 +24,7 @@ MAX_LINE = 100_000
 MAX_DEPTH = 32
 """Symbols nested deeper count as part of the one around them."""
 
+_OVERLOAD = ("@overload", "@typing.overload", "@t.overload")
 _NO_OWNERS = ("", "prototype", "this", "module", "exports", "self")
 _NOT_IN_A_NAME = VALUES | {"namespace", "type"}
 
@@ -141,6 +142,8 @@ class Naming:
             kind = "declaration"
         elif kind == "function" and parent and (parent.kind in TYPES or parent.kind == "impl"):
             kind = "method"
+        if self.language == "python" and self.lines.text(max(line - 1, 1)).strip().endswith(_OVERLOAD):
+            kind = "declaration"
         if definition.owner:
             parts.insert(0, definition.owner)
         if owner := next((each for each in reversed(around) if each.kind not in _NOT_IN_A_NAME), None):

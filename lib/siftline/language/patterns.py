@@ -22,7 +22,7 @@ _WILDCARD = re.compile(r"\$\$\$[A-Z_0-9]*|\$\$?[A-Z_][A-Z_0-9]*")
 _STAND_IN = "Wildcard_"
 # Outside a function, `free(p)` is a declaration to C, and `fmt.Println(x)` a conversion to Go.
 _IN_FUNCTION = {"c": "void f() { %s; }", "cpp": "void f() { %s; }", "go": "func f() { %s\n}"}
-_ALIASES = {"c#": "csharp", "golang": "go"}
+_ALIASES = {"c#": "csharp", "golang": "go", "shell": "bash"}
 
 
 def language_named(name: str) -> str:

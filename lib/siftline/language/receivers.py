@@ -55,7 +55,7 @@ def chain_before(source: ParsedPart, at: int) -> list[Step] | None:
         if name is None or len(steps) >= _MAX_STEPS:
             return []
         steps.append(Step(name[3], is_called, bool(name[1])))
-        if name[2] == "@":
+        if name[2] == "@" and source.language == "ruby":
             steps.append(Step("self"))
         text = text[: len(text) - len(name[0])]
     return steps[::-1] or None

@@ -105,7 +105,7 @@ class Resolver:
         self._meant: dict[tuple[str, str | None, str], bool] = {}
 
     def is_sure(self, use: Use, unit: Unit) -> bool:
-        if use.is_local or (self.families and unit.family not in self.families):
+        if use.is_local or use.role == "declaration" or (self.families and unit.family not in self.families):
             return False
         if use.receiver is None:
             for each in self.candidates:

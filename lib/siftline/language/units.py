@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from siftline.language.languages import NOTEBOOK
+from siftline.language.notebooks import cells
 from siftline.language.symbols import FUNCTIONS, TYPES, Symbol, symbols
 from siftline.text import split_lines
 
@@ -19,15 +21,16 @@ def symbol_units(path: str, text: str) -> list[Unit]:
     """Units in order, which hold each line that is not blank exactly once.
 
     A function is one unit. So is a type without methods; one with methods is cut into them and what lies
-    between. The rest, and any file without symbols, is cut into windows.
+    between. The rest, and any file without symbols, is cut into windows. Of a notebook, only the
+    source of the cells is in a unit.
     """
-    return _cut(_standing_alone(symbols(path, text)), split_lines(text))
+    return _cut(_standing_alone(symbols(path, text)), _lines_to_cut(path, text))
 
 
 def enclosing(path: str, text: str, lines: Sequence[int]) -> list[Unit]:
     """For each of `lines`, the innermost whole symbol around it, or else its window."""
     found = _standing_alone(symbols(path, text))
-    units = _cut(found, split_lines(text))
+    units = _cut(found, _lines_to_cut(path, text))
     units += [
         (s.first_line, s.end_line, s.qualified) for s in found if s.kind not in ("heading", "namespace")
     ]
@@ -36,6 +39,15 @@ def enclosing(path: str, text: str, lines: Sequence[int]) -> list[Unit]:
     for unit in units:
         around.update(dict.fromkeys(range(unit[0], unit[1] + 1), unit))
     return [around.get(line) or (line, line, None) for line in lines]
+
+
+def _lines_to_cut(path: str, text: str) -> list[str | None]:
+    """None stands for a line that no unit may hold: a notebook's outputs and metadata."""
+    lines: list[str | None] = list(split_lines(text))
+    if path.lower().endswith(NOTEBOOK) and (of_notebook := cells(text)) is not None:
+        source = {line for cell in of_notebook for line in cell.lines}
+        return [line if number in source else None for number, line in enumerate(lines, 1)]
+    return lines
 
 
 def _standing_alone(found: list[Symbol] | None) -> list[Symbol]:
@@ -50,7 +62,7 @@ def _standing_alone(found: list[Symbol] | None) -> list[Symbol]:
     ]
 
 
-def _cut(found: list[Symbol], lines: list[str]) -> list[Unit]:
+def _cut(found: list[Symbol], lines: list[str | None]) -> list[Unit]:
     units: list[Unit] = []
     done = 0
 
@@ -79,7 +91,8 @@ def _cut(found: list[Symbol], lines: list[str]) -> list[Unit]:
     advance(len(lines), None, whole=False)
     # The brace that closes a class should not stand for the class.
     return [
-        (a, b, None if a == b and lines[a - 1].strip(" \t});") in ("", "end") else n) for a, b, n in units
+        (a, b, None if a == b and (lines[a - 1] or "").strip(" \t});") in ("", "end") else n)
+        for a, b, n in units
     ]
 
 
@@ -96,16 +109,22 @@ def _is_cut_up(found: list[Symbol], at: int) -> bool:
     return False
 
 
-def _windows(lines: list[str], first: int, last: int) -> Iterator[tuple[int, int]]:
+def _windows(lines: list[str | None], first: int, last: int) -> Iterator[tuple[int, int]]:
     """Windows with no blank line at either end, which end at a blank line where one is near."""
+
+    def is_blank(number: int) -> bool:
+        return not (lines[number - 1] or "").strip()
+
     while first <= last:
-        if not lines[first - 1].strip():
+        if is_blank(first):
             first += 1
             continue
         end = min(first + WINDOW - 1, last)
-        if end < last:
-            end = next((at for at in range(end, end - WINDOW // 2, -1) if not lines[at].strip()), end)
-        while not lines[end - 1].strip():
+        if None in (window := lines[first - 1 : end]):
+            end = first + window.index(None) - 1
+        elif end < last:
+            end = next((at for at in range(end, end - WINDOW // 2, -1) if is_blank(at + 1)), end)
+        while is_blank(end):
             end -= 1
         yield first, end
         first = end + 1

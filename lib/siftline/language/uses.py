@@ -105,10 +105,13 @@ def _binds_locally(source: ParsedPart, at: int, word: str) -> bool:
 
 
 def _is_key(source: ParsedPart, start: int, end: int) -> bool:
-    """As in `f(name=1)` and `{name: 1}`, or a parameter of a function that has no body."""
+    """As in `f(name=1)` and `{name: 1}`, or a field where it is declared."""
     before, after = source.before(start).rstrip()[-1:], source.after(end, 4)
     if source.language == "python":
         return before in ("(", ",") and re.match(r"\s*=(?!=)", after) is not None
+    if source.language == "go" and re.search(r"\n\s*(?:\w+, )*\Z", source.before(start)):
+        # A statement never starts with two names in a row, but a struct's field does.
+        return re.match(r":(?!=)|(?:, \w+)* +[\w*\[]", source.after(end)) is not None
     is_labelled = before in ("(", ",", "{", ";", "") and re.match(r"\??:(?![:=])", after) is not None
     return is_labelled or (source.language == "php" and before == "$")
 

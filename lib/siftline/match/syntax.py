@@ -1,43 +1,66 @@
-"""Matches code by its syntax. In: `file` and `span` records. Out: a `span` of whole lines for each match."""
+"""Matches code by its syntax. In: `file` and `span` records. Out: a `span` of whole lines for each match.
+
+Code that matches has every word of the pattern. So `match` first finds the files that have one of them, and
+of those only the parts that have them all are parsed.
+"""
 
 import sys
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
-from typing import Any
+from contextlib import closing
+from itertools import islice
+from typing import Any, cast
 
 from siftline.errors import SiftlineError
-from siftline.language.languages import dialect_of, language_of
-from siftline.language.parser import MAX_CHARACTERS, parse
+from siftline.language.languages import COMPONENTS, NOTEBOOK, language_of, may_have_symbols
+from siftline.language.parser import MAX_CHARACTERS, Extent, Lines, extent, parse
+from siftline.language.parts import Part, parts
 from siftline.language.patterns import CODE_LANGUAGES, compile_pattern, language_named, needed_words
-from siftline.records import STDIN, Item, Record, Severity, batches, diagnostic, stage, summary, unbatch
+from siftline.match.stage import match
+from siftline.pattern import Query
+from siftline.records import (
+    STDIN,
+    Files,
+    Item,
+    Record,
+    Severity,
+    batches,
+    diagnostic,
+    stage,
+    summary,
+    unbatch,
+)
 from siftline.text import Skipped, decode
 from siftline.tree import HERE, Tree
 from siftline.workers import in_parallel
 
-_FILES_A_TASK = 32
+MAX_NESTED = 16
+"""Of matches inside one another, this many get a span. In a long sum, each holds all the rest."""
+_FILES_PER_TASK = 8
 # These describe the span that came in, and would be wrong for a part of it.
 _OF_THE_SPAN = ("before", "after", "url")
+_BY_CONTENT = "by content"
+"""In place of a language, for a file whose name does not tell."""
 
 
 @stage
 def match_syntax(
-    source: Iterable[Item], pattern: str, *, language: str | None = None, tree: Tree = HERE
+    source: Iterable[Item],
+    pattern: str,
+    *,
+    language: str | None = None,
+    tree: Tree = HERE,
+    use_index: bool = True,
 ) -> Generator[Item, None, None]:
     """Find an ast-grep pattern in the files of `language`, or of every language in which it is valid."""
     search = _Search(pattern, language_named(language) if language else None, tree)
     counts: Counter[str] = Counter()
-    unfit: Counter[str] = Counter()
-
-    def tasks() -> Iterator[list[Record]]:
-        for item in batches(source):
-            records = list(unbatch([item]))
-            for at in range(0, len(records), _FILES_A_TASK):
-                yield records[at : at + _FILES_A_TASK]
-
-    for found, searched, passed_over in in_parallel(search.run, tasks()):
-        counts += searched
-        unfit += passed_over
-        yield from found
+    with closing(search.candidates(source, counts, use_index)) as candidates:
+        tasks = iter(lambda: list(islice(candidates, _FILES_PER_TASK)), [])
+        for found, searched in in_parallel(search.run, tasks):
+            counts.update(searched)
+            yield from found
+    unfit = {name: counts[name] for name in CODE_LANGUAGES if counts[name]}
     if unfit and not counts["files"]:
         raise search.invalid(sorted(unfit))
     # Beside hits, that a README was not parsed is no news. Without them, it may be the reason.
@@ -46,19 +69,24 @@ def match_syntax(
         message = f"files not searched for want of a grammar: {counts['unparsed']:,}"
         yield diagnostic(severity, "no_grammar", message)
     if unfit:
-        message = (
-            f"files not searched, as the pattern is not valid {' or '.join(sorted(unfit))}: {unfit.total():,}"
-        )
+        languages, files = " or ".join(sorted(unfit)), sum(unfit.values())
+        message = f"files not searched, as the pattern is not valid {languages}: {files:,}"
         yield diagnostic(severity, "pattern_not_in_language", message)
-    counts["unparsed"] += unfit.total()
+        counts["unparsed"] += files
+    if counts["nested"]:
+        message = f"matches over {MAX_NESTED} deep are shown only inside the others: {counts['nested']:,}"
+        yield diagnostic("warning", "nested_matches_merged", message)
     yield summary("match", **{key: counts[key] for key in ("files", "parsed", "unparsed", "hits")})
 
 
 class _Search:
+    """It counts for the summary and, under a language's name, the files where the pattern is invalid."""
+
     def __init__(self, pattern: str, language: str | None, tree: Tree) -> None:
         self.pattern, self.language, self.tree = pattern, language, tree
         self.words = needed_words(pattern)
         self.rules: dict[str, Any] = {}
+        self.outcomes: dict[str, str] = {}
         if not any(map(self.rule, [language] if language else CODE_LANGUAGES)):
             raise self.invalid([language or "any language"])
 
@@ -74,80 +102,156 @@ class _Search:
             "write one expression, statement or definition, with $NAME for any node and $$$ for several",
         )
 
-    def run(self, records: list[Record]) -> Iterator[tuple[list[Record], Counter[str], Counter[str]]]:
-        """The output for some records, its counts, and the files in which the pattern is not valid."""
+    def outcome(self, path: str) -> str:
+        """The count that a file adds to by its name: `files` if it is searched, none if not asked for."""
+        name = path.rpartition("/")[2]
+        key = name[name.rfind(".") :] if name.rfind(".") > 0 else name
+        if key not in self.outcomes:
+            self.outcomes[key] = self._outcome(name)
+        return self.outcomes[key]
+
+    def _outcome(self, name: str) -> str:
+        language = language_of(name)
+        if name.lower().endswith((*COMPONENTS, NOTEBOOK)):
+            languages = ["python"] if name.lower().endswith(NOTEBOOK) else ["javascript", "typescript"]
+        elif language in CODE_LANGUAGES:
+            languages = [language, _also(name, language)]
+        else:
+            return _BY_CONTENT if language is None and may_have_symbols(name) else "unparsed"
+        asked = [each for each in languages if self.language in (None, each)]
+        if not asked:
+            return ""
+        return "files" if any(map(self.rule, asked)) else asked[0]
+
+    def is_read(self, path: str) -> bool:
+        return self.outcome(path) in ("files", _BY_CONTENT)
+
+    def candidates(
+        self, source: Iterable[Item], counts: Counter[str], use_index: bool
+    ) -> Generator[Record, None, None]:
+        """The records to search, in order, and those to pass on."""
+
+        def counted() -> Iterator[Item]:
+            for item in batches(source):
+                if isinstance(item, Files) and self.words:
+                    outcomes = Counter(map(self.outcome, item.names))
+                    counts.update(outcomes)
+                    # A batch that is left whole lets a watched tree skip to its candidates.
+                    is_mostly_read = 2 * outcomes["files"] > len(item.names)
+                    yield (
+                        item if is_mostly_read else Files(item.prefix, list(filter(self.is_read, item.names)))
+                    )
+                    continue
+                for record in unbatch([item]):
+                    if record["type"] in ("file", "span") and "path" in record:
+                        counts[self.outcome(record["path"])] += 1
+                    # `match` passes on what it does not know, in its place.
+                    yield cast(Record, {"type": "held", "record": record})
+
+        query = Query(self.words[:1] or [""], dialect="fixed", max_count=1, ranges=False)
+        with closing(match(counted(), query, tree=self.tree, use_index=use_index)) as records:
+            for record in records:
+                if record["type"] == "held":
+                    yield cast(Any, record)["record"]
+                elif record["type"] == "span":
+                    yield {"type": "file", "path": record["path"]}
+                elif record["type"] == "diagnostic" and self.outcome(record.get("path", "")) == "files":
+                    counts["files"] -= 1
+                    yield record
+
+    def run(self, records: list[Record]) -> Iterator[tuple[list[Record], Counter[str]]]:
         found: list[Record] = []
         counts: Counter[str] = Counter()
-        unfit: Counter[str] = Counter()
         for record in records:
             if record["type"] in ("file", "span", "stdin"):
                 try:
-                    found += self._search(record, counts, unfit)
+                    found += self._search(record, counts)
                 except Skipped as skipped:
                     found.append(skipped.diagnostic(record.get("path", STDIN)))
             elif record["type"] != "dir":
                 found.append(record)
-        yield found, counts, unfit
+        yield found, counts
 
-    def _search(self, record: Record, counts: Counter[str], unfit: Counter[str]) -> list[Record]:
+    def _search(self, record: Record, counts: Counter[str]) -> list[Record]:
         path = record.get("path", STDIN)
-        language = self.language if path == STDIN else language_of(path)
-        if language is None and path == STDIN:
+        if path == STDIN and self.language is None:
             raise SiftlineError("unknown_language", "text without a file name needs its language named")
-        if language not in CODE_LANGUAGES:
-            counts["unparsed"] += 1
+        if path != STDIN and not self.is_read(path):
             return []
-        if self.language not in (None, language, _also(path, language)):
-            return []
-        text = self._text(record)
-        if path.endswith(".h"):
-            language = self.language or dialect_of(path, text) or language
-        if not (rule := self.rule(language)):
-            unfit[language] += 1
-            return []
-        counts["files"] += 1
-        if not all(word in text for word in self.words):
-            return []
-        text = text.replace("\r\n", "\n")
-        tree = parse(text, language)
-        if tree is None:
-            message = f"too deeply nested to parse, or over {MAX_CHARACTERS:,} characters"
-            raise Skipped("too_large_to_parse", message)
-        counts["parsed"] += 1
-        places = [node.range() for node in tree.find_all(rule)]
+        text = self._text(record).replace("\r\n", "\n")
+        of_file = self._parts(path, text, record)
+        if path == STDIN or self.outcome(path) == _BY_CONTENT:
+            counts["files"] += 1 if of_file else 0
+        spans: list[Record] = []
         record = {**record, "path": STDIN} if record["type"] == "stdin" else record
-        spans = _spans(record, text, [(at.start.line, at.start.index, at.end.index) for at in places])
-        counts["hits"] += len(spans)
+        of_file = [part for part in of_file if all(word in part.code for word in self.words)]
+        for part in of_file:
+            root = parse(part.code, part.language)
+            if root is None:
+                message = f"too deeply nested to parse, or over {MAX_CHARACTERS:,} characters"
+                raise Skipped("too_large_to_parse", message)
+            places = list(map(extent, root.find_all(self.rule(part.language))))
+            shown = text if len(part.text) == len(text) else part.text
+            spans += _spans(record, part, shown, places, counts) if places else ()
+        counts.update(parsed=1 if of_file else 0, hits=len(spans))
         return spans
+
+    def _parts(self, path: str, text: str, record: Record) -> list[Part]:
+        """Those in which the pattern is valid."""
+        language = self.language or language_of(path)
+        if language and (record["type"] != "file" or (self.language and path.endswith(".h"))):
+            found = [Part(language, text, text)]
+        else:
+            found = parts(path, text) or []
+        if found and found[0].language == "c" and self.pattern.lstrip().startswith("#"):
+            # A conditional may reach across the parts.
+            found = [Part("c", text, text)]
+        asked = (part for part in found if self.language in (None, part.language, _also(path, part.language)))
+        return [part for part in asked if part.language in CODE_LANGUAGES and self.rule(part.language)]
 
     def _text(self, record: Record) -> str:
         if record["type"] == "span":
             return record["text"]
         if record["type"] == "stdin":
-            return decode(sys.stdin.buffer.read(4 * MAX_CHARACTERS + 4))
+            return decode(sys.stdin.buffer.read(4 * MAX_CHARACTERS + 4), self.tree.encoding(STDIN))
         return self.tree.of(record).read_text(record["path"])
 
 
 def _also(path: str, language: str) -> str:
     """The other language that a user may take a file to be in."""
-    return "cpp" if path.endswith(".h") else "typescript" if language == "tsx" else language
+    if path.endswith(".h"):
+        return "cpp"
+    return "typescript" if language == "tsx" else language
 
 
-def _spans(record: Record, text: str, places: list[tuple[int, int, int]]) -> list[Record]:
+def _spans(record: Record, part: Part, text: str, places: list[Extent], counts: Counter[str]) -> list[Record]:
     """Matches that cover the same lines share a span."""
     base: Any = {key: value for key, value in record.items() if key not in _OF_THE_SPAN}
+    if part.cell:
+        base["cell"] = part.cell
+    lines, shift = Lines(text), record.get("line", 1) - 1
     spans: dict[tuple[int, int], Record] = {}
-    for row, start, end in places:
-        end = start + len(text[start:end].rstrip("\n"))
-        first = text.rfind("\n", 0, start) + 1
-        line = record.get("line", 1) + row
-        end_line = line + text.count("\n", start, end)
-        if (line, end_line) not in spans:
-            last = text.find("\n", end)
-            whole = text[first:last] if last >= 0 else text[first:]
-            span = base | {"type": "span", "line": line, "end_line": end_line, "text": whole, "ranges": []}
-            spans[line, end_line] = span
-        ranges = spans[line, end_line]["ranges"]
-        if not ranges or ranges[-1][1] <= start - first:
-            ranges.append((start - first, end - first))
+    open_ends: list[int] = []
+    for start, end in places:
+        end = min(end, len(text))
+        while end > start and text[end - 1] == "\n":
+            end -= 1
+        first, last = lines.number(start), lines.number(end)
+        if (first, last) not in spans:
+            while open_ends and open_ends[-1] <= start:
+                open_ends.pop()
+            if len(open_ends) >= MAX_NESTED:
+                counts["nested"] += 1
+                continue
+            open_ends.append(end)
+            spans[first, last] = base | {
+                "type": "span",
+                "line": part.file_line(first) + shift,
+                "end_line": part.file_line(last) + shift,
+                "text": "\n".join(lines.texts[first - 1 : last]),
+                "ranges": [],
+            }
+        ranges, offset = spans[first, last]["ranges"], lines.start(first)
+        if not ranges or ranges[-1][1] <= start - offset:
+            ranges.append((start - offset, end - offset))
     return list(spans.values())
