@@ -125,7 +125,8 @@ def _select(source: Iterable[Item], search: Search, tree: Tree) -> Stream:
     if search.kind == "syntax":
         from siftline.match.syntax import match_syntax
 
-        return match_syntax(source, search.query.patterns[0], language=search.language, tree=tree)
+        pattern, use_index = search.query.patterns[0], search.scope.use_index
+        return match_syntax(source, pattern, language=search.language, tree=tree, use_index=use_index)
     if search.kind == "definition":
         from siftline.definitions import find_definition
 

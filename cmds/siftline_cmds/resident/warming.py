@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from importlib import import_module
 
 from siftline.console import Console
 from siftline.tree import Tree
@@ -31,3 +32,6 @@ def warm_up(tree: Tree) -> Iterator[None]:
     for name, words in (("miku_grep", []), ("siftline_rg", search), ("siftline", search)):
         COMMANDS[name]([name, *words], tree, console)
         yield
+    for module in ("siftline.definitions", "siftline.references", "siftline.spellings"):
+        import_module(module)
+    import_module("siftline.language.symbols").load_parsers()

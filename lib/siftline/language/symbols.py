@@ -25,6 +25,7 @@ __all__ = [
     "imports",
     "is_prose",
     "language_of",
+    "load_parsers",
     "may_have_symbols",
     "placed",
     "symbols",
@@ -107,6 +108,13 @@ def syntax_of(part: Part) -> Syntax:
     syntax = _parsed(part.code, part.language)
     symbol_store.save(entry, (list(map(tuple, syntax.symbols)), *syntax[1:]))
     return syntax
+
+
+def load_parsers() -> None:
+    """Do ahead of time the importing and compiling that a first lookup would have to do."""
+    symbol_store.entry_path("", "")
+    for language in LANGUAGES:
+        _parsed("", language)
 
 
 def _parsed(text: str, language: str) -> Syntax:
