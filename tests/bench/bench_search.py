@@ -1,6 +1,6 @@
-"""Times each command-line interface beside ripgrep, with and without the index, and checks the lines found.
+"""Times each command-line interface beside ripgrep, in each state of the index, and checks the lines found.
 
-usage: bench_search.py TREE [--repeats N] [--only search|startup|index] [--every N]
+usage: bench_search.py TREE [--repeats N] [--only search|startup|index] [--every N] [--modes MODE...]
 """
 
 import argparse
@@ -11,11 +11,14 @@ import shlex
 import shutil
 import sys
 import tempfile
+from collections import defaultdict
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from queries import QUERIES
-from timing import RG, header, mean_ratio, race, row, run
+from timing import RG, header, mean_ratio, race, row, run, watched
 
 
 def miku_request(query):
@@ -25,11 +28,17 @@ def miku_request(query):
     )
 
 
+INTERFACES = ("siftline", "siftline-rg", "miku-grep", "pipe")
+MODES = ("no index", "indexed", "watched")
+
+
 def interfaces(query, cwd, cache):
-    words = ["-i"] * query.ignore_case + ["-e", query.pattern]
+    words = [*(["-i"] if query.ignore_case else []), "-e", query.pattern]
     go = partial(run, cwd=cwd, env={"XDG_CACHE_HOME": cache})
     return {
+        "rg": partial(go, [*shlex.split(RG), *words]),
         "siftline": partial(go, ["siftline", *words]),
+        "siftline-rg": partial(go, ["siftline-rg", *shlex.split(RG)[1:], *words]),
         "miku-grep": partial(go, ["miku-grep"], stdin=miku_request(query).encode()),
         "pipe": partial(go, f"walk | match {shlex.join(words)} | render"),
     }
@@ -40,30 +49,44 @@ def places(output):
 
 
 def search(tree, scratch, options):
-    plain, indexed = f"{scratch}/none", f"{scratch}/indexed"
-    run("siftline-index", tree, {"XDG_CACHE_HOME": indexed})
-    names = ["siftline", "miku-grep", "pipe"]
-    columns = ["rg", *names, *(f"{name}, indexed" for name in names)]
-    header("Search, ms", "Query", "Lines", *columns)
-    times = {column: [] for column in columns}
-    for query in QUERIES[:: options.every]:
-        peer = [*shlex.split(RG), *["-i"] * query.ignore_case, "-e", query.pattern]
-        entrants = {"rg": partial(run, peer, tree), **interfaces(query, tree, plain)}
-        entrants |= {f"{name}, indexed": go for name, go in interfaces(query, tree, indexed).items()}
-        runs = race(entrants, options.repeats)
-        agree = all(runs[name].output == runs[f"{name}, indexed"].output for name in names)
-        agree &= runs["pipe"].output == runs["siftline"].output
-        agree &= places(runs["rg"].output) == places(runs["siftline"].output)
-        for column in columns:
-            times[column].append(runs[column].seconds)
-        label = "-i " * query.ignore_case + query.pattern.replace("|", "\\|")
-        lines = f"{runs['rg'].output.count(10):,}" + ("" if agree else " DIFFERENT")
-        row(f"`{label}`", lines, *(f"{runs[column].seconds * 1000:.0f}" for column in columns))
-    row(
-        "Geometric mean, as a share of rg's",
-        "",
-        *(f"{mean_ratio(times[c], times['rg']):.2f}" for c in columns),
+    """A round takes every query once, so that the resident process has none of them compiled."""
+    queries, caches = QUERIES[:: options.every], {mode: f"{scratch}/{mode}" for mode in options.modes}
+    if "indexed" in caches:
+        run("siftline-index", tree, {"XDG_CACHE_HOME": caches["indexed"]})
+    times, lines, stops_early, differ = defaultdict(list), {}, set(), set()
+    with watched(tree, caches["watched"]) if "watched" in caches else nullcontext():
+        for _, query in itertools.product(range(options.repeats), queries):
+            peer = interfaces(query, tree, scratch)["rg"]()
+            times[query, "rg"].append(peer.seconds)
+            lines[query], outputs = peer.output.count(10), defaultdict(set)
+            for mode, name in itertools.product(caches, INTERFACES):
+                result = interfaces(query, tree, caches[mode])[name]()
+                times[query, mode, name].append(result.seconds)
+                outputs[name].add(result.output)
+            answer, *others = outputs.pop("miku-grep")
+            if any(each["code"] == "max_matches" for each in json.loads(answer)["diagnostics"]):
+                stops_early.add(query)
+            if others or any(places(each) != places(peer.output) for each in set().union(*outputs.values())):
+                differ.add(query)
+    ms = {key: 1000 * median(each) for key, each in times.items()}
+    header(
+        "Search, ms", "Query", "Lines", "rg", *(f"{name}, {mode}" for mode in caches for name in INTERFACES)
     )
+    for query in queries:
+        label = ("-i " if query.ignore_case else "") + query.pattern.replace("|", "\\|")
+        cells = (f"{ms[query, mode, name]:.0f}" for mode in caches for name in INTERFACES)
+        found = f"{lines[query]:,}" + (" DIFFERENT" if query in differ else "")
+        row(f"`{label}`", found, f"{ms[query, 'rg']:.0f}", *cells)
+    header("Times faster than ripgrep, as a geometric mean", "Interface", *caches)
+    groups = [(f"`{name}`", name, queries) for name in INTERFACES]
+    groups[2] = ("`miku-grep`, not stopping early", "miku-grep", [q for q in queries if q not in stops_early])
+    few = [query for query in queries if lines[query] < 1000]
+    groups += [(f"`{name}`, under 1,000 hits", name, few) for name in INTERFACES[:2]]
+    for label, name, some in groups:
+        ratios = (
+            mean_ratio([ms[q, "rg"] for q in some], [ms[q, mode, name] for q in some]) for mode in caches
+        )
+        row(f"{label} ({len(some)} queries)", *(f"{ratio:.2f}" for ratio in ratios))
 
 
 def small_tree(tree, target):
@@ -136,6 +159,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--every", type=int, default=1, help="take only every Nth query")
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
     options = parser.parse_args()
     if not shutil.which("rg"):
         sys.exit("the benchmark needs ripgrep (rg) as its peer")

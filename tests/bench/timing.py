@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from typing import NamedTuple
 
 BIN = os.path.dirname(sys.executable)
@@ -40,6 +41,15 @@ def run(command, cwd=".", env=None, stdin=b"", keep=True):
     if child.returncode not in (0, 1):
         sys.exit(f"exit {child.returncode}: {command}")
     return Run(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), b"".join(chunks))
+
+
+@contextmanager
+def watched(tree, cache):
+    run(["siftline-index", "--watch"], tree, {"XDG_CACHE_HOME": cache})
+    try:
+        yield
+    finally:
+        run(["siftline-index", "--no-watch"], tree, {"XDG_CACHE_HOME": cache})
 
 
 def race(entrants, repeats):
