@@ -1,165 +1,222 @@
 """A query's patterns, ready to be matched against text."""
 
 import re
-from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from siftline.errors import SiftlineError
 from siftline.pattern import nodes
-from siftline.pattern.cases import any_case, ecma_fold, simple_fold
-from siftline.pattern.nodes import Anchor, Chars, Choice, Node, Repeat, invalid_pattern
+from siftline.pattern.nodes import Anchor, Chars, Choice, Node, Repeat, Sequence
+from siftline.pattern.parsing import bounded, parse
 from siftline.pattern.query import Query
 from siftline.pattern.spelling import source
 from siftline.records import Ranges
 
-if TYPE_CHECKING:
-    from siftline.pattern.descent import Parser
-
-MAX_PATTERN_CHARS = 2_000_000
-"""Of all patterns together."""
-MAX_UNROLLED = 100_000
-"""The most characters in one pattern once its counted repeats are written out."""
+_GAP = Repeat(Chars(((0, nodes.LAST_CHAR),)), 0, None)
+_REFERENCE = r"\$(?:\$|\{(\w+)\}|(\w+))"
 
 
 class Pattern:
-    def __init__(self, patterns: Sequence[str], dialect: str, case: str, word: bool) -> None:
-        if sum(map(len, patterns)) > MAX_PATTERN_CHARS:
-            raise invalid_pattern(patterns[0], f"the patterns have over {MAX_PATTERN_CHARS:,} characters")
-        self.ecma = dialect.startswith("ecma")
-        branches, letters = _parse(patterns, dialect, case == "insensitive")
-        if case == "smart" and letters and letters == letters.lower():
-            branches, _ = _parse(patterns, dialect, True)
-        self.tree = branches[0] if len(branches) == 1 else Choice(tuple(branches))
-        self.is_literal = not word and all(map(_is_literal, branches))
-        if word:
-            branches = list(map(_whole_word, branches))
-            self.tree = _whole_word(self.tree)
-        self.branches = branches
-        """One for each pattern."""
+    """The methods that match take the seconds that they may spend, and raise `TimeoutError` after them."""
+
+    def __init__(self, query: Query) -> None:
+        self._query = query
+        self.ecma = query.dialect.startswith("ecma")
+        branches, self._names, _ = parse(query)
+        self._tree = bounded(branches[0] if len(branches) == 1 else Choice(tuple(branches)), query)
+        self.branches = [bounded(branch, query) for branch in branches]
+        """One tree for each pattern."""
+        self._leaves = {node for node in nodes.descendants(self._tree) if not nodes.children(node)}
+        self._sets = [leaf for leaf in self._leaves if isinstance(leaf, Chars)]
+        self.is_literal = all(map(_is_literal, self.branches))
+        """Whether matching cannot run away, so that the standard engine will do and needs no clock."""
+        self._may_be_empty = not nodes.shortest(self._tree)
+        self.has_bytes = any(chars.raw for chars in self._sets)
+        self.is_bytewise = self.has_bytes or (
+            query.verbatim and query.ranges and self._may_be_empty and query.dialect != "pcre"
+        )
+        """Whether a match may start or end inside a character. In ripgrep, an empty one may."""
+        self.is_multiline = query.multiline and (query.dialect == "pcre" or self._touches_line_ends())
+        """Whether a file must be matched as a whole, and not line by line."""
+        self.spans_lines = self.is_multiline or query.null_data
+        """Whether a match may hold a LF."""
+
+    def _touches_line_ends(self) -> bool:
+        if self._query.null_data:
+            return any(nodes.holds(chars, 0) for chars in self._sets)
+        has_anchor = any(
+            isinstance(leaf, Anchor) and leaf.kind in nodes.LINE_ANCHORS for leaf in self._leaves
+        )
+        return has_anchor or any(nodes.holds(chars, 10) for chars in self._sets)
 
     @cached_property
-    def _engine(self) -> Any:
+    def tree(self) -> Node:
+        """What every match is made of, with a gap for each raw byte and for each end of a line."""
+        if not self.has_bytes and not self.spans_lines:
+            return self._tree
+
+        def is_gap(leaf: Node) -> bool:
+            return isinstance(leaf, Chars) and (leaf.raw or (self.spans_lines and nodes.holds(leaf, 10)))
+
+        return nodes.with_leaves(self._tree, lambda leaf: _GAP if is_gap(leaf) else leaf)
+
+    @property
+    def is_beyond_ascii(self) -> bool:
+        """Whether it asks for a character that other encodings spell in another way."""
+        return any(not (chars.raw or nodes.ascii_part(chars.spans)) for chars in self._sets)
+
+    @property
+    def needs_nul(self) -> bool:
+        return Chars(((0, 0),)) in self._sets
+
+    def _compile(self, change: Callable[[Node], Node] | None) -> Any:
+        text = source(nodes.with_leaves(self._tree, change) if change else self._tree)
         if self.is_literal:
-            return re.compile(source(self.tree))
+            return re.compile(text)
         import regex
 
         try:
-            return regex.compile(source(self.tree), regex.VERSION1)
+            return regex.compile(text, regex.VERSION1)
         except (regex.error, RecursionError) as error:
             raise SiftlineError("invalid_pattern", f"the pattern cannot be compiled: {error}") from None
 
-    def finder(self, deadline: float) -> Callable[[str], object]:
-        """A test of one line. It raises `TimeoutError` once `time.monotonic()` passes the deadline."""
-        search = self._engine.search
-        if self.is_literal:
-            return search  # type: ignore[no-any-return]
-        return lambda line: search(line, timeout=_left(deadline))
+    @cached_property
+    def _engine(self) -> Any:
+        if self._query.verbatim and not self.is_literal:
+            from siftline.pattern.raw_bytes import avoiding_invalid
 
-    def ranges(self, line: str, deadline: float, stop: int | None = None) -> Ranges:
-        """Every match from left to right, if none starts at or after `stop`. Raises `TimeoutError`."""
-        engine = self._engine
-        found = engine.finditer(line) if self.is_literal else engine.finditer(line, timeout=_left(deadline))
-        if stop is None or self._may_be_empty:
-            ranges = [match.span() for match in found]
-        else:
-            ranges = []
-            for match in found:
-                ranges.append(match.span())
-                if match.end() >= stop:
-                    break
-        return self._stepping_over_empty(ranges, line, deadline) if self._may_be_empty else ranges
+            return self._compile(avoiding_invalid)
+        return self._compile(None)
 
     @cached_property
-    def _may_be_empty(self) -> bool:
-        return not nodes.shortest(self.tree)
+    def _byte_engine(self) -> Any:
+        from siftline.pattern.raw_bytes import over_bytes
 
-    def _stepping_over_empty(self, ranges: Ranges, line: str, deadline: float) -> Ranges:
-        """Both dialects move one character on after an empty match, where Python tries again in place."""
-        if any(a[0] == a[1] == b[0] for a, b in pairwise(ranges)):
-            ranges, at = [], 0
-            limit = {} if self.is_literal else {"timeout": 0.0}
-            while at <= len(line) and (
-                match := self._engine.search(line, at, **dict.fromkeys(limit, _left(deadline)))
-            ):
-                ranges.append(match.span())
-                at = max(match.end(), match.start() + 1)
+        return self._compile(over_bytes)
+
+    def finder(self, seconds: float) -> Callable[[str], object]:
+        """A test of one line."""
+        if self.is_bytewise:
+            return lambda line: next(self._matches(line, seconds), None)
+        return self._engine.search if self.is_literal else partial(self._engine.search, timeout=seconds)
+
+    def ranges(self, text: str, seconds: float, stop: int | None = None) -> Ranges:
+        """Every match from left to right, if none starts at or after `stop`."""
+        ranges = []
+        for match in self._matches(text, seconds):
+            ranges.append(match.span())
+            if stop is not None and not self._may_be_empty and not self.is_bytewise and match.end() >= stop:
+                break
+        if self.is_bytewise and not text.isascii():
+            from siftline.pattern.raw_bytes import in_characters
+
+            return in_characters(text, ranges)
+        return ranges
+
+    def ranges_of_each(self, lines: Iterable[str], seconds: float) -> list[Ranges]:
+        """`ranges` for many short lines, at half the cost."""
+        if self._may_be_empty or self.is_bytewise:
+            return [self.ranges(line, seconds) for line in lines]
+        find = self._engine.finditer if self.is_literal else partial(self._engine.finditer, timeout=seconds)
+        return [[match.span() for match in found] for found in map(find, lines)]
+
+    def replacements(self, text: str, seconds: float) -> list[str]:
+        """What the query's replacement makes of each match."""
+        parts = self._template
+        return [
+            "".join([part if isinstance(part, str) else match[part] or "" for part in parts])
+            for match in self._matches(text, seconds)
+        ]
+
+    @cached_property
+    def _template(self) -> list[str | int]:
+        """The replacement, as texts and the numbers of groups. An unknown group stands for nothing."""
+        template = self._query.replacement or ""
+        groups = {"": 0} | {name[1:]: number for name, number in self._engine.groupindex.items()}
+        groups |= {name: groups[str(number)] for name, number in self._names.items()}
+        parts: list[str | int] = []
+        at = 0
+        for found in re.finditer(_REFERENCE, template, re.ASCII):
+            name = found[1] or found[2]
+            parts += template[at : found.start()], groups.get(name.lstrip("0"), "") if name else "$"
+            at = found.end()
+        return [part for part in (*parts, template[at:]) if part != ""]
+
+    def _matches(self, text: str, seconds: float) -> Iterator[Any]:
+        engine = self._engine
+        if self.is_bytewise and not text.isascii():
+            from siftline.pattern.raw_bytes import byte_by_byte
+
+            engine, text = self._byte_engine, byte_by_byte(text)
+        found: Iterator[Any] = engine.finditer(text, **self._limit(seconds))
+        if not self._may_be_empty:
+            return found
+        matches = list(found)
+        if any(a.start() == a.end() == b.start() for a, b in pairwise(matches)):
+            matches = list(self._stepping_over_empty(engine, text, monotonic() + seconds))
         if self.ecma:
-            return ranges
-        return [b for a, b in zip([(-1, -1), *ranges], ranges, strict=False) if b[1] != a[1]]
+            return iter(matches)
+        # An empty match does not count just after another match.
+        return iter(matches[:1] + [b for a, b in pairwise(matches) if b.end() != a.end()])
+
+    def _limit(self, seconds: float) -> dict[str, float]:
+        if seconds <= 0:
+            raise TimeoutError
+        return {} if self.is_literal else {"timeout": seconds}
+
+    def _stepping_over_empty(self, engine: Any, text: str, deadline: float) -> Iterator[Any]:
+        """Every dialect moves one character on after an empty match, where Python tries again in place."""
+        at = 0
+        while at <= len(text) and (match := engine.search(text, at, **self._limit(deadline - monotonic()))):
+            yield match
+            at = max(match.end(), match.start() + 1)
+
+    def in_ascii(self, line: str) -> str | None:
+        """A line of ASCII with no CR that the pattern cannot tell from this one, if there is such a line."""
+        odd = "".join(char for char in set(line) if not char.isascii() or char == "\r")
+        if not odd:
+            return line
+        if self.is_bytewise or ("\r" in odd and self._query.crlf):
+            return None
+        if self._query.verbatim and any("\ud800" <= char <= "\udfff" for char in odd):
+            return None
+        import regex
+
+        plain = "".join(chr(code) for code in range(128) if code not in (10, 13))
+        anchors = [leaf for leaf in self._leaves if isinstance(leaf, Anchor)]
+        sets = {source(nodes.ASCII_WORD) if anchor.ascii else r"\w" for anchor in anchors}
+        sets.update(map(source, self._sets))
+        members = [set(regex.findall(f"(?V1){each}", plain + odd)) for each in sets]
+        stand_ins = {tuple(char in each for each in members): char for char in plain}
+        table = {ord(char): stand_ins.get(tuple(char in each for each in members)) for char in odd}
+        return None if None in table.values() else line.translate(table)
 
 
 def compile_query(query: Query) -> Pattern:
-    """Raises `SiftlineError` with the code `invalid_pattern`."""
+    """Raises `SiftlineError` with the code `invalid_pattern` or `invalid_option`."""
     query.check()
-    return _compiled(tuple(query.patterns), query.dialect, query.case, query.word)
+    return _compiled(query._replace(patterns=tuple(query.patterns), targets=(), max_count=None))
 
 
 _compiled = lru_cache(maxsize=16)(Pattern)
 
 
-def _left(deadline: float) -> float:
-    left = deadline - monotonic()
-    if left <= 0:
-        raise TimeoutError
-    return left
-
-
-def _parse(patterns: Sequence[str], dialect: str, ignore_case: bool) -> tuple[list[Node], str]:
-    """The patterns' trees, and the characters that they spell out."""
-    fold = (ecma_fold if dialect.startswith("ecma") else simple_fold) if ignore_case else None
-    branches: list[Node] = []
-    letters = []
-    groups = 0
-    known: dict[str, Chars] = {}
-    for text in patterns:
-        if dialect.endswith("fixed") or _METACHARACTERS.isdisjoint(text):
-            if "\n" in text and not dialect.startswith("ecma"):
-                raise invalid_pattern(
-                    text, "it holds a newline, but one line is matched at a time; use -e for each"
-                )
-            for char in set(text).difference(known):
-                chars = Chars(((ord(char), ord(char)),))
-                known[char] = any_case(chars, fold) if fold else chars
-            branches.append(nodes.Sequence(tuple(map(known.__getitem__, text))))
-            letters.append(text)
-        else:
-            if dialect == "ecma":
-                from siftline.pattern.ecma import EcmaParser
-
-                parser: Parser = EcmaParser(text, fold, groups)
-            else:
-                from siftline.pattern.rust import RustParser
-
-                parser = RustParser(text, fold, groups, extended=dialect == "regex")
-            branches.append(parser.parse())
-            letters += parser.letters
-            groups = parser.groups
-        if _unrolled(branches[-1]) > MAX_UNROLLED:
-            raise invalid_pattern(
-                text, f"with its repeats written out it has over {MAX_UNROLLED:,} characters"
-            )
-    return branches, "".join(letters)
-
-
-_METACHARACTERS = frozenset("\\^$.|?*+()[]{}\n")
-
-
-def _unrolled(node: Node) -> int:
-    size = sum(1 if type(child) is Chars else _unrolled(child) for child in nodes.children(node)) or 1
-    return size * (node.least + (node.most != node.least)) if isinstance(node, Repeat) else size
-
-
 def _is_literal(node: Node) -> bool:
-    """Whether matching cannot run away, so that the standard engine will do and needs no clock."""
+    if isinstance(node, Chars):
+        return not node.unicode
     if isinstance(node, Choice):
         return all(map(_is_literal, node.items))
-    return isinstance(node, nodes.Sequence) and all(
-        type(item) is Chars and not item.unicode for item in node.items
+    return isinstance(node, Sequence) and all(
+        _is_literal(item) if type(item) is Chars else _is_spelling(item) for item in node.items
     )
 
 
-def _whole_word(node: Node) -> Node:
-    return nodes.Sequence((Anchor("not_after_word"), node, Anchor("not_before_word")))
+def _is_spelling(node: Node) -> bool:
+    """Whether it is a choice among literals that start differently, so that at most one is tried in full."""
+    if not isinstance(node, Choice) or not all(isinstance(item, Sequence) for item in node.items):
+        return False
+    firsts = [nodes.children(item)[:1] for item in node.items]
+    return _is_literal(node) and all(firsts) and len(set(firsts)) == len(firsts)

@@ -53,8 +53,8 @@ class Parser(ABC):
             raise self.error(r"a ) has no (; write \) for the character itself")
         return node
 
-    def error(self, cause: str) -> SiftlineError:
-        return invalid_pattern(self.text, cause)
+    def error(self, cause: str, **details: str) -> SiftlineError:
+        return invalid_pattern(self.text, cause, **details)
 
     def peek(self) -> str:
         return self.text[self.at : self.at + 1]
@@ -67,7 +67,8 @@ class Parser(ABC):
 
     def take(self, text: str) -> bool:
         found = self.text.startswith(text, self.at)
-        self.at += len(text) * found
+        if found:
+            self.at += len(text)
         return found
 
     def take_match(self, expression: str) -> re.Match[str] | None:

@@ -1,6 +1,6 @@
 """A parsed pattern. Every dialect parses to these nodes, with letter case already spelled out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from siftline.errors import SiftlineError
@@ -16,11 +16,16 @@ class Chars(NamedTuple):
     """First and last code points, ascending. With `unicode`, only the ASCII members."""
     unicode: str = ""
     """The engine's spelling of a set that depends on Unicode's tables, such as `\\w`."""
+    raw: bool = False
+    """Whether the members from 128 to 255 are bytes and not characters."""
 
 
 class Anchor(NamedTuple):
     kind: str
-    """start, end, boundary, not_boundary, word_start, word_end, not_after_word or not_before_word."""
+    """Of the text: start, end. Of a line within it: line_start, line_end, crlf_start, crlf_end.
+
+    Of a word: boundary, not_boundary, word_start, word_end, not_after_word, not_before_word.
+    """
     ascii: bool = False
 
 
@@ -42,6 +47,7 @@ class Repeat(NamedTuple):
 class Group(NamedTuple):
     node: "Node"
     number: int | None = None
+    atomic: bool = False
 
 
 class Look(NamedTuple):
@@ -56,13 +62,21 @@ class Backreference(NamedTuple):
     unset_is_empty: bool
 
 
-Node = Chars | Anchor | Sequence | Choice | Repeat | Group | Look | Backreference
+class Opaque(NamedTuple):
+    """Something that only the confirming engine understands, such as recursion. It may match any text."""
+
+    source: str
+
+
+Node = Chars | Anchor | Sequence | Choice | Repeat | Group | Look | Backreference | Opaque
 EMPTY = Sequence(())
+LINE_ANCHORS = ("start", "end", "line_start", "line_end", "crlf_start", "crlf_end")
 
 
-def invalid_pattern(pattern: str, cause: str) -> SiftlineError:
+def invalid_pattern(pattern: str, cause: str, **details: str) -> SiftlineError:
+    """The detail `needs` names what would make it valid: `pcre`, `multiline` or `text`."""
     shown = pattern if len(pattern) <= 60 else pattern[:60] + "..."
-    return SiftlineError("invalid_pattern", f"invalid pattern '{shown}': {cause}")
+    return SiftlineError("invalid_pattern", f"invalid pattern '{shown}': {cause}", details)
 
 
 def children(node: Node) -> tuple[Node, ...]:
@@ -77,6 +91,20 @@ def descendants(node: Node) -> Iterator[Node]:
     while pending:
         yield (node := pending.pop())
         pending += children(node)
+
+
+def with_leaves(node: Node, change: Callable[[Node], Node]) -> Node:
+    """A copy in which each node that has no children has gone through `change`."""
+    if isinstance(node, Sequence | Choice):
+        return node._replace(items=tuple(with_leaves(item, change) for item in node.items))
+    if isinstance(node, Repeat | Group | Look):
+        return node._replace(node=with_leaves(node.node, change))
+    return change(node)
+
+
+def holds(chars: Chars, code: int) -> bool:
+    """Whether a set has an ASCII character."""
+    return any(first <= code <= last for first, last in chars.spans)
 
 
 def shortest(node: Node) -> int:
@@ -148,6 +176,10 @@ def intersection(left: Chars, right: Chars) -> Chars:
     if not left.unicode and not right.unicode:
         return Chars(spans)
     return Chars(spans, f"[{set_source(left)}&&{set_source(right)}]")
+
+
+def difference(left: Chars, right: Chars) -> Chars:
+    return intersection(left, negation(right))._replace(raw=left.raw)
 
 
 ASCII_WORD = from_pairs("09AZ__az")

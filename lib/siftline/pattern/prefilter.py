@@ -1,7 +1,8 @@
 """A parsed pattern as a byte-level expression for Hyperscan.
 
 The expression matches, within one line of a buffer whose lines all end in LF, wherever the pattern does,
-and maybe elsewhere. It works on bytes, since Hyperscan's UTF-8 mode is undefined on invalid text.
+and maybe elsewhere. A `spanning` one matches in any text that holds a match, across lines too.
+It works on bytes, since Hyperscan's UTF-8 mode is undefined on invalid text.
 """
 
 from siftline.pattern.nodes import (
@@ -13,12 +14,14 @@ from siftline.pattern.nodes import (
     Group,
     Look,
     Node,
+    Opaque,
     Repeat,
     Sequence,
     Spans,
     ascii_part,
     complement,
     descendants,
+    holds,
     intersection,
     merged,
     shortest,
@@ -32,6 +35,8 @@ _ANYTHING = r"[^\n]*"
 _REST_OF_LINE = _ANYTHING + r"\n"
 _NOTHING = r"\n\xff\x00\n"
 _RARE_ENOUGH = 4
+_STARTS = {"start": "^", "crlf_start": r"(?:^|\r)"}
+_ENDS = {"end": r"\r?\n", "crlf_end": r"(?:\r[^\n]*)?\n"}
 # Whether each kind of anchor is `\b` when a word character comes before it, and when one comes after.
 _AS_BOUNDARY = {
     "boundary": (True, True),
@@ -43,19 +48,22 @@ _AS_BOUNDARY = {
 
 
 class Prefilter:
-    def __init__(self, node: Node, *, loose: bool = False, once_a_line: bool | None = None) -> None:
+    def __init__(
+        self, node: Node, *, loose: bool = False, once_a_line: bool | None = None, spanning: bool = False
+    ) -> None:
         """A `loose` one leaves out counts and ends of lines, for when Hyperscan refuses the tight one."""
-        self.exact = True
+        self._spanning = spanning
+        self.exact = not spanning
         """Whether, on a line of ASCII with no CR, it matches only where the pattern does."""
         self.exact_beyond_ascii = True
         """Whether, if it is exact, it is so on other lines with no CR too."""
         self._max_count = 1 if loose else _MAX_COUNT
-        self._has_end = not loose and any(
-            isinstance(part, Anchor) and part.kind == "end" for part in descendants(node)
-        )
+        self._has_end = not loose and not spanning and any(map(_is_end, descendants(node)))
         """An end of line can only be matched by taking its LF, and then every branch must take one."""
         # Each match costs a call into Python, so what may match often is made to match once a line.
-        self.once_a_line = self._has_end or (not _is_rare(node) if once_a_line is None else once_a_line)
+        if once_a_line is None:
+            once_a_line = not _is_rare(node)
+        self.once_a_line = self._has_end or (once_a_line and not spanning)
         """Whether every match ends where its line does."""
         expression = self._emit(node, True, True)
         if self.once_a_line and not self._has_end:
@@ -73,18 +81,21 @@ class Prefilter:
         if isinstance(node, Sequence):
             return self._sequence(node.items, head, tail)
         if isinstance(node, Group):
+            self.exact &= not node.atomic
             return self._emit(node.node, head, tail)
         if isinstance(node, Choice):
             return f"(?:{'|'.join(self._emit(item, head, tail) for item in node.items)})"
         if isinstance(node, Repeat):
             return self._repeat(node, head or tail)
         if isinstance(node, Anchor):
-            if node.kind == "start" and head:
-                return "^"
-            if node.kind == "end" and tail and self._has_end:
-                return r"\r?\n"
+            if node.kind in _STARTS and head and not self._spanning:
+                return _STARTS[node.kind]
+            if node.kind in _ENDS and tail and self._has_end:
+                return _ENDS[node.kind]
             return self._loosely("")
-        return self._loosely("" if isinstance(node, Look) else _ANYTHING)
+        if isinstance(node, Look) or (isinstance(node, Opaque) and node.source == r"\K"):
+            return self._loosely("")
+        return self._loosely(r"[\x00-\xff]*" if self._spanning else _ANYTHING)
 
     def _sequence(self, items: tuple[Node, ...], head: bool, tail: bool) -> str:
         if any(isinstance(item, Look) for item in items):
@@ -119,7 +130,7 @@ class Prefilter:
         if most == 0:
             return ""
         if isinstance(node, Chars) and (most is None or at_edge) and (spans := _any_length(node)):
-            body = _byte_class(spans)
+            body = self._class(spans)
             # Only "any run of anything wide" means the same for bytes as for characters.
             self.exact_beyond_ascii &= (
                 not least and not node.unicode and node.spans[-1][0] <= 128 and node.spans[-1][1] == LAST_CHAR
@@ -131,17 +142,27 @@ class Prefilter:
     def _char(self, chars: Chars, at_edge: bool) -> str:
         if spans := _any_length(chars):
             self.exact_beyond_ascii = False
-            return _byte_class(spans) + ("" if at_edge else r"[\x80-\xbf]*")
-        narrow = _without_newline(ascii_part(chars.spans))
-        options = [_byte_class(narrow)] if narrow else []
-        for first, last in chars.spans:
+            return self._class(spans) + ("" if at_edge else r"[\x80-\xbf]*")
+        narrow = chars.spans if chars.raw else ascii_part(chars.spans)
+        options = [self._class(narrow)] if _without_newline(narrow) or (narrow and self._spanning) else []
+        for first, last in () if chars.raw else chars.spans:
             for code in range(max(first, 128), last + 1):
                 options.append("".join(f"\\x{byte:02x}" for byte in chr(code).encode(errors="surrogatepass")))
         return options[0] if len(options) == 1 else f"(?:{'|'.join(options) or self._loosely(_NOTHING)})"
 
+    def _class(self, spans: Spans) -> str:
+        if not self._spanning:
+            return _byte_class(_without_newline(spans))
+        # Where CRLF is read as LF, the CR is still in the bytes.
+        return rf"(?:\r?{_byte_class(spans)})" if holds(Chars(spans), 10) else _byte_class(spans)
+
+
+def _is_end(node: Node) -> bool:
+    return isinstance(node, Anchor) and node.kind in _ENDS
+
 
 def _ends_itself(node: Node) -> bool:
-    return isinstance(node, Sequence | Choice | Group) or (isinstance(node, Anchor) and node.kind == "end")
+    return isinstance(node, Sequence | Choice | Group) or _is_end(node)
 
 
 def _optional(node: Node) -> bool:
@@ -154,13 +175,15 @@ def _without_newline(spans: Spans) -> Spans:
 
 def _any_length(chars: Chars) -> Spans | None:
     """The bytes that a set's characters are made of, if it has too many wide ones to spell them out."""
+    if chars.raw:
+        return None
     if not chars.unicode:
         wide = [(max(first, 128), last) for first, last in chars.spans if last > 127]
         count = sum(last - first + 1 for first, last in wide)
         # U+FFFD also stands for invalid bytes.
         if count <= _MAX_SPELLED_OUT and not any(first <= _REPLACEMENT <= last for first, last in wide):
             return None
-    return (*_without_newline(ascii_part(chars.spans)), _HIGH_BYTES)
+    return (*ascii_part(chars.spans), _HIGH_BYTES)
 
 
 def _byte_class(spans: Spans) -> str:
@@ -188,6 +211,6 @@ def _is_rare(node: Node) -> bool:
     for part in descendants(node):
         if isinstance(part, Repeat):
             return False
-        if isinstance(part, Chars):
-            letters += not part.unicode and len(part.spans) <= 3 and all(a == b for a, b in part.spans)
+        if isinstance(part, Chars) and not part.unicode and sum(b - a + 1 for a, b in part.spans) <= 3:
+            letters += 1
     return min(letters, shortest(node)) >= _RARE_ENOUGH

@@ -2,6 +2,7 @@
 
 from siftline.pattern.cases import Fold, simple_fold
 from siftline.pattern.descent import CONTROL_ESCAPES, Parser
+from siftline.pattern.forms import cluster_at, in_any_form, with_decomposed
 from siftline.pattern.nodes import (
     ASCII_WORD,
     Anchor,
@@ -10,14 +11,19 @@ from siftline.pattern.nodes import (
     Group,
     Node,
     Repeat,
+    Sequence,
+    difference,
     from_pairs,
+    holds,
     intersection,
     negation,
     union,
 )
+from siftline.pattern.query import Query
+from siftline.pattern.raw_bytes import ESCAPED_BYTES, as_bytes, one_character
 from siftline.posix_classes import POSIX_CLASSES
 
-_NAMED_CLASSES = {**POSIX_CLASSES, "ascii": "\0\x7f", "word": "09AZ__az"}
+NAMED_CLASSES = {**POSIX_CLASSES, "ascii": "\0\x7f", "word": "09AZ__az"}
 _PERL_CLASSES = {"d": from_pairs("09"), "s": from_pairs(POSIX_CLASSES["space"]), "w": ASCII_WORD}
 _ANCHORS = {
     "b{start}": "word_start",
@@ -32,18 +38,41 @@ _ANCHORS = {
     "z": "end",
 }
 _HEX_DIGITS = {"x": 2, "u": 4, "U": 8}
-_OPEN_CLASS = r"a [ is not closed; write \[ for the character itself"
+OPEN_CLASS = r"a [ is not closed; write \[ for the character itself"
+
+
+def line_anchor(side: str, flags: frozenset[str], query: Query) -> Anchor:
+    """What `^` (`start`) or `$` (`end`) means under a pattern's flags."""
+    if "m" in flags and "R" in flags:
+        return Anchor(f"crlf_{side}")
+    return Anchor(f"line_{side}" if "m" in flags and (query.multiline or query.null_data) else side)
 
 
 class RustParser(Parser):
     COUNT = r"\{\s*([0-9]+)\s*(?:(,)\s*([0-9]*)\s*)?\}"
 
-    def __init__(
-        self, text: str, fold: Fold | None, groups_before: int = 0, *, extended: bool = True
-    ) -> None:
+    def __init__(self, text: str, fold: Fold | None, groups_before: int, query: Query) -> None:
         super().__init__(text, fold, groups_before)
-        self.extended = extended
-        self.flags = frozenset("ui" if fold else "u")
+        self.query = query
+        chosen = {
+            "i": fold,
+            "m": True,
+            "s": query.multiline and query.dotall,
+            "R": query.crlf and query.verbatim,
+            "u": query.unicode,
+        }
+        self.flags = frozenset(flag for flag, is_set in chosen.items() if is_set)
+        self.line_ends = "" if query.multiline else "\0" if query.null_data else "\n"
+        """The characters that no match may hold."""
+        if self.line_ends == "\n" and "R" in self.flags:
+            self.line_ends = "\r\n"
+
+    def literal(self) -> Node:
+        """The whole text, with no character special."""
+        items = []
+        while self.peek():
+            items.append(self._literal(self.next("")))
+        return Sequence(tuple(items))
 
     def _set_flags(self, flags: frozenset[str]) -> None:
         self.flags = flags
@@ -54,8 +83,9 @@ class RustParser(Parser):
             self.take_match(r"(?:\s+|#.*)*")
 
     def _need_extension(self, what: str) -> None:
-        if not self.extended:
-            raise self.error(f"{what} is not supported here; search more broadly, or twice")
+        if self.query.dialect == "rust":
+            cause = f"{what} is not supported here; search more broadly, or twice"
+            raise self.error(cause, needs="pcre")
 
     def item(self) -> Node | None:
         self._skip_blanks()
@@ -75,21 +105,53 @@ class RustParser(Parser):
         if char == "(":
             return self._group()
         if char == "[":
-            return self._class()
+            chars = self._finished(self._class())
+            return with_decomposed(chars) if self.query.normalize else chars
         if char == ".":
-            return negation(from_pairs("\n\n"))
+            ends = "" if "s" in self.flags else "\n\n\r\r" if "R" in self.flags else "\n\n"
+            return self._finished(negation(from_pairs(ends)))
         if char in "^$":
-            return Anchor("start" if char == "^" else "end")
+            return line_anchor("start" if char == "^" else "end", self.flags, self.query)
         if char in "*+?{":
             raise self.error(
                 f"the {char} repeats nothing or is malformed; write \\{char} for the character itself"
             )
         if char == "\\" and (special := self._anchor_or_reference()):
             return special
-        member = self._escape() if char == "\\" else ord(char)
-        if member == 10:
-            raise self.error("a pattern is matched against one line at a time, so it cannot hold a newline")
-        return self.char(member) if isinstance(member, int) else member
+        if char != "\\":
+            return self._literal(char)
+        member = self._escape()
+        if isinstance(member, Chars):
+            return self._finished(member)
+        return self._exactly(member)
+
+    def _literal(self, char: str) -> Node:
+        """A character that has just been read, with the marks that combine with it."""
+        if not self.query.normalize or self.text.isascii():
+            return self._exactly(ord(char))
+        cluster = cluster_at(self.text, self.at - 1)
+        self.at += len(cluster) - 1
+        return in_any_form(cluster, self._exactly)
+
+    def _exactly(self, code: int) -> Chars:
+        if code in ESCAPED_BYTES:
+            return as_bytes(Chars(((code & 0xFF, code & 0xFF),)))
+        return self._without_line_ends(self.char(code))
+
+    def _finished(self, chars: Chars) -> Chars:
+        """A class as it is matched: of bytes, where Unicode is off."""
+        return self._without_line_ends(chars if "u" in self.flags else as_bytes(chars))
+
+    def _without_line_ends(self, chars: Chars) -> Chars:
+        for end in self.line_ends:
+            if holds(chars, ord(end)):
+                if one_character(chars):
+                    cause = "it holds a newline, but one line is matched at a time; -U lifts that"
+                    raise self.error(cause, needs="multiline")
+                # No line holds its LF or NUL, and a set is simpler to match if it keeps them.
+                if end == "\r":
+                    chars = difference(chars, from_pairs("\r\r"))
+        return chars
 
     def _group(self) -> Node | None:
         outer = self.flags
@@ -130,11 +192,15 @@ class RustParser(Parser):
 
     def _reference(self, name: str) -> Node:
         self._need_extension("a back-reference")
-        is_number = name.isascii() and name.isdigit() and len(name) < 9
-        number = self.groups_before + int(name) if is_number else self.names.get(name, 0)
+        number = self._number(name)
         if number not in self.closed:
             raise self.error(f"a back-reference names group {name}, but no such group ends before it")
         return Backreference(number, ignore_case=bool(self.fold), unset_is_empty=False)
+
+    def _number(self, name: str) -> int:
+        """The number of a group among those of all the patterns, or 0 if it is unknown."""
+        is_number = name.isascii() and name.isdigit() and len(name) < 9
+        return self.groups_before + int(name) if is_number else self.names.get(name, 0)
 
     def _escape(self) -> int | Chars:
         char = self.next(r"it ends in a lone \; write \\ for the character itself")
@@ -142,14 +208,17 @@ class RustParser(Parser):
             chars = Chars(chars.spans, "\\" + char.lower()) if "u" in self.flags else chars
             return negation(chars) if char.isupper() else chars
         if char in "pP" and (name := self.take_match(r"\{([^}]*)\}|(\w)")):
+            if "u" not in self.flags:
+                raise self.error("a Unicode class needs Unicode, which is turned off here")
             return self.unicode_class(name[1] or name[2] or "", char == "P")
         if char in _HEX_DIGITS and (
             digits := self.take_match(rf"\{{([0-9a-fA-F]{{1,8}})\}}|([0-9a-fA-F]{{{_HEX_DIGITS[char]}}})")
         ):
             code = int(digits[1] or digits[2], 16)
-            if char == "x" and 127 < code < 256 and "u" not in self.flags:
-                raise self.error("it asks for a raw byte, but text is searched; use --encoding latin-1")
-            return code
+            if 0xD800 <= code < 0xE000:
+                raise self.error(f"there is no character {code:#x}")
+            is_byte = char == "x" and digits[2] and code > 127 and "u" not in self.flags
+            return ESCAPED_BYTES[code - 128] if is_byte else code
         if char == "a" or char in CONTROL_ESCAPES:
             return CONTROL_ESCAPES.get(char, 7)
         if char.isalnum() or not char.isascii() or char in "<>":
@@ -162,7 +231,7 @@ class RustParser(Parser):
         negated = self.take("^")
         chars = self._members(first=True)
         while not self.take("]"):
-            operator = self.next(_OPEN_CLASS) + self.next(_OPEN_CLASS)
+            operator = self.next(OPEN_CLASS) + self.next(OPEN_CLASS)
             other = self._members(first=False)
             if operator == "~~":
                 chars, other = union([chars, other]), intersection(chars, other)
@@ -187,20 +256,30 @@ class RustParser(Parser):
 
     def _member(self) -> Chars:
         if self.peek() == "[":
-            if named := self.take_match(rf"\[:(\^?)({'|'.join(_NAMED_CLASSES)}):\]"):
-                chars = self.cased(from_pairs(_NAMED_CLASSES[named[2]]))
+            if named := self.take_match(rf"\[:(\^?)({'|'.join(NAMED_CLASSES)}):\]"):
+                chars = self.cased(from_pairs(NAMED_CLASSES[named[2]]))
                 return negation(chars) if named[1] else chars
             self.at += 1
             return self._class()
         first = last = self._point()
-        if self.peek() == "-" and self.take_match(r"-(?![\]-])"):
+        self._skip_blanks()
+        blanks = r"\s*" if "x" in self.flags else ""
+        if self.peek() == "-" and self.take_match(rf"-(?!{blanks}[\]-])"):
+            self._skip_blanks()
             last = self._point()
         elif isinstance(first, Chars):
             return first
+        return self._range(first, last)
+
+    def _range(self, first: int | Chars, last: int | Chars) -> Chars:
         if isinstance(first, Chars) or isinstance(last, Chars):
             raise self.error(r"a range must run between two characters; write \- for a hyphen")
-        return self.span(first, last)
+        if "u" in self.flags:
+            return self.span(first, last)
+        if any(code > 127 and code not in ESCAPED_BYTES for code in (first, last)):
+            raise self.error(r"with Unicode turned off, a class holds bytes; write them as \xNN")
+        return self.span(first & 0xFF, last & 0xFF)
 
     def _point(self) -> int | Chars:
-        char = self.next(_OPEN_CLASS)
+        char = self.next(OPEN_CLASS)
         return self._escape() if char == "\\" else ord(char)

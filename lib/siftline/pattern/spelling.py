@@ -10,6 +10,7 @@ from siftline.pattern.nodes import (
     Group,
     Look,
     Node,
+    Opaque,
     Repeat,
     Sequence,
     set_source,
@@ -18,6 +19,10 @@ from siftline.pattern.nodes import (
 _ANCHORS = {
     "start": r"\A",
     "end": r"\Z",
+    "line_start": r"(?<![^\n])",
+    "line_end": r"(?![^\n])",
+    "crlf_start": r"(?:(?<![^\n])|(?<=\r)(?!\n))",
+    "crlf_end": r"(?:(?![^\r])|(?<!\r)(?=\n))",
     "boundary": "(?:(?<!W)(?=W)|(?<=W)(?!W))",
     "not_boundary": "(?:(?<!W)(?!W)|(?<=W)(?=W))",
     "word_start": "(?<!W)(?=W)",
@@ -39,16 +44,24 @@ def source(node: Node) -> str:
     if isinstance(node, Anchor):
         if node == ("boundary", False):
             return r"\b"
-        return _ANCHORS[node.kind].replace("W", set_source(ASCII_WORD) if node.ascii else r"\w")
+        return anchor_source(node.kind, set_source(ASCII_WORD) if node.ascii else r"\w")
+    if isinstance(node, Opaque):
+        return node.source
     if isinstance(node, Repeat):
         most = "" if node.most is None else node.most
-        return f"(?:{source(node.node)}){{{node.least},{most}}}{'?' * node.lazy}"
+        return f"(?:{source(node.node)}){{{node.least},{most}}}{'?' if node.lazy else ''}"
     if isinstance(node, Group):
-        return f"(?{':' if node.number is None else f'P<g{node.number}>'}{source(node.node)})"
+        opener = ">" if node.atomic else ":" if node.number is None else f"P<g{node.number}>"
+        return f"(?{opener}{source(node.node)})"
     if isinstance(node, Look):
         return f"(?{node.opener}{source(node.node)})"
-    reference = f"(?{'i-f' * node.ignore_case}:\\g<g{node.number}>)"
+    reference = f"(?{'i-f' if node.ignore_case else ''}:\\g<g{node.number}>)"
     return f"(?(g{node.number}){reference}|)" if node.unset_is_empty else reference
+
+
+def anchor_source(kind: str, word: str) -> str:
+    """An anchor, given the spelling of one word character."""
+    return _ANCHORS[kind].replace("W", word)
 
 
 def _choice(branches: tuple[Node, ...], shared: int = 0) -> str:
