@@ -19,14 +19,14 @@ _READ_BYTES = 1 << 16
 _FILE_START, _FILE_END = '{"type":"file","path":"', '"}\n'
 _SPAN_START = b'{"type":"span","path":"'
 _HIT_KEYS = ("type", "path", "line", "end_line", "text", "ranges")
-_NEEDS = {"file": "path", "dir": "path", "span": "text"}
+_NEEDS = {"file": "path", "dir": "path", "span": "text", "context": "text"}
 _KINDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("path", "text", "symbol", "url", "severity", "code", "message", "stage"), (str,)),
-    **dict.fromkeys(("line", "end_line", "count"), (int,)),
-    **dict.fromkeys(("ranges", "before", "after", "reasons", "focus", "copies"), (list,)),
+    **dict.fromkeys(("line", "end_line", "count", "offset"), (int,)),
+    **dict.fromkeys(("ranges", "before", "after", "replacements", "reasons", "focus", "copies"), (list,)),
     "score": (int, float),
 }
-_KNOWN_TYPES = {*_NEEDS, "count", "diagnostic", "summary"}
+_KNOWN_TYPES = {*_NEEDS, "count", "binary", "searched", "diagnostic", "summary"}
 
 
 def dumps(record: Record, option: int = orjson.OPT_APPEND_NEWLINE) -> bytes:
@@ -69,11 +69,18 @@ def encode(source: Iterable[Item]) -> Iterator[bytes]:
         elif isinstance(item, Files) and _needs_no_escape(item.prefix + "".join(item.names)):
             start = _FILE_START + item.prefix
             yield (start + (_FILE_END + start).join(item.names) + _FILE_END).encode()
-        elif isinstance(item, Hits) and item.lines and item.path.isprintable():
-            # Within a string these quotes would be escaped, so this only ever splits the list.
-            yield orjson.dumps(item.records())[1:-1].replace(b'},{"type":', b'}\n{"type":') + b"\n"
+        elif isinstance(item, Hits) and item.lines:
+            yield _dumps_all(item.records())
         else:
             yield b"".join(map(dumps, item.records()))
+
+
+def _dumps_all(records: list[Record]) -> bytes:
+    try:
+        # Within a string these quotes would be escaped, so this only ever splits the list.
+        return orjson.dumps(records)[1:-1].replace(b'},{"type":', b'}\n{"type":') + b"\n"
+    except orjson.JSONEncodeError:
+        return b"".join(map(dumps, records))
 
 
 def _needs_no_escape(text: str) -> bool:
@@ -183,7 +190,7 @@ def _check(record: Any) -> None:
     for pair in record.get("ranges", ()):
         if type(pair) is not list or len(pair) != 2 or not type(pair[0]) is type(pair[1]) is int:
             raise ValueError('its "ranges" are not pairs of offsets')
-    for key in ("before", "after", "reasons", "copies"):
+    for key in ("before", "after", "replacements", "reasons", "copies"):
         if key in record and any(type(item) is not str for item in record[key]):
             raise ValueError(f'its "{key}" is not a list of strings')
     if "path_bytes" in record:

@@ -7,11 +7,12 @@ iterating it gives plain records, and `batches` gives a stage the faster form.
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import wraps
+from itertools import chain, compress
 from typing import Any, Literal, NamedTuple, ParamSpec, Required, TypedDict, cast
 
 Severity = Literal["info", "warning", "error"]
 Ranges = list[tuple[int, int]]
-HIT_TYPES = ("span", "file", "dir", "count")
+HIT_TYPES = ("span", "file", "dir", "count", "binary")
 STDIN = "-"
 """The path that stands for standard input."""
 
@@ -27,6 +28,8 @@ class Record(TypedDict, total=False):
     ranges: Ranges
     before: list[str]
     after: list[str]
+    offset: int
+    replacements: list[str]
     symbol: str
     role: str
     sure: bool
@@ -53,6 +56,11 @@ class Record(TypedDict, total=False):
     message: str
     details: dict[str, Any]
     stage: str
+    stopped: bool
+    files: int
+    bytes: int
+    lines: int
+    matches: int
 
 
 class Files(NamedTuple):
@@ -70,12 +78,31 @@ class Files(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """`span` records for single lines of one file, in line order. Standard input has an empty path."""
+    """Rows of one file, in line order: `span` records, and any `context` records between them.
+
+    Each list has an item for each row. Standard input has an empty path.
+    """
 
     path: str
     lines: list[int]
     texts: list[str]
     ranges: list[Ranges] | None = None
+    offsets: list[int] | None = None
+    context: list[bool] | None = None
+    """Which rows are context. It is None unless context was asked for."""
+    replacements: list[list[str]] | None = None
+    keys: dict[str, Any] | None = None
+    """What else each record has, such as its `encoding`."""
+    unended: bool = False
+    """The last row is the end of a file that has no final LF."""
+    multiline: bool = False
+    """The file was matched as a whole, so a row may have several lines."""
+    passthru: bool = False
+    """No line of the file is left out."""
+
+    def selected(self) -> int:
+        """How many rows are spans."""
+        return self.context.count(False) if self.context else len(self.lines)
 
     def records(self) -> list[Record]:
         path = self.path
@@ -85,20 +112,45 @@ class Hits(NamedTuple):
         ]
         for span in () if path else spans:
             del span["path"]
+        for span in spans if self.multiline else ():
+            span["end_line"] += span["text"].count("\n")
         for span, ranges in zip(spans, self.ranges or (), strict=False):
             span["ranges"] = ranges
+        for span, offset in zip(spans, self.offsets or (), strict=False):
+            span["offset"] = offset
+        for span, replacements in zip(spans, self.replacements or (), strict=False):
+            span["replacements"] = replacements
+        for span, is_context in zip(spans, self.context or (), strict=False):
+            if is_context:
+                span["type"] = "context"
+        for span in spans if self.keys else ():
+            span.update(cast(Record, self.keys))
         return spans
+
+    def only(self, keep: list[bool]) -> "Hits":
+        """The rows for which the list is true. Those past its end are dropped."""
+
+        def kept(column: Any) -> Any:
+            return column and list(compress(column, keep))
+
+        lines = kept(self.lines)
+        unended = self.unended and lines[-1:] == self.lines[-1:]
+        columns = map(kept, (self.texts, self.ranges, self.offsets, self.context, self.replacements))
+        return Hits._make((self.path, lines, *columns, self.keys, unended, self.multiline, self.passthru))
 
 
 Item = Record | Files | Hits
 
 
 class Stream:
-    """The output of a stage: an iterator of records. Closing it stops the stage's worker processes."""
+    """The output of a stage: an iterator of records. Closing it stops its workers, and the earlier stages."""
 
-    def __init__(self, items: Generator[Item, None, None]) -> None:
+    def __init__(self, items: Generator[Item, None, None], sources: Iterable["Stream"] = ()) -> None:
         self.items = items
-        self._records = unbatch(items)
+        self._sources = list(sources)
+        self._begun: list[Iterator[Record]] = []
+        """What is left of the batch from which the last record was taken."""
+        self._records = _one_by_one(items, self._begun)
 
     def __iter__(self) -> Iterator[Record]:
         return self._records
@@ -106,8 +158,24 @@ class Stream:
     def __next__(self) -> Record:
         return next(self._records)
 
+    def rest(self) -> Iterable[Item]:
+        """All that has not been taken, with its batches whole."""
+        return chain(*self._begun, self.items) if self._begun else self.items
+
     def close(self) -> None:
+        self._records.close()
         self.items.close()
+        for source in self._sources:
+            source.close()
+
+
+def _one_by_one(items: Iterable[Item], begun: list[Iterator[Record]]) -> Generator[Record, None, None]:
+    for item in items:
+        if isinstance(item, dict):
+            yield item
+        else:
+            begun[:] = [iter(item.records())]
+            yield from begun[0]
 
 
 _P = ParamSpec("_P")
@@ -118,14 +186,15 @@ def stage(generator: Callable[_P, Generator[Item, None, None]]) -> Callable[_P, 
 
     @wraps(generator)
     def start(*args: _P.args, **kwargs: _P.kwargs) -> Stream:
-        return Stream(generator(*args, **kwargs))
+        sources = [each for each in (*args, *kwargs.values()) if isinstance(each, Stream)]
+        return Stream(generator(*args, **kwargs), sources)
 
     return start
 
 
 def batches(source: Iterable[Item]) -> Iterable[Item]:
     """A stage's input with its batches left whole."""
-    return source.items if isinstance(source, Stream) else source
+    return source.rest() if isinstance(source, Stream) else source
 
 
 def unbatch(source: Iterable[Item]) -> Iterator[Record]:
@@ -152,11 +221,22 @@ def batch_files(paths: Iterable[str]) -> Iterator[Files]:
         yield batch
 
 
+def version_of(record: Record) -> tuple[str | None, ...]:
+    """What tells one file's records from another's. In history, a path comes in many versions."""
+    return record.get("path"), record.get("commit"), record.get("parent")
+
+
 def diagnostic(severity: Severity, code: str, message: str, path: str | None = None, **keys: Any) -> Record:
     """Says that something was skipped, cut, limited or failed."""
     where = {} if path is None else {"path": path}
     record = {"type": "diagnostic", "severity": severity, "code": code, **where, "message": message, **keys}
     return cast(Record, record)
+
+
+def searched(path: str | None = None, **counts: int) -> Record:
+    """The counts of `Query.stats`: for one file, or with no path for several that had nothing to show."""
+    where = {} if path is None else {"path": path}
+    return cast(Record, {"type": "searched", **where, **counts})
 
 
 def summary(stage: str, **counts: int) -> Record:

@@ -6,13 +6,23 @@ import stat
 from typing import BinaryIO
 
 from siftline.errors import SiftlineError
-from siftline.records import Record, diagnostic
+from siftline.records import Record, Severity, diagnostic
 
 BINARY_PROBE = 8 << 20
 """A file is binary if it has a NUL byte this close to its start."""
 MAX_WHOLE_FILE = 256 << 20
 """The largest file that `read_text` holds in memory."""
 
+_SAMPLE_BYTES = 4096
+_NOT_IN_TEXT = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
+_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"%PDF-", b"PK\x03\x04", b"\x7fELF", b"wOF")
+_WEB_LABELS = {
+    "windows-31j": "cp932",
+    "windows-874": "cp874",
+    "windows-949": "cp949",
+    "iso-8859-8-i": "iso8859-8",
+    "unicode-1-1-utf-8": "utf-8",
+}
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(10, 32), *range(127, 160))}
 _CONTROLS |= {code: f"\\u{code:04x}" for code in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))}
 _CONTROLS |= {0xDC00 + byte: f"\\x{byte:02x}" for byte in range(128, 256)}
@@ -21,13 +31,38 @@ _CONTROLS |= {0xDC00 + byte: f"\\x{byte:02x}" for byte in range(128, 256)}
 class Skipped(SiftlineError):
     """A file that cannot be read as text. A stage reports it and carries on."""
 
+    severity: Severity = "warning"
+
     def diagnostic(self, path: str) -> Record:
         extra = {"details": self.details} if self.details else {}
-        return diagnostic("warning", self.code, self.message, path, **extra)
+        return diagnostic(self.severity, self.code, self.message, path, **extra)
 
 
-def binary_file() -> Skipped:
-    return Skipped("binary_file_skipped", "binary file: it has a NUL byte")
+class Failed(Skipped):
+    """A file that was asked for in a way that failed. The stage carries on, but its answer is an error."""
+
+    severity = "error"
+
+
+def is_plainly_binary(head: bytes) -> bool:
+    """Whether a file that starts with these bytes is an image, a program or the like, and no text with a NUL.
+
+    It is also a file of which ripgrep shows nothing: that reads three bytes, then 64 KiB, and stops at a NUL.
+    """
+    if head.find(0, 0, 1 << 16) < 0 or head.find(10, 0, 3) >= 0:
+        return False
+    sample = head[:_SAMPLE_BYTES]
+    controls = len(sample) - len(sample.translate(None, _NOT_IN_TEXT))
+    return (
+        head.startswith(_SIGNATURES) or 100 * controls > len(sample) or 3 * sample.count(0) > 2 * len(sample)
+    )
+
+
+def binary_file(head: bytes | None = None) -> Skipped:
+    """`head` is the file's start, unless it is known to be plainly binary."""
+    is_plain = head is None or head.startswith(_SIGNATURES) or is_plainly_binary(head.lstrip(b"\n"))
+    details = None if is_plain else {"looks_like_text": True}
+    return Skipped("binary_file_skipped", "binary file: it has a NUL byte", details)
 
 
 def unreadable_file(error: OSError) -> Skipped:
@@ -37,7 +72,7 @@ def unreadable_file(error: OSError) -> Skipped:
 def codec_name(encoding: str) -> str:
     """Python's name for an encoding. Shift_JIS means Windows-31J, as it does on the web."""
     try:
-        name = codecs.lookup(encoding).name
+        name = codecs.lookup(_WEB_LABELS.get(encoding.lower(), encoding.removeprefix("x-"))).name
         "".encode(name)
     except (LookupError, ValueError):
         message = f"unknown encoding {encoding!r}; try utf-8, utf-16, shift_jis, euc-jp, gbk or latin-1"
@@ -53,14 +88,15 @@ def codec_for(head: bytes, encoding: str | None = None) -> str:
         return "utf-32"
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
-    return codec_name(encoding) if encoding else "utf-8"
+    codec = codec_name(encoding) if encoding else "utf-8"
+    return f"{codec}-le" if codec in ("utf-16", "utf-32") else codec
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """A file's text, with U+FFFD for invalid bytes. Raises `Skipped` for a binary file."""
     text = data.decode(codec_for(data, encoding), "replace")
     if text.find("\0", 0, BINARY_PROBE) >= 0:
-        raise binary_file()
+        raise binary_file(data)
     return text
 
 

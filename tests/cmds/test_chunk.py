@@ -83,5 +83,6 @@ def test_symbols_in_another_encoding_are_decoded_or_left_alone(sh, tree):
     assert texts(sh("chunk --unit symbol --encoding shift_jis a.py")) == [source]
     widened = "match --encoding shift_jis お茶 a.py | chunk --unit symbol"
     assert texts(sh(f"{widened} --encoding shift_jis")) == [source]
-    done = sh(widened)
+    assert texts(sh(widened)) == [source]
+    done = sh(widened.replace("|", """| sed 's/,"encoding":"cp932"//' |"""))
     assert texts(done) == ['    return "お茶"'] and "--encoding" in done.records("diagnostic")[0]["message"]

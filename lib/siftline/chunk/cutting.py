@@ -1,16 +1,43 @@
 """Cuts the lines of one file into spans."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, tee
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
+from siftline.blocks import LongLine, chunks_of, read_lines
 from siftline.chunk.chunking import Chunking
-from siftline.chunk.source import Source
+from siftline.context import surround
 from siftline.records import Record, diagnostic
 from siftline.text import Skipped
 
 MAX_PARSED_CHARS = 8 << 20
 """A larger file is cut into windows, not symbols."""
+
+
+class Source(NamedTuple):
+    path: str
+    lines: Iterator[str]
+    sha256: str | None
+    """Of the file's bytes. A pipe has none, since its lines go out before its end is known."""
+    long_lines: list[LongLine]
+    """The lines read so far that were over the limit, and so came as empty ones."""
+
+
+def read_source(path: str, file: BinaryIO, encoding: str | None = None) -> Source:
+    """Raises `Skipped` for a binary file."""
+    sha256 = None
+    if file.seekable():
+        start = file.tell()
+        read_lines(file, encoding)  # A binary file is refused before all of it is hashed.
+        file.seek(start)
+        digest = hashlib.sha256()
+        for chunk in chunks_of(file):
+            digest.update(chunk)
+        sha256 = digest.hexdigest()
+        file.seek(start)
+    long_lines: list[LongLine] = []
+    return Source(path, read_lines(file, encoding, long_lines.append), sha256, long_lines)
 
 
 class _Piece(NamedTuple):
@@ -25,23 +52,30 @@ def cut(source: Source, options: Chunking, around: Sequence[int] | None = None) 
 
     With `around`, symbols are the innermost ones that hold those lines.
     """
-    path, lines, sha256 = source
+    path, lines, sha256, long_lines = source
     if options.input == "jsonl":
         from siftline.chunk.jsonl import rows
 
         spans = rows(path, lines, options.text_field)
     elif options.context:
         lines, neighbours = tee(lines)
-        spans = _with_context(_spans(path, lines, options, around), neighbours, options)
+        # A span may start above the one before it, where windows overlap or symbols nest.
+        lookback = MAX_PARSED_CHARS if options.unit == "symbol" else options.overlap
+        spans = _spans(path, lines, options, around)
+        spans = surround(spans, enumerate(neighbours, 1), options.context, options.context, lookback)
     else:
         spans = _spans(path, lines, options, around)
     for span in spans:
+        if options.unit == "line" and long_lines and span.get("line") == long_lines[0].line:
+            yield long_lines.pop(0).diagnostic(path)
+            continue
         if len(span["text"]) > options.max_chars:
             yield _too_long(span, options)
             continue
         if sha256:
             span["sha256"] = sha256
         yield span
+    yield from (line.diagnostic(path) for line in long_lines)
 
 
 def _too_long(span: Record, options: Chunking) -> Record:
@@ -141,19 +175,3 @@ def _symbols(
         units = sorted(set(found), key=lambda unit: unit[:2])
     for first, last, symbol in units:
         yield from _fitted(enumerate(held[first - 1 : last], first), options.max_chars, symbol)
-
-
-def _with_context(spans: Iterator[Record], lines: Iterator[str], options: Chunking) -> Iterator[Record]:
-    count = options.context
-    held: list[str] = []
-    first = 1
-    for span in spans:
-        start, end = span["line"] - first, span["end_line"] - first + 1
-        held += islice(lines, max(0, end + count - len(held)))
-        span["before"] = held[max(0, start - count) : start]
-        span["after"] = held[end : end + count]
-        # The next span may start earlier than this one, where windows overlap or symbols nest.
-        if options.unit != "symbol" and (spent := start - count - options.overlap) > 0:
-            del held[:spent]
-            first += spent
-        yield span

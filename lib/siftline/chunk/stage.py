@@ -6,10 +6,9 @@ from itertools import chain, groupby, islice
 from typing import BinaryIO
 
 from siftline.chunk.chunking import Chunking
-from siftline.chunk.cutting import cut
-from siftline.chunk.source import read_source
+from siftline.chunk.cutting import cut, read_source
 from siftline.chunk.widen import widen
-from siftline.records import STDIN, Item, Record, stage, summary, unbatch
+from siftline.records import STDIN, Item, Record, stage, summary, unbatch, version_of
 from siftline.text import Skipped, unreadable_file
 from siftline.tree import HERE, Tree
 
@@ -34,7 +33,10 @@ def chunk(
         path = first.get("path", STDIN)
         try:
             with _open(first, tree) as file:
-                encoded = options._replace(encoding=tree.of(first).encoding(path))
+                codec = tree.of(first).encoding(path)
+                encoded = options._replace(encoding=codec)
+                if codec != "utf-8":
+                    first = {**first, "encoding": codec}
                 if first["type"] == "span":
                     yield from widen(read_source(path, file, encoded.encoding), task, options)
                 elif len(first) > 2:
@@ -46,14 +48,15 @@ def chunk(
             yield (error if isinstance(error, Skipped) else unreadable_file(error)).diagnostic(path)
             yield from (record for record in task if record["type"] == "span")
 
-    files = hits = spans = 0
+    files = spans = 0
+    has_hits = False
 
     def tasks() -> Iterator[list[Record]]:
-        nonlocal files, hits
-        for path, records in groupby(unbatch(source), _hit_path):
-            for task in _lists(records, _HITS_AT_ONCE if path else 1):
-                files += task[0]["type"] in _WHOLE
-                hits += bool(path)
+        nonlocal files, has_hits
+        for version, records in groupby(unbatch(source), lambda each: _hit_path(each) and version_of(each)):
+            for task in _lists(records, _HITS_AT_ONCE if version else 1):
+                files += 1 if task[0]["type"] in _WHOLE else 0
+                has_hits |= bool(version)
                 yield task
 
     if options.unit == "symbol":
@@ -64,11 +67,11 @@ def chunk(
     else:
         groups = map(work, tasks())
     # Ranked hits come back to a unit that has gone out already.
-    seen: set[tuple[str, int, int]] = set()
+    seen: set[tuple[object, int, int]] = set()
     for record in chain.from_iterable(groups):
         if record["type"] == "span":
-            if hits and _hit_path(record):
-                if (key := (record["path"], record["line"], hash(record["text"]))) in seen:
+            if has_hits and _hit_path(record):
+                if (key := (version_of(record), record["line"], hash(record["text"]))) in seen:
                     continue
                 if len(seen) == _UNITS_REMEMBERED:
                     seen.clear()

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from siftline.chunk.chunking import Chunking
-from siftline.chunk.cutting import cut
-from siftline.chunk.source import Source
+from siftline.chunk.cutting import Source, cut
 from siftline.records import Record
 from siftline.text import Skipped
 
 # These describe the hit's own lines, and would be wrong for a wider span.
-_OF_THE_HIT = ("ranges", "before", "after", "url", "symbol")
+_OF_THE_HIT = ("ranges", "before", "after", "url", "symbol", "offset", "replacements")
 
 
 def widen(source: Source, hits: list[Record], options: Chunking) -> list[Record]:

@@ -48,7 +48,7 @@ class Candidates:
             if self._finder and not self._finder.may_select(text):
                 return [], []
             if self._finder:
-                hits = self._finder.select("", text, 1)
+                hits = self._finder.select("", text, 1, padded=False)
                 return hits.lines, hits.texts
         texts = split_lines(text.decode(errors="replace"))
         return list(range(1, len(texts) + 1)), texts

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from siftline.index import grams
 from siftline.index.grams import BEYOND_ASCII, CASE_BITS, GRAM, MULTIPLIER, SHAPE_BYTES, fold
 from siftline.index.store import BINARY, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
-from siftline.text import BINARY_PROBE, codec_for
+from siftline.text import codec_for, is_plainly_binary
 from siftline.tree.base import content_hasher
 from siftline.tree.stamps import UNKNOWN, may_change_unseen, settled_stamp, size_of
 
@@ -60,7 +60,7 @@ def _sign(fd: int, stamp: bytes) -> Signed:
         codec = "utf-8" if offset else codec_for(block)
         nul = block.find(0)
         if not codec.startswith("utf-8") or nul >= 0 or not block:
-            is_binary = codec.startswith("utf-8") and nul >= 0 and offset + nul < BINARY_PROBE
+            is_binary = codec.startswith("utf-8") and not offset and is_plainly_binary(block)
             return _UNREAD._replace(stamp=stamp, flags=BINARY if is_binary else OPAQUE)
         if codec != "utf-8" or 13 in block:
             flags |= READ_WHOLE

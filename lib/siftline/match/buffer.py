@@ -1,34 +1,48 @@
-"""The buffer into which files are read, so that most are never copied."""
+"""Reads a file as a `Reading` says. Most go into one buffer, and are never copied."""
 
 import errno
 import mmap
 import os
+import sys
 from collections.abc import Iterator
+from functools import partial
+from io import BytesIO
+from itertools import chain
+from typing import BinaryIO
 
-from siftline.match.reading import (
-    PIECE,
-    Block,
-    Part,
-    Reading,
-    Strict,
-    line_ending,
-    may_have_longer_line,
-    read_in_place,
-    read_stream,
-    read_strictly,
-)
-from siftline.text import BINARY_PROBE, Skipped, codec_for
+from siftline import blocks
+from siftline.blocks import PIECE, Block, Nul, Part, as_utf8, chunks_of, count_lines, whole_lines
+from siftline.match.reading import Reading, Strict
+from siftline.pattern import Query
+from siftline.records import STDIN
+from siftline.text import BINARY_PROBE, Skipped, codec_for, is_plainly_binary
+from siftline.tree import Tree
 
 OPEN = os.O_RDONLY | os.O_NONBLOCK
+SWAP_ENDS = bytes.maketrans(b"\0\n", b"\n\0")
+"""Where NUL ends a line, it changes places with LF, so that blocks are made of lines all the same."""
+_ON_THE_WEB = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "gbk": "gb18030",
+    "gb2312": "gb18030",
+    "euc_kr": "cp949",
+}
 
 
 class Buffer:
-    def __init__(self, reading: Reading, root: str) -> None:
+    def __init__(self, query: Query, reading: Reading, tree: Tree, is_multiline: bool) -> None:
+        self._query = query
         self._reading = reading
-        self._root = root
+        self._tree = tree
+        self._is_multiline = is_multiline
         # Unlike a bytearray, a mapping costs nothing until it is used.
-        self.data = mmap.mmap(-1, BINARY_PROBE + 2, mmap.MAP_PRIVATE)
+        self.data = mmap.mmap(-1, BINARY_PROBE + 1, mmap.MAP_PRIVATE)
         self.view = memoryview(self.data)
+        self.mode = "text"
+        """What a NUL does in the file that is being read: one of the values of `Reading.binary`."""
+        self.is_held_whole = False
+        """Whether a NUL past the start of that file counts only in a line that is shown."""
 
     def is_clean(self, size: int) -> bool:
         """Whether strict reading would leave the start of the buffer as it is."""
@@ -39,21 +53,78 @@ class Buffer:
             return False
         return self.data.find(b"\r", 0, size) < 0
 
-    def end_line(self, size: int) -> int:
-        ending = line_ending(self.data[size - 1])
-        self.data[size : size + len(ending)] = ending
-        return size + len(ending)
+    def _block(self, size: int) -> Block:
+        if not size or self.data[size - 1] == 10:
+            return Block(self.data, size, 1)
+        self.data[size] = 10
+        return Block(self.data, size + 1, 1, 0, True)
 
-    def read(self, path: str, size: int) -> Iterator[Part]:
-        """A file whose first `size` bytes are in the buffer already."""
-        fd = os.open(os.path.join(self._root, path), OPEN)
-        try:
-            if self._reading.strict:
-                yield from self._read_strictly(path, fd, size, self._reading.strict)
-            else:
-                yield from self._read_leniently(path, fd, size)
-        finally:
-            os.close(fd)
+    def is_indirect(self, path: str) -> bool:
+        """Whether the text to search is not the bytes of the file."""
+        return self._encoding(path) is not None or self._is_preprocessed(path) or self._is_packed(path)
+
+    def _encoding(self, path: str) -> str | None:
+        if self._tree.encodings is None:
+            return None
+        codec = self._tree.encoding(path)
+        if self._query.verbatim:
+            # ripgrep has the web's encodings, and replaces invalid bytes even if it is told UTF-8.
+            return _ON_THE_WEB.get(codec, codec)
+        return None if codec == "utf-8" else codec
+
+    def _is_preprocessed(self, path: str) -> bool:
+        reading = self._reading
+        return bool(reading.preprocessor) and (not reading.preprocessed or reading.preprocessed(path))
+
+    def _is_packed(self, path: str) -> bool:
+        if not self._reading.unzip:
+            return False
+        from siftline.match.unpacking import PACKED
+
+        return path.endswith(PACKED)
+
+    def _begin(self, path: str, can_be_mapped: bool) -> None:
+        reading = self._reading
+        self.mode = "text" if self._query.null_data else reading.binary
+        if self.mode == "stop" and path in reading.named:
+            self.mode = "report"
+        is_mapped = reading.mapped and can_be_mapped
+        self.is_held_whole = self.mode in ("stop", "report") and (self._is_multiline or is_mapped)
+
+    def stdin(self) -> Iterator[Part]:
+        self._begin(STDIN, False)
+        return self._stream(STDIN, _chunks(self._reading.stdin), live=True)
+
+    def read(self, path: str, size: int, content: bytes | None) -> Iterator[Part]:
+        """A file whose first `size` bytes are in the buffer already, or whose `content` is at hand."""
+        tree, strict = self._tree, self._reading.strict
+        self._begin(path, tree.commit is None and not self.is_indirect(path))
+        if tree.commit is None and not self._is_converted(path):
+            fd = os.open(tree.location(path), OPEN)
+            try:
+                yield from (
+                    self._read_strictly(path, fd, size, strict) if strict else self._read(path, fd, size)
+                )
+            finally:
+                os.close(fd)
+        elif strict:
+            yield from self._read_strictly(path, -1, 0, strict)
+        else:
+            with tree.open(path) if content is None else BytesIO(content) as file:
+                yield from self._stream(path, self._converted(path, file), live=False)
+
+    def _converted(self, path: str, file: BinaryIO) -> Iterator[bytes]:
+        if not self._is_converted(path):
+            return chunks_of(file)
+        from siftline.match.unpacking import output_of, unpacked
+
+        if self._is_preprocessed(path):
+            command = [self._reading.preprocessor or "", self._tree.location(path)]
+            return output_of(command, file, "preprocessor_failed")
+        return unpacked(path, file, self._tree.size(path))
+
+    def _is_converted(self, path: str) -> bool:
+        return self._is_preprocessed(path) or self._is_packed(path)
 
     def _fill(self, fd: int, size: int) -> tuple[int, bool]:
         """Read on, to the end, a NUL or a full buffer. Gives the size, and whether it has no NUL or BOM."""
@@ -66,17 +137,18 @@ class Buffer:
         return size, is_text and codec_for(self.data[: min(size, 4)]) == "utf-8"
 
     def _read_strictly(self, path: str, fd: int, size: int, strict: Strict) -> Iterator[Part]:
-        codec = self._reading.codec(path)
+        from siftline.match.strict import may_have_longer_line, read_strictly
+
+        codec = self._tree.encoding(path)
         if size and codec == "utf-8" and os.fstat(fd).st_size <= min(strict.max_file_bytes, BINARY_PROBE - 1):
             size, is_plain = self._fill(fd, size)
-            size = self.end_line(size)
-            if is_plain and self.is_clean(size) and not may_have_longer_line(self.data, size, strict):
-                yield Block(self.data, size, 1)
+            block = self._block(size)
+            if is_plain and self.is_clean(size) and not may_have_longer_line(self.data, block.size, strict):
+                yield block
                 return
-        yield from read_strictly(path, os.path.join(self._root, path), codec, strict)
+        yield from read_strictly(self._tree.read_bytes(path, strict.max_file_bytes), codec, strict)
 
-    def _read_leniently(self, path: str, fd: int, size: int) -> Iterator[Part]:
-        buffer, codec = self.data, self._reading.codec(path)
+    def _read(self, path: str, fd: int, size: int) -> Iterator[Part]:
         try:
             size, is_plain = self._fill(fd, size)
         except OSError as error:
@@ -86,13 +158,60 @@ class Buffer:
             os.set_blocking(fd, True)
             if not (first := os.read(fd, PIECE)):
                 raise Skipped("special_file_skipped", "a pipe with nothing in it") from None
-            yield from read_stream(path, fd, codec, [first], live=True)
+            self._begin(path, False)
+            yield from self._stream(path, chain([first], _chunks(fd)), live=True)
             return
-        if not is_plain or codec != "utf-8":
+        if not is_plain or self._encoding(path) or self._query.null_data:
+            if codec_for(self.data[: min(size, 4)]) != "utf-8":
+                self._begin(path, not self._reading.bom)
             os.lseek(fd, size, os.SEEK_SET)
-            head = (buffer[at : min(at + PIECE, size)] for at in range(0, size, PIECE))
-            yield from read_stream(path, fd, codec, head, live=False)
+            yield from self._stream(path, chain([self.data[:size]], _chunks(fd)), live=False)
         elif size < BINARY_PROBE:
-            yield Block(buffer, size and self.end_line(size), 1)
+            yield self._block(size)
         else:
-            yield from read_in_place(path, fd, buffer, size)
+            yield from self._read_in_place(fd, size)
+
+    def _stream(self, path: str, chunks: Iterator[bytes], *, live: bool) -> Iterator[Part]:
+        if self._reading.bom:
+            chunks = as_utf8(chunks, encoding := self._encoding(path))
+            if encoding == "utf-8":
+                chunks = blocks.recoded(chunks, encoding)
+        if self._query.null_data:
+            chunks = (chunk.translate(SWAP_ENDS) for chunk in chunks)
+        if self.mode == "skip" and path in self._reading.named:
+            first = next(chunks, b"")
+            self.mode = "report" if is_plainly_binary(first) else "text"
+            chunks = chain([first], chunks)
+        if self.mode == "skip":
+            chunks = blocks.unless_binary(chunks, live=live)
+        yield from whole_lines(self._watched(chunks, 0))
+
+    def _watched(self, chunks: Iterator[bytes], offset: int) -> Iterator[bytes | Nul]:
+        if self.mode in ("skip", "text") or (self.is_held_whole and offset):
+            return chunks
+        from siftline.match.binary import watched, watched_at_start
+
+        if self.is_held_whole:
+            return watched_at_start(chunks)
+        return watched(chunks, offset, stop=self.mode == "stop")
+
+    def _read_in_place(self, fd: int, size: int) -> Iterator[Part]:
+        """A large UTF-8 file whose start is in the buffer. Nothing is copied while its lines fit."""
+        data, view = self.data, self.view
+        offset, line = 0, 1
+        minds_nul = self.mode in ("stop", "report") and not self.is_held_whole
+        # It may be the file that a later stage writes to, so what is added from now on is not read.
+        stop = os.fstat(fd).st_size or sys.maxsize
+        while (end := data.rfind(b"\n", 0, size) + 1) and not (minds_nul and data.find(b"\0", 0, size) >= 0):
+            yield Block(data, end, line, offset)
+            offset += end
+            if offset >= stop:
+                return
+            line += count_lines(view[:end], offset)
+            size = os.preadv(fd, [view[: blocks.READ_BYTES]], offset)
+        os.lseek(fd, offset, os.SEEK_SET)
+        yield from whole_lines(self._watched(_chunks(fd), offset), line, offset)
+
+
+def _chunks(fd: int) -> Iterator[bytes]:
+    return iter(partial(os.read, fd, blocks.READ_BYTES), b"")

@@ -1,60 +1,44 @@
-"""Finds the selected lines in a buffer: Hyperscan proposes them, and the pattern confirms them."""
+"""Finds the selected lines in a block: the scan proposes them, and the pattern confirms them."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
-from itertools import accumulate, compress
+from itertools import accumulate
 from operator import not_
-from time import monotonic
-from typing import NamedTuple
+from typing import TypeVar
 
-import pyperscan
 import stringzilla
-from pyperscan._pyperscan import HyperscanCompileError
 
+from siftline.blocks import text_lines
+from siftline.match.scanning import NOT_UTF8, compile_scanner
 from siftline.pattern import Pattern, Query
-from siftline.pattern.prefilter import Prefilter
-from siftline.records import Hits, Ranges
-from siftline.text import split_lines
+from siftline.records import Hits, Item, Ranges, diagnostic
 
-TIME_LIMIT = 5.0
-"""The seconds that confirming the lines of one buffer may take."""
-_FEW_PATTERNS = 20
-"""Making each match once a line takes half a millisecond to compile. Of more, only the common ones do."""
+TIME_LIMIT = 2.0
+"""The seconds that the pattern may spend on one line."""
+_LIMIT_AFTER_TIMEOUT = 0.2
+MAX_HARD_LINES = 10
+"""After so many lines of a file have run out of time, the rest of it is not searched."""
 _LONG_LINE = 10_000
 _LONG_LINE_SECONDS = 1.0
-
-
-class _Filter(NamedTuple):
-    """Prefilters compiled together. The flags are those of `Prefilter`, and hold for them all."""
-
-    database: pyperscan.BlockDatabase | None
-    exact: bool
-    exact_beyond_ascii: bool
-    once_a_line: bool
-
-    def scanner(self, ends: list[int]) -> Callable[[bytes | memoryview], object]:
-        """A function that adds the end of each proposal to the list."""
-        if not self.database:
-            return len
-        add, carry_on = ends.append, pyperscan.Scan.Continue
-
-        def propose(_context: None, _tag: object, _start: int, end: int) -> pyperscan.Scan:
-            add(end)
-            return carry_on
-
-        return self.database.build(None, propose).scan
+_Answer = TypeVar("_Answer")
 
 
 class LineFinder:
-    def __init__(self, pattern: Pattern, query: Query) -> None:
+    """Its methods take whole lines as bytes, and whether the last LF of them was added."""
+
+    def __init__(self, pattern: Pattern, query: Query, notes_invalid: bool = False) -> None:
         self.pattern = pattern
         self.query = query
         self.ends: list[int] = []
         """Where `scan` leaves the end of each proposal."""
-        self._filter = _compile(pattern, len(pattern.branches) <= _FEW_PATTERNS or None)
-        # `-v` visits every line anyway, and testing each for one literal costs less than its proposal.
-        self._tests_all = query.invert and pattern.is_literal and len(pattern.branches) == 1
-        self.scan = len if self._tests_all else self._filter.scanner(self.ends)
+        self.hard_lines: list[int] = []
+        """The lines of this file for which the pattern ran out of time. They are not selected."""
+        self._seconds = TIME_LIMIT
+        self._scanner = compile_scanner(pattern, notes_invalid=notes_invalid)
+        self.scan = self._scanner.into(self.ends)
+        self._codec = "ascii" if query.verbatim and pattern.is_bytewise else "utf-8"
+        self._errors = "surrogateescape" if query.verbatim or pattern.has_bytes else "replace"
+        self._hides_cr = query.verbatim and query.crlf
+        self._needs_ranges = query.ranges and not query.invert
 
     def may_select(self, view: bytes | memoryview) -> bool:
         """Scan whole lines, before `select`."""
@@ -62,76 +46,168 @@ class LineFinder:
         self.scan(view)
         return bool(self.ends) or self.query.invert
 
+    def decode(self, data: bytes, padded: bool) -> list[str]:
+        query = self.query
+        if not query.verbatim and not query.null_data:
+            return text_lines(data, padded, self._errors)
+        texts = data.decode(self._codec, self._errors).split("\n")
+        texts.pop()
+        return [text.replace("\0", "\n") for text in texts] if query.null_data else texts
+
+    def decode_whole(self, data: bytes) -> str:
+        """The text in which a pattern that crosses lines is matched."""
+        if self.query.null_data:
+            return data.decode(self._codec, "surrogateescape").translate({0: 10, 10: 0})
+        text = data.decode(self._codec, self._errors)
+        return text if self.query.verbatim else text.replace("\r\n", "\n")
+
+    def timeouts(self, path: str) -> list[Item]:
+        """A diagnostic for each of the `hard_lines`, which it then forgets."""
+        message = "the pattern ran out of time on line {}, which was not searched; simplify it"
+        messages = [message.format(line) for line in self.hard_lines]
+        if len(messages) >= MAX_HARD_LINES:
+            messages[-1] = messages[-1].replace("which was", "and the rest of the file was")
+        rows = zip(self.hard_lines, messages, strict=True)
+        found: list[Item] = [
+            diagnostic("error", "regex_timeout", text, path, line=line) for line, text in rows
+        ]
+        self.hard_lines.clear()
+        return found
+
     def _is_exact_on(self, data: bytes) -> bool:
-        exact = self._filter
-        return exact.exact and (exact.exact_beyond_ascii or data.isascii()) and 13 not in data
+        scanner = self._scanner
+        if not scanner.exact or (13 in data and (not self.pattern.is_literal or self.pattern.needs_cr)):
+            return False
+        # Where invalid bytes are kept, a dot does not match them.
+        return (
+            scanner.exact_beyond_ascii and (self.pattern.is_literal or not self.query.verbatim)
+        ) or data.isascii()
 
-    def count(self, data: bytes) -> int:
+    def count(self, data: bytes, line: int, padded: bool) -> int:
         """How many lines of the data just scanned are selected."""
-        if self._filter.once_a_line and not self.query.invert and self._is_exact_on(data):
-            return len(set(self.ends))
-        return len(self.select("", data, 1).lines)
+        if not self._scanner.once_a_line or not self._is_exact_on(data):
+            return len(self.select("", data, line, padded).lines)
+        matching = len(set(self.ends) - {NOT_UTF8})
+        return int(stringzilla.count(data, b"\n")) - matching if self.query.invert else matching
 
-    def select(self, path: str, data: bytes, line: int) -> Hits:
-        """The selected lines of the data just scanned. Raises `TimeoutError`."""
+    def select(self, path: str, data: bytes, line: int, padded: bool, with_starts: bool = False) -> Hits:
+        """The selected lines of the data just scanned. `with_starts` gives their offsets within it."""
         if not self.query.invert:
-            return self._matching(path, data, line)
-        texts = split_lines(data.decode(errors="replace"))
-        numbers = range(line, line + len(texts))
-        if self._tests_all:
-            matches: Iterable[object] = map(self.pattern.finder(monotonic() + TIME_LIMIT), texts)
-        elif self._filter.once_a_line and self._is_exact_on(data):
-            matches = map(set(self.ends).__contains__, accumulate(map(len, data.splitlines(keepends=True))))
-        else:
-            matches = map(set(self._matching(path, data, line).lines).__contains__, numbers)
-        keep = list(map(not_, matches))
-        return Hits(path, list(compress(numbers, keep)), list(compress(texts, keep)))
+            return self._matching(path, data, line, padded, with_starts)
+        texts = self.decode(data, padded)
+        numbers = list(range(line, line + len(texts)))
+        starts = line_starts(data)[:-1] if with_starts else None
+        hits = Hits(path, numbers, texts, None, starts, unended=padded)
+        if not self.ends:
+            return hits
+        matching = {*self._matching(path, data, line, padded, False).lines, *self.hard_lines}
+        return hits.only(list(map(not_, map(matching.__contains__, numbers))))
 
-    def _matching(self, path: str, data: bytes, line: int) -> Hits:
-        numbers, raw = _lines_at(data, self.ends, line)
-        texts = split_lines(raw.decode(errors="replace"))
-        ranges: list[Ranges] | None = None
-        if self.query.ranges and not self.query.invert and not self.query.count_only:
-            find, deadline = self.pattern.ranges, monotonic() + TIME_LIMIT
-            found = [
-                (find(text, deadline) or None) if len(text) < _LONG_LINE else self._in_long_line(text)
-                for text in texts
-            ]
-            ranges = [each for each in found if each is not None]
-            if len(ranges) < len(found):
-                keep = [each is not None for each in found]
-                numbers, texts = list(compress(numbers, keep)), list(compress(texts, keep))
-        elif texts and not self._is_exact_on(raw):
-            matches = list(map(self.pattern.finder(monotonic() + TIME_LIMIT), texts))
-            numbers, texts = list(compress(numbers, matches)), list(compress(texts, matches))
-        return Hits(path, numbers, texts, ranges)
+    def _matching(self, path: str, data: bytes, line: int, padded: bool, with_starts: bool) -> Hits:
+        ends = line_starts(data)[1:] if self.query.null_data and self.ends else self.ends
+        numbers, starts, raw = _lines_at(data, ends, line)
+        unended = padded and bool(starts) and data.find(10, starts[-1]) == len(data) - 1
+        texts = self.decode(raw, unended)
+        hits = Hits(path, numbers, texts, None, starts if with_starts else None, None, None, None, unended)
+        if self._needs_ranges:
+            hits = hits._replace(ranges=(ranges := self.ranges(hits, len(raw) < _LONG_LINE)))
+            if all(ranges):
+                return hits
+            return hits.only(
+                [bool(each) or self._is_sure(text) for each, text in zip(ranges, texts, strict=True)]
+            )
+        if not texts or self._is_exact_on(raw):
+            return hits
+        return hits.only(list(map(bool, self._tests(hits))))
 
-    @cached_property
-    def _every_end(self) -> _Filter:
-        return _compile(self.pattern, False)
+    def seen(self, hits: Hits) -> list[str]:
+        """The texts as the pattern sees them."""
+        if not self._hides_cr:
+            return hits.texts
+        texts = [text.removesuffix("\r") for text in hits.texts]
+        return texts[:-1] + hits.texts[-1:] if hits.unended else texts
 
-    def _in_long_line(self, text: str) -> Ranges | None:
-        """Backtracking through a minified line takes quadratic time, so the scan says where to stop."""
-        data = text.encode() + b"\n"
-        ends: list[int] = []
-        self._every_end.scanner(ends)(data)
-        if not ends:
-            return None
-        stop = len(data[: max(ends)].decode(errors="replace"))
-        # If the line is known to match, its ranges can be done without; but miku-grep must count them.
-        is_sure = self._is_exact_on(data) and not self.pattern.ecma
+    def ranges(self, hits: Hits, are_short: bool = False) -> list[Ranges]:
+        texts = self.seen(hits)
+        if are_short or max(map(len, texts), default=0) < _LONG_LINE:
+            try:
+                return self.pattern.ranges_of_each(texts, self._seconds)
+            except TimeoutError:
+                self._seconds = _LIMIT_AFTER_TIMEOUT
+        return [each or [] for each in self._carefully(self._ranges_in, hits.lines, texts)]
+
+    def _tests(self, hits: Hits) -> Iterable[object]:
+        texts = self.seen(hits)
+        if max(map(len, texts)) < _LONG_LINE:
+            try:
+                return list(map(self.pattern.finder(self._seconds), texts))
+            except TimeoutError:
+                self._seconds = _LIMIT_AFTER_TIMEOUT
+        return self._carefully(self._test, hits.lines, texts)
+
+    def _carefully(
+        self, work: Callable[[str], _Answer], numbers: list[int], texts: list[str]
+    ) -> list[_Answer | None]:
+        """One line at a time, with None for each that runs out of time."""
+        answers: list[_Answer | None] = [None] * len(texts)
+        for at, text in enumerate(texts):
+            if len(self.hard_lines) >= MAX_HARD_LINES:
+                break
+            try:
+                answers[at] = work(text)
+            except TimeoutError:
+                self.hard_lines.append(numbers[at])
+                self._seconds = _LIMIT_AFTER_TIMEOUT
+        return answers
+
+    def _test(self, text: str) -> object:
+        if len(text) >= _LONG_LINE and (proof := self._scan_long_line(text)) and (proof[1] or not proof[0]):
+            return proof[0]
+        return self.pattern.finder(self._seconds)(text)
+
+    def _is_sure(self, text: str) -> bool:
+        """Whether the scan alone proves that a long line matches. miku-grep must count the matches too."""
+        proof = len(text) >= _LONG_LINE and not self.pattern.ecma and self._scan_long_line(text)
+        return bool(proof and all(proof))
+
+    def _ranges_in(self, text: str) -> Ranges:
+        if len(text) < _LONG_LINE or not (proof := self._scan_long_line(text)):
+            return self.pattern.ranges(text, self._seconds)
+        stop, is_exact = proof
+        if not stop:
+            return []
+        if not is_exact or self.pattern.ecma:
+            return self.pattern.ranges(text, self._seconds, stop)
         try:
-            seconds = _LONG_LINE_SECONDS if is_sure else TIME_LIMIT
-            return self.pattern.ranges(text, monotonic() + seconds, stop) or None
+            return self.pattern.ranges(text, min(self._seconds, _LONG_LINE_SECONDS), stop)
         except TimeoutError:
-            if is_sure:
-                return []
-            raise
+            return []
+
+    def _scan_long_line(self, text: str) -> tuple[int, bool] | None:
+        """Backtracking through a minified line takes quadratic time or worse, so the scan is asked first.
+
+        Gives where the last match can end, or 0 if there is none, and whether there surely is one.
+        """
+        if self.pattern.is_literal or self.pattern.spans_lines:
+            return None
+        scanner = compile_scanner(self.pattern, every_end=True)
+        stand_in = self.pattern.in_ascii(text) if scanner.exact else None
+        data = (stand_in or text).encode(errors="surrogateescape") + b"\n"
+        ends: list[int] = []
+        scanner.into(ends)(data)
+        # A count of bytes is never less than that of the characters.
+        return max(ends, default=0), self._is_exact_on(data) and scanner.exact
 
 
-def _lines_at(data: bytes, ends: list[int], line: int) -> tuple[list[int], bytes]:
-    """The numbers and joined text of the lines in which proposals end. It runs once for each hit."""
+def line_starts(data: bytes) -> list[int]:
+    """The offset of each line, and then the end of the last."""
+    return [0, *accumulate([len(line) + 1 for line in data.split(b"\n")])][:-1]
+
+
+def _lines_at(data: bytes, ends: list[int], line: int) -> tuple[list[int], list[int], bytes]:
+    """The numbers, starts and joined text of the lines in which proposals end. It runs once for each hit."""
     numbers = []
+    starts = []
     lines = []
     find, rfind, count = data.find, data.rfind, stringzilla.count
     stop = 0
@@ -143,26 +219,7 @@ def _lines_at(data: bytes, ends: list[int], line: int) -> tuple[list[int], bytes
                 line += count(data, b"\n", stop, start)  # Twice as fast as `bytes.count`.
             stop = find(10, end - 1) + 1
             numbers.append(line)
+            starts.append(start)
             lines.append(data[start:stop])
             line += 1
-    return numbers, b"".join(lines)
-
-
-@lru_cache(maxsize=8)
-def _compile(pattern: Pattern, once_a_line: bool | None) -> _Filter:
-    """The tightest prefilter that Hyperscan accepts. Failing all, every line is proposed."""
-    for loose in (False, True):
-        filters = [Prefilter(branch, loose=loose, once_a_line=once_a_line) for branch in pattern.branches]
-        try:
-            database = _database([each.expression for each in filters]) if filters else None
-        except HyperscanCompileError:  # type: ignore[misc]  # Its stub gives it no base class.
-            continue
-        flags = ((each.exact, each.exact_beyond_ascii, each.once_a_line) for each in filters)
-        return _Filter(database, *map(all, zip((True, True, True), *flags, strict=True)))
-    return _Filter(_database([b"\n"]), False, False, True)
-
-
-def _database(expressions: list[bytes]) -> pyperscan.BlockDatabase:
-    return pyperscan.BlockDatabase(
-        *(pyperscan.Pattern(each, pyperscan.Flag.MULTILINE) for each in expressions)
-    )
+    return numbers, starts, b"".join(lines)

@@ -1,66 +1,165 @@
-"""The results for one file, from its blocks. `scanned` says that each has just been scanned."""
+"""Searches one file at a time. Whoever finds the files, and skips most of them, calls a `FileSearch`."""
 
+import os
 from collections.abc import Iterable, Iterator
-from itertools import compress
+from mmap import mmap
+from typing import cast
 
-from siftline.match.context import Context
+from siftline.blocks import Block, Part
+from siftline.match.buffer import SWAP_ENDS, Buffer
 from siftline.match.lines import LineFinder
-from siftline.match.reading import Block, Part, count_lines
-from siftline.records import Hits, Item
+from siftline.match.reading import Reading
+from siftline.pattern import Query, compile_query
+from siftline.pattern.nodes import invalid_pattern
+from siftline.records import STDIN, Item, Record, searched
+from siftline.text import Skipped, binary_file, unreadable_file
+from siftline.tree import Tree
+
+MAX_OWN_CONTEXT = 1000
+"""Any wider, and context comes as `context` records, since a copy for each span would grow as its square."""
 
 
-def count_selected(finder: LineFinder, path: str, parts: Iterable[Part], scanned: bool) -> Iterator[Item]:
-    count, most = 0, finder.query.max_count
-    for part in parts:
-        if not isinstance(part, Block):
-            # The empty line that stands for a skipped one must not count.
-            count -= finder.may_select(b"\n") and finder.count(b"\n")
-            yield part
-            continue
-        for start, end in [(0, part.size)] if scanned else part.pieces():
-            if scanned or finder.may_select(memoryview(part.data)[start:end]):
-                count += finder.count(part.data[start:end])
-        if most is not None and count >= most:
-            count = most
-            break
-    if count:
-        yield {"type": "count", "path": path, "count": count}
+class FileSearch:
+    """Its methods give a file's results, with a diagnostic for any failure, and leave `ends` empty."""
+
+    def __init__(self, query: Query, reading: Reading, tree: Tree) -> None:
+        query.check()
+        reading.check()
+        self.query = query = _settled(query, reading)
+        self.pattern = pattern = compile_query(query)
+        self._reading = reading
+        self._tree = tree
+        minds_nul = reading.binary in ("stop", "report") and not query.null_data
+        if minds_nul and query.dialect in ("rust", "fixed") and pattern.needs_nul:
+            cause = "it holds a NUL, which only binary files have; -a searches them as text"
+            raise invalid_pattern(query.patterns[0], cause, needs="text")
+
+        self.every_file = query.invert or query.passthru or query.include_zero or query.without_match
+        """Whether a file in which nothing is proposed may give results all the same."""
+        self.whole_files = bool(
+            query.before or query.after or query.stop_on_nonmatch or query.stats or pattern.spans_lines
+        )
+        """Whether it is not enough to read the parts of a file that may match."""
+        self.reads_binary = reading.binary in ("report", "text") or query.null_data
+        self.has_indirect = bool(tree.encodings or reading.unzip or reading.preprocessor)
+        self.wants_invalid = pattern.is_beyond_ascii and not query.verbatim and not reading.strict
+        """Whether a file that is not valid UTF-8 is reported, since it may hide a match."""
+
+        self._finder = finder = LineFinder(pattern, query, self.wants_invalid)
+        self.scan, self.ends = finder.scan, finder.ends
+        self.buffer = Buffer(query, reading, tree, pattern.is_multiline)
+        self._is_plain = not (
+            self.whole_files
+            or self.every_file
+            or self.wants_invalid
+            or query.count_only
+            or query.offsets
+            or query.max_count is not None
+            or query.replacement is not None
+            or (query.verbatim and query.ranges)
+            or tree.commit
+            or reading.output
+        )
+
+    def proposes(self, block: Block) -> bool:
+        """Scan a block that has nothing after its lines."""
+        return self._finder.may_select(cast(bytes, block.data))
+
+    def indirect(self, paths: list[str]) -> set[str]:
+        """The files whose bytes are not the text to search. They must go to `read`."""
+        return set(filter(self.buffer.is_indirect, paths)) if self.has_indirect else set()
+
+    def in_buffer(
+        self, path: str, data: bytes | mmap, size: int, padded: bool, line: int = 1, offset: int = 0
+    ) -> Iterable[Item]:
+        """A file with no NUL or BOM that has just been scanned. `padded` says that its last LF was added."""
+        finder = self._finder
+        if self._is_plain:
+            # The everyday case, which takes a third less time without the machinery for the others.
+            hits = finder.select(path, data[:size], line, padded)
+            finder.ends.clear()
+            found: list[Item] = [hits] if hits.lines else []
+            return found + finder.timeouts(path) if finder.hard_lines else found
+        if self.query.null_data:
+            data = data[: size - 1 if padded else size].translate(SWAP_ENDS) + b"\n"
+            size, padded = len(data), True
+        return self.in_extents(path, [Block(data, size, line, offset, padded)])
+
+    def in_extents(self, path: str, blocks: Iterable[Block]) -> Iterator[Item]:
+        """The parts of such a file that may match, each of which is scanned just before it is given."""
+        self.buffer.mode, self.buffer.is_held_whole = "text", False
+        return self._results(path, blocks, scanned=True)
+
+    def read(self, path: str, size: int = 0, content: bytes | None = None) -> Iterator[Item]:
+        """Any file. Its first `size` bytes are in the buffer already, or all of them in `content`."""
+        return self._results(path, self.buffer.read(path, size, content), scanned=False)
+
+    def binary(self, path: str) -> Iterable[Item]:
+        """A file that is known to be plainly binary."""
+        if self.reads_binary or path in self._reading.named or self.every_file:
+            return self.read(path)
+        if self._reading.binary == "skip":
+            return [binary_file().diagnostic(path)]
+        return [searched(files=1, bytes=0)] if self.query.stats else []
+
+    def stdin(self) -> Iterator[Item]:
+        """Results with no path."""
+        for item in self._results("", self.buffer.stdin(), scanned=False):
+            if isinstance(item, dict) and not item.get("path"):
+                if item["type"] == "file":
+                    item["path"] = STDIN
+                elif item["type"] != "searched":
+                    item.pop("path", None)
+            yield item
+
+    def _results(self, path: str, parts: Iterable[Part], scanned: bool) -> Iterator[Item]:
+        from siftline.match.results import file_results
+
+        try:
+            output = self._reading.output
+            if not (output and path and self._is_same_file(path, output)):
+                yield from file_results(self._finder, self.buffer, path, self._keys(path), parts, scanned)
+        except (OSError, Skipped) as error:
+            yield self.failure(path, error)
+        finally:
+            self._finder.ends.clear()
+            self._finder.hard_lines.clear()
+
+    def _is_same_file(self, path: str, status: os.stat_result) -> bool:
+        return not self._tree.commit and os.path.samestat(os.stat(self._tree.location(path)), status)
+
+    def _keys(self, path: str) -> dict[str, str] | None:
+        """What a later stage must know to read the same text."""
+        tree = self._tree
+        if tree.encodings is None and not tree.commit:
+            return None
+        keys = {}
+        if path and (codec := tree.encoding(path)) != "utf-8":
+            keys["encoding"] = codec
+        if path and tree.commit:
+            keys["commit"] = tree.commit
+        return keys or None
+
+    def failure(self, path: str, error: OSError | Skipped) -> Record:
+        """It is an error not to be able to read a file that the user named."""
+        record = (error if isinstance(error, Skipped) else unreadable_file(error)).diagnostic(path)
+        if record["code"] == "file_not_readable" and (path or STDIN) in self._reading.named:
+            record["severity"] = "error"
+        return record
 
 
-def select_lines(finder: LineFinder, path: str, parts: Iterable[Part], scanned: bool) -> Iterator[Item]:
-    query = finder.query
-    context = Context(query.before, query.after) if query.before or query.after else None
-    wanted = query.max_count
-    skipped_lines = set()
-    for part in parts:
-        if not isinstance(part, Block):
-            skipped_lines.add(part["line"])
-            yield part
-            continue
-        data, _, line = part
-        view = memoryview(data)
-        counted = 0
-        for start, end in [(0, part.size)] if scanned else part.pieces():
-            hits = None
-            if wanted != 0 and (scanned or finder.may_select(view[start:end])):
-                if start:
-                    line += count_lines(view[counted:start])
-                    counted = start
-                hits = finder.select(path, data[start:end], line)
-                if skipped_lines or wanted is not None:
-                    hits = _only(hits, skipped_lines, wanted)
-                    wanted = wanted and wanted - len(hits.lines)
-            if context:
-                yield from context.advance(data[start:end], line, hits)
-            elif hits and hits.lines:
-                yield hits
-            if wanted == 0 and not (context and context.waiting):
-                return
-    if context:
-        yield from context.waiting
-
-
-def _only(hits: Hits, skipped_lines: set[int], most: int | None) -> Hits:
-    keep = [number not in skipped_lines for number in hits.lines]
-    lines, texts = list(compress(hits.lines, keep))[:most], list(compress(hits.texts, keep))[:most]
-    return Hits(hits.path, lines, texts, hits.ranges and list(compress(hits.ranges, keep))[:most])
+def _settled(query: Query, reading: Reading) -> Query:
+    """The query with what its options imply."""
+    if query.without_match:
+        query = query._replace(count_only=True, max_count=query.max_count if query.stats else 1)
+    if query.count_only or query.passthru:
+        query = query._replace(before=0, after=0, passthru=query.passthru and not query.count_only)
+    if query.count_only:
+        query = query._replace(ranges=query.count_matches, replacement=None)
+    # Where a NUL counts only in a line that is shown, its offset is found from that of the line.
+    may_be_held_whole = reading.binary in ("stop", "report") and (reading.mapped or query.multiline)
+    return query._replace(
+        ranges=query.ranges or query.stats or query.replacement is not None,
+        offsets=query.offsets or query.stats or may_be_held_whole,
+        merge_context=query.merge_context or max(query.before, query.after) > MAX_OWN_CONTEXT,
+    )

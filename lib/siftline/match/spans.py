@@ -1,14 +1,19 @@
 """Searches what is already in a record: the text of a span, or a path."""
 
 from contextlib import suppress
-from time import monotonic
 
-from siftline.match.context import surround
+from siftline.context import attach
 from siftline.match.lines import TIME_LIMIT
 from siftline.pattern import Pattern, Query
-from siftline.records import Ranges, Record
+from siftline.records import Ranges, Record, diagnostic, version_of
 from siftline.text import Skipped
 from siftline.tree import Tree
+
+
+def timed_out(record: Record) -> Record:
+    message = "the pattern ran out of time on a record, which was not searched; simplify it"
+    where = {"line": record["line"]} if "line" in record else {}
+    return diagnostic("error", "regex_timeout", message, record.get("path"), **where)
 
 
 class RecordSearch:
@@ -18,34 +23,39 @@ class RecordSearch:
         self._pattern = pattern
         self._query = query
         self._tree = tree
-        self._file: tuple[str, list[str]] = ("", [])
+        self._file: tuple[object, list[str]] = (None, [])
 
     def path(self, record: Record) -> Record | None:
-        ranges = self._pattern.ranges(record.get("path", ""), monotonic() + TIME_LIMIT)
+        ranges = self._pattern.ranges(record.get("path", ""), TIME_LIMIT)
         if bool(ranges) == self._query.invert:
             return None
         return {**record, "ranges": ranges} if ranges and record["type"] != "span" else record
 
     def text(self, span: Record) -> Record | None:
+        query, pattern = self._query, self._pattern
+        lines = [span["text"]] if pattern.spans_lines else span["text"].split("\n")
+        seen = [line.removesuffix("\r") for line in lines[:-1]] + lines[-1:]
         ranges: Ranges = []
-        deadline = monotonic() + TIME_LIMIT
         at = 0
-        *lines, last = span["text"].split("\n")
-        for line in lines:
-            ranges += [(at + a, at + b) for a, b in self._pattern.ranges(line.removesuffix("\r"), deadline)]
+        for line, found in zip(lines, pattern.ranges_of_each(seen, TIME_LIMIT), strict=True):
+            ranges += [(at + start, at + end) for start, end in found]
             at += len(line) + 1
-        ranges += [(at + a, at + b) for a, b in self._pattern.ranges(last, deadline)]
-        if bool(ranges) == self._query.invert:
+        if bool(ranges) == query.invert:
             return None
-        span = {**span, "ranges": ranges} if ranges else span.copy()
-        if (self._query.before or self._query.after) and "line" in span and "path" in span:
-            surround(span, self._lines(span), 1, self._query.before, self._query.after)
+        span = span.copy()
+        if ranges:
+            span["ranges"] = ranges
+            span.pop("replacements", None)
+        if ranges and query.replacement is not None:
+            span["replacements"] = [each for line in seen for each in pattern.replacements(line, TIME_LIMIT)]
+        if (query.before or query.after) and "line" in span and "path" in span:
+            attach(span, self._lines(span), query.before, query.after)
         return span
 
     def _lines(self, span: Record) -> list[str]:
-        path = span["path"]
-        if self._file[0] != path:
-            self._file = (path, [])
+        key = version_of(span), span.get("encoding")
+        if self._file[0] != key:
+            self._file = (key, [])
             with suppress(Skipped):  # The span is a hit all the same.
-                self._file = (path, self._tree.of(span).read_lines(path))
+                self._file = (key, self._tree.of(span).read_lines(span["path"]))
         return self._file[1]

@@ -10,11 +10,11 @@ from typing import cast
 
 from siftline.errors import SiftlineError
 from siftline.index.candidates import Candidates
-from siftline.match.contents import ContentSearch, timed_out
+from siftline.match.contents import ContentSearch
 from siftline.match.reading import Reading
-from siftline.match.spans import RecordSearch
+from siftline.match.spans import RecordSearch, timed_out
 from siftline.match.tasks import Task, tasks
-from siftline.pattern import Query, compile_query
+from siftline.pattern import Query
 from siftline.records import (
     HIT_TYPES,
     Files,
@@ -25,8 +25,8 @@ from siftline.records import (
     stage,
     summary,
     unbatch,
+    version_of,
 )
-from siftline.text import codec_name
 from siftline.tree import DiskTree, Encoding, Tree
 from siftline.workers import in_parallel
 
@@ -50,9 +50,10 @@ def match(
 
     Once `time.monotonic()` passes `deadline`, it raises `SiftlineError` with the code `timeout`.
     """
+    reading.check()
     search = _Search(query, reading, (tree or DiskTree(root)).with_encoding(reading.encoding), use_index)
     counts = Counter(files=0, hits=0)
-    per_path: Counter[str | None] = Counter()
+    per_file: Counter[object] = Counter()
     for is_stdin, items in groupby(
         batches(source), lambda item: isinstance(item, dict) and item["type"] == "stdin"
     ):
@@ -66,16 +67,14 @@ def match(
                     raise SiftlineError("timeout", "the search ran out of time; narrow it")
                 for item in message:
                     if isinstance(item, Hits):
-                        counts["hits"] += len(item.lines)
+                        counts["hits"] += item.selected()
                     elif isinstance(item, dict) and item["type"] in HIT_TYPES:
                         if query.max_count is not None and item["type"] == "span":
-                            per_path[item.get("path")] += 1
-                            if per_path[item.get("path")] > query.max_count:
+                            per_file[version_of(item)] += 1
+                            if per_file[version_of(item)] > query.max_count:
                                 continue
                         counts["hits"] += item.get("count", 1)
                     yield item
-                    if isinstance(item, dict) and item.get("code") == "regex_timeout":
-                        return
     yield summary("match", **counts)
 
 
@@ -83,19 +82,17 @@ class _Search:
     """Sends each record to the search that suits its type and the query's targets."""
 
     def __init__(self, query: Query, reading: Reading, tree: Tree, use_index: bool) -> None:
-        if isinstance(reading.encoding, str):
-            codec_name(reading.encoding)
-        pattern = compile_query(query)
+        query.check()
         self._content = "content" in query.targets
         self._paths = {"file", "dir", "span"} if "path" in query.targets else set(query.targets)
-        self._records = RecordSearch(pattern, query, tree)
         self._tree = tree
-        self._contents = ContentSearch(pattern, query, reading, tree, use_index and self._content)
+        self._contents = ContentSearch(query, reading, tree, use_index and self._content)
+        self._records = RecordSearch(self._contents.search.pattern, query, tree)
 
         @lru_cache(maxsize=4)
         def contents_of(commit: str | None, encodings: Encoding) -> ContentSearch:
             other = (tree.at(commit) if commit else tree).with_encoding(encodings)
-            return ContentSearch(pattern, query, reading, other, use_index)
+            return ContentSearch(query, reading, other, use_index)
 
         self._contents_of = contents_of
         self.narrow = None
@@ -104,7 +101,7 @@ class _Search:
             self.narrow = partial(self._contents.filter.narrow, may_stat=False)
 
     def stdin(self) -> Generator[list[Item], None, None]:
-        return ([item] for item in self._contents.stdin())
+        return ([item] for item in self._contents.search.stdin())
 
     def run(self, task: Task) -> Iterator[list[Item]]:
         """The results of a task, in messages of bounded size."""
@@ -119,9 +116,6 @@ class _Search:
                 elif isinstance(result, dict):
                     hits += 4 + len(result.get("before", ())) + len(result.get("after", ()))
                     chars += len(result["text"]) if result["type"] == "span" else 0
-                    if result.get("code") == "regex_timeout":
-                        yield message
-                        return
                 if hits > _MESSAGE_HITS or chars > _MESSAGE_CHARS:
                     yield message
                     message, hits, chars = [], 0, 0
@@ -145,7 +139,7 @@ class _Search:
                 found = self._records.text(record) if kind == "span" and self._content else None
                 found = found or (self._records.path(record) if kind in self._paths else None)
             except TimeoutError:
-                found = timed_out(record.get("path"))
+                found = timed_out(record)
             if found:
                 yield from self._read(unread)
                 yield found

@@ -72,6 +72,10 @@ class Pattern:
     def needs_nul(self) -> bool:
         return Chars(((0, 0),)) in self._sets
 
+    @cached_property
+    def needs_cr(self) -> bool:
+        return any(nodes.holds(chars, 13) for chars in self._sets)
+
     def _compile(self, change: Callable[[Node], Node] | None) -> Any:
         text = source(nodes.with_leaves(self._tree, change) if change else self._tree)
         if self.is_literal:

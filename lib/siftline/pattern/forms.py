@@ -25,7 +25,7 @@ def in_any_form(cluster: str, char: Callable[[int], Chars]) -> Node:
     from unicodedata import normalize
 
     forms = dict.fromkeys((normalize("NFD", cluster), cluster, normalize("NFC", cluster)))
-    if len(forms) == len(cluster) == 1:
+    if max(map(len, forms)) == 1:
         return char(ord(cluster))
     return Choice(tuple(Sequence(tuple(map(char, map(ord, form)))) for form in forms))
 

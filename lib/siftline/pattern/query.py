@@ -58,6 +58,8 @@ class Query(NamedTuple):
     """With `count_only`, give a count for the files with no hit too."""
     without_match: bool = False
     """Give a `file` record for each file that has no selected line, and nothing for the others."""
+    binary_lines: bool = False
+    """Give the lines of a file that `Reading.binary` would only report as matching."""
     stats: bool = False
     """Give `searched` records, which count the files, bytes, lines and matches."""
 

@@ -17,7 +17,7 @@ def json_document(source: Iterable[Item], tally: Tally) -> Iterator[bytes]:
 
     def hits() -> Iterator[Item]:
         for item in source:
-            if not isinstance(item, dict) or item["type"] not in ("diagnostic", "summary"):
+            if not isinstance(item, dict) or item["type"] not in ("diagnostic", "summary", "searched"):
                 yield item
             elif item["type"] == "diagnostic" and len(diagnostics) < MAX_DIAGNOSTICS:
                 diagnostics.append(ndjson.dumps(item, 0))
@@ -27,7 +27,7 @@ def json_document(source: Iterable[Item], tally: Tally) -> Iterator[bytes]:
         yield opening + lines[:-1].replace(b"\n", b",\n")
         opening = b",\n"
     yield b"\n]" if opening == b",\n" else b'{"hits":[]'
-    rest = {"summary": tally.summaries, "complete": not tally.error, "notice": tally.notice() or None}
+    rest = {"summary": tally.summaries, "complete": tally.is_complete(), "notice": tally.notice() or None}
     yield b',"diagnostics":[%b],%b\n' % (
         b",\n".join(diagnostics),
         orjson.dumps(ndjson.without_surrogates(rest))[1:],

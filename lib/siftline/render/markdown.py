@@ -45,7 +45,7 @@ def markdown(source: Iterable[Item], style: Style, tally: Tally) -> Iterator[str
     block: list[Row] = []
     listing = False
     for record in unbatch(source):
-        if record["type"] == "span":
+        if record["type"] in ("span", "context"):
             for row in rows.add(record):
                 # Each link needs a heading of its own.
                 linked = not row.follows and "url" in record
@@ -55,7 +55,7 @@ def markdown(source: Iterable[Item], style: Style, tally: Tally) -> Iterator[str
                     yield "\n"
                 listing = False
                 block.append(row)
-        elif record["type"] in ("file", "dir"):
+        elif record["type"] in ("file", "dir", "binary") and "path" in record:
             block += rows.flush()
             yield f"{_section(block, style)}- {link(code(record['path']), record.get('url'))}\n"
             listing = True

@@ -9,6 +9,7 @@ def fit_query(query: Query, style: Style) -> Query:
     query = query._replace(
         stats=query.stats or style.stats or style.format == "rg-json",
         offsets=query.offsets or style.byte_offset or style.format == "rg-json",
+        binary_lines=style.format == "rg-json",
     )
     if style.budget is not None:
         return query

@@ -1,48 +1,81 @@
 """Paths, numbers and text as a terminal or a pipe should get them."""
 
-import os
+from functools import lru_cache
 
-from siftline.records import Ranges
-from siftline.render.clip import clip
+from siftline.records import STDIN, Ranges
 from siftline.render.style import Style
 from siftline.text import printable
 
 _RESET = "\x1b[0m"
+_OWN_COLORS = {"path": "\x1b[35m", "line": "\x1b[32m", "match": "\x1b[1;31m", "highlight": _RESET}
+"""They look like ripgrep's defaults, in fewer bytes."""
 
 
 class Painter:
+    """Making one raises `SiftlineError` if the style's colours or hyperlink are not valid."""
+
     def __init__(self, style: Style) -> None:
         self._style = style
-        self._width = style.width
-        self._safe = printable if style.terminal else str
-        self.is_plain = not (style.terminal or style.color or style.width)
+        self.safe = printable if style.terminal else str
+        self.stdin = "<stdin>" if style.ripgrep else ""
+        self.keeps_paths = not (style.terminal or style.color) and style.path_separator == "/"
+        self._colors: dict[str, str] = {}
+        if style.color and not (style.colors or style.ripgrep):
+            self._colors = _OWN_COLORS
+        elif style.color or style.colors:
+            from siftline.render.colors import palette
+
+            colors = palette(style.colors)
+            self._colors = colors if style.color else {}
+        self.marks_matches = self._colors.get("match", _RESET) != _RESET
+        self.links = None
+        template = (
+            "default" if style.hyperlink is None and style.terminal and style.color else style.hyperlink
+        )
+        if template and template != "none":
+            from siftline.render.hyperlinks import Hyperlinks
+
+            links = Hyperlinks(template, style.hostname, ascii_only=not style.ripgrep)
+            self.links = links if style.color else None
+        self.name = lru_cache(maxsize=1)(self._name)
+
+    def part(self, kind: str, text: object) -> str:
+        """`kind` is `path`, `line`, `column` or `match`."""
+        return f"{self._colors[kind]}{text}{_RESET}" if kind in self._colors else str(text)
+
+    def _name(self, path: str) -> str:
+        return self.part("path", self.safe(path.replace("/", self._style.path_separator)))
 
     def path(self, path: str) -> str:
-        if not self._style.color:
-            return self._safe(path)
-        text = f"\x1b[35m{self._safe(path)}{_RESET}"
-        if not self._style.terminal:
-            return text
-        from urllib.parse import quote
-
-        url = f"file://{quote(os.uname().nodename)}{quote(os.fsencode(os.path.abspath(path)))}"
-        return f"\x1b]8;;{url}\x1b\\{text}\x1b]8;;\x1b\\"
+        """A path with its colour and its link."""
+        name = self.name(self.stdin if path == STDIN and self.stdin else path)
+        return self.links.around(name, path) if self.links else name
 
     def number(self, number: int) -> str:
-        return f"\x1b[32m{number}{_RESET}" if self._style.color else str(number)
+        return self.part("line", number)
 
-    def url(self, url: str) -> str:
-        return f"\x1b[2m{printable(url)}{_RESET}" if self._style.color else printable(url)
+    def aside(self, text: str) -> str:
+        """Something that stands beside a line and is not part of it, such as a URL."""
+        return f"\x1b[2m{printable(text)}{_RESET}" if self._colors else printable(text)
 
-    def text(self, text: str, ranges: Ranges) -> str:
-        if self._width:
-            text, ranges, _ = clip(text, ranges, self._width)
-        if not self._style.color:
-            return self._safe(text)
+    def text(self, text: str, ranges: Ranges, is_context: bool = False, highlights: bool = True) -> str:
+        """Text with its matches marked. The ranges may reach beyond it on either side."""
+        safe = self.safe
+        if not self._colors or not ranges:
+            return safe(text)
+        start_match, highlight = self._colors["match"], self._colors["highlight"]
+        end_match = highlight if highlights and not is_context else _RESET
         pieces: list[str] = []
         at = 0
         for start, end in ranges:
-            if at <= start < end:
-                pieces += self._safe(text[at:start]), "\x1b[1;31m", self._safe(text[start:end]), _RESET
+            if start >= len(text):
+                break
+            if end > max(start, at):
+                if start > at or not pieces:
+                    pieces += safe(text[at : max(start, 0)]), start_match
+                else:
+                    pieces.pop()  # Matches that touch are marked as one.
+                pieces += safe(text[max(start, at) : end]), end_match
                 at = end
-        return "".join(pieces) + self._safe(text[at:])
+        marked = "".join(pieces) + safe(text[at:])
+        return marked if end_match == _RESET else f"{end_match}{marked}{_RESET}"

@@ -14,41 +14,45 @@ def _hits(source: Iterable[Item]) -> Iterator[tuple[str, int, str]]:
         if isinstance(item, Files):
             yield from ((path, 1, "file") for path in item.paths())
         elif isinstance(item, Hits):
-            yield item.path or "-", len(item.lines), "span"
+            yield item.path or "-", item.selected(), "span"
         elif item["type"] in HIT_TYPES:
             yield item.get("path", "-"), item.get("count", 1), item["type"]
 
 
 def files(source: Iterable[Item], style: Style) -> Iterator[str]:
-    """Each path once."""
-    paint, end = Painter(style), "\0" if style.null else "\n"
+    """Each path once. ripgrep repeats a path that it was given twice."""
+    paint, end = Painter(style), "\0" if style.null else style.line_end
     seen: set[str] = set()
     for item in source:
-        if isinstance(item, Files):  # A walk names no file twice, and may name millions.
-            paths = item.paths()
-        else:
-            paths = [path for path, _, _ in _hits([item]) if path not in seen]
+        paths = item.paths() if isinstance(item, Files) else [path for path, hits, _ in _hits([item]) if hits]
+        if not style.ripgrep:
+            paths = [path for path in dict.fromkeys(paths) if path not in seen]
             seen.update(paths)
         if paths:
-            yield end.join(paths if paint.is_plain else map(paint.path, paths)) + end
+            is_plain = paint.keeps_paths and isinstance(item, Files)
+            yield end.join(paths if is_plain else map(paint.path, paths)) + end
 
 
 def count(source: Iterable[Item], style: Style) -> Iterator[str]:
-    """`path:count` for each path that has a hit."""
+    """`path:count` for each path that has a hit, or a `count` record."""
     paint, mark = Painter(style), "\0" if style.null else ":"
-    counts: dict[str, int] = {}
-    for path, hits, _ in _hits(source):
-        counts[path] = counts.get(path, 0) + hits
-    for path, hits in counts.items():
-        yield f"{paint.path(path)}{mark}{hits}\n" if style.paths and path != "-" else f"{hits}\n"
+    counts: Iterable[tuple[str, int]] = ((path, hits) for path, hits, _ in _hits(source))
+    if not style.ripgrep:
+        sums: dict[str, int] = {}
+        for path, hits in counts:
+            sums[path] = sums.get(path, 0) + hits
+        counts = sums.items()
+    for path, hits in counts:
+        name = paint.path(path) + mark if style.paths and (path != "-" or style.ripgrep) else ""
+        yield f"{name}{hits}{style.line_end}"
 
 
 def tree(source: Iterable[Item], style: Style) -> Iterator[str]:
     """The paths as a tree, with the number of matching lines beside each file."""
     counts: dict[str, int] = {}
     for path, hits, kind in _hits(source):
-        path += "/" * (kind == "dir")
-        counts[path] = counts.get(path, 0) + hits * (kind in ("span", "count"))
+        name = path + "/" if kind == "dir" else path
+        counts[name] = counts.get(name, 0) + (hits if kind in ("span", "count") else 0)
     if counts:
         yield ".\n"
         for line, path in tree_lines(counts):

@@ -38,7 +38,7 @@ def _heading(record: Record, paint: Painter) -> str:
     if reasons:
         parts.append(f"({printable('; '.join(reasons))})")
     if "url" in record:
-        parts.append(paint.url(record["url"]))
+        parts.append(paint.aside(record["url"]))
     return " ".join(filter(None, parts))
 
 

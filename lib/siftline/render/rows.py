@@ -15,6 +15,7 @@ class Row(NamedTuple):
     """None for a line of context."""
     follows: bool
     """Whether it is the line after the row before."""
+    offset: int | None = None
 
 
 def lines_of(span: Record) -> list[tuple[str, Ranges]]:
@@ -38,15 +39,17 @@ def lines_of(span: Record) -> list[tuple[str, Ranges]]:
 
 
 class Rows:
-    """Takes spans one by one. Context after a span is held back, since the next hit may lie in it."""
+    """Takes `span` and `context` records. A span's `after` is held back, since the next hit may lie in it."""
 
     def __init__(self) -> None:
         self._path = ""
         self._first = self._last = -1
         self._after: list[str] = []
+        self.is_used = False
 
     def add(self, span: Record) -> Iterator[Row]:
         path, number, lines = span.get("path", ""), span.get("line"), lines_of(span)
+        self.is_used = True
         if number is None or span.get("end_line", number + len(lines) - 1) != number + len(lines) - 1:
             # Its text is not a run of the file's lines: a JSONL record's, say.
             yield from self.flush()
@@ -63,9 +66,11 @@ class Rows:
         for at, text in enumerate(before, number - len(before)):
             if at > self._last:
                 yield self._row(at, text, [], None)
+        offset = span.get("offset")
         for at, (text, ranges) in enumerate(lines, number):
             if at > self._last:
-                yield self._row(at, text, ranges, span)
+                yield self._row(at, text, ranges, span if span["type"] == "span" else None, offset)
+            offset = None if offset is None else offset + len(text.encode(errors="replace")) + 1
         self._after = span.get("after", [])[self._last - end :]
 
     def flush(self, until: int | None = None) -> Iterator[Row]:
@@ -74,7 +79,9 @@ class Rows:
         for text in after if until is None else after[: max(until - self._last - 1, 0)]:
             yield self._row(self._last + 1, text, [], None)
 
-    def _row(self, number: int, text: str, ranges: Ranges, span: Record | None) -> Row:
+    def _row(
+        self, number: int, text: str, ranges: Ranges, span: Record | None, offset: int | None = None
+    ) -> Row:
         follows = number == self._last + 1
         self._last = number
-        return Row(self._path, number, text, ranges, span, follows)
+        return Row(self._path, number, text, ranges, span, follows, offset)

@@ -1,11 +1,11 @@
 """The stage: chooses the printer for a style."""
 
 from collections.abc import Iterable, Iterator
+from time import monotonic
 
-from siftline.errors import SiftlineError
 from siftline.records import Item
 from siftline.render.commits import by_commit, starts_with_history
-from siftline.render.style import FORMATS, Style
+from siftline.render.style import Style
 from siftline.render.tally import Tally
 
 
@@ -14,33 +14,61 @@ def render(source: Iterable[Item], style: Style = Style(), tally: Tally | None =
     style.check()
     tally = tally or Tally()
     items = tally.watch(source)
-    if style.format == "ndjson" and style.budget is None:
-        from siftline import ndjson
+    if (
+        style.budget is None
+        and style.format == "rg-json"
+        and (style.stats or style.ripgrep or not style.quiet)
+    ):
+        from siftline.render.events import events
 
-        return ndjson.encode(items)
-    if style.format == "json" and style.budget is None:
-        from siftline.render.document import json_document
+        return events(items, style, tally)
+    if style.budget is None and not style.quiet:
+        if style.format == "ndjson":
+            from siftline import ndjson
 
-        return json_document(items, tally)
-    # The bytes of a name that is not UTF-8 go out as they came in.
-    return (text.encode(errors="surrogateescape") for text in _text(items, style, tally) if text)
+            return ndjson.encode(items)
+        if style.format == "json":
+            from siftline.render.document import json_document
+
+            return json_document(items, tally)
+    # The bytes of a name or a line that is not UTF-8 go out as they came in.
+    return (text.encode(errors="surrogateescape") for text in _with_stats(items, style, tally) if text)
+
+
+def _with_stats(items: Iterator[Item], style: Style, tally: Tally) -> Iterator[str]:
+    started = monotonic()
+    printed, parting = 0, ""
+    is_history = False
+    if style.format in ("grep", "markdown", "ranked") and not style.quiet and not style.ripgrep:
+        is_history, items = starts_with_history(items)
+    if is_history:
+        from siftline.render.grep import GrepPrinter
+
+        yield from by_commit(items, style, tally, lambda lines, style: GrepPrinter(style).all(lines))
+    elif style.quiet:
+        for _ in items:
+            if tally.found and not style.stats:
+                break
+    elif style.budget is None and style.format in ("grep", "vimgrep"):
+        from siftline.render.grep import GrepPrinter
+
+        printer = GrepPrinter(style)
+        yield from printer.all(items)
+        printed = printer.printed
+        parting = printer.between_files() if style.ripgrep == "many-threads" else ""
+    else:
+        yield from _text(items, style, tally)
+    if style.stats:
+        from siftline.render.statistics import stats_text
+
+        yield parting + stats_text(tally.searched, printed, monotonic() - started)
 
 
 def _text(items: Iterator[Item], style: Style, tally: Tally) -> Iterable[str]:
-    if style.format in ("grep", "markdown", "ranked"):
-        is_history, items = starts_with_history(items)
-        if is_history:
-            from siftline.render.grep import grep
-
-            return by_commit(items, style, tally, grep)
     if style.budget is not None:
         from siftline.render.budget import within_budget
 
         return [within_budget(items, style.budget, style.format)]
-    if style.format in ("grep", "vimgrep"):
-        from siftline.render.grep import grep, vimgrep
-
-        return (grep if style.format == "grep" else vimgrep)(items, style)
     if style.format in ("files", "count", "tree"):
         from siftline.render.paths import count, files, tree
 
@@ -53,8 +81,6 @@ def _text(items: Iterator[Item], style: Style, tally: Tally) -> Iterable[str]:
         from siftline.render.ranked import ranked
 
         return ranked(items, style)
-    if style.format == "outline":
-        from siftline.render.outline import outline
+    from siftline.render.outline import outline
 
-        return (line + "\n" for line in outline(items))
-    raise SiftlineError("unknown_format", f"unknown format {style.format!r}; use one of {', '.join(FORMATS)}")
+    return (line + "\n" for line in outline(items))

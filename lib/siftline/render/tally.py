@@ -15,6 +15,8 @@ _SKIPS = {
     "max_line_chars_exceeded": ("oversized line", "oversized lines"),
     "decode_error": ("undecodable file", "undecodable files"),
 }
+_ADDED_WHEN_CHAINED = ("files", "cut", "unjudged")
+_OUTPUT_COUNTS = {"walk": "files", "match": "hits"}
 
 
 class Tally:
@@ -25,6 +27,13 @@ class Tally:
         self.error_code: str | None = None
         self.summaries: dict[str, Counter[str]] = {}
         """The counts of each stage, added up over shards."""
+        self.searched: Counter[str] = Counter()
+        """The sums of the `searched` records, and how many were of `files_with_hits`."""
+        self._chain: dict[str, dict[str, int]] = {}
+        """The last counts of each stage that came after the last walk."""
+        self._closing: Record | None = None
+        """The last summary, if no hit has come since."""
+        self._has_spans = self._hides_text = False
         self._codes: Counter[str] = Counter()
         self._first: dict[str, Record] = {}
 
@@ -33,17 +42,21 @@ class Tally:
         for item in batches(source):
             if isinstance(item, dict):
                 self.add(item)
+            elif isinstance(item, Files):
+                self.found, self._closing = self.found or bool(item.names), None
             else:
-                self.found |= bool(item.names if isinstance(item, Files) else item.lines)
+                self.found, self._closing, self._has_spans = self.found or item.selected() > 0, None, True
             yield item
 
     def add(self, record: Record) -> None:
         kind = record["type"]
         if kind in HIT_TYPES:
-            self.found = True
+            self.found, self._closing = self.found or record.get("count") != 0, None
+            self._has_spans |= kind == "span"
         elif kind == "summary":
-            counts = self.summaries.setdefault(record.get("stage", ""), Counter())
-            counts.update({key: value for key, value in record.items() if type(value) is int})
+            self._add_summary(record)
+        elif kind == "searched":
+            self.searched.update(_counts(record), files_with_hits=1 if record.get("lines") else 0)
         elif kind == "diagnostic":
             code = record.get("code", "diagnostic")
             if record.get("severity") == "error":
@@ -53,6 +66,34 @@ class Tally:
             elif record.get("severity") != "info" or code in _SKIPS:
                 self._codes[code] += 1
                 self._first.setdefault(code, record)
+                if not self._hides_text and _looks_like_text(record):
+                    self._hides_text, self._first[code] = True, record
+
+    def _add_summary(self, record: Record) -> None:
+        """Shards add up. Where a stage has read its own output, the later count replaces the earlier."""
+        stage, counts = record.get("stage", ""), _counts(record)
+        sums = self.summaries.setdefault(stage, Counter())
+        sums.update(counts)
+        if stage == "walk":
+            self._chain = {stage: counts}
+        elif self._chain or (stage == "match" and self._closing):
+            earlier = self._chain.get(stage)
+            if earlier is None and self._closing and self._closing.get("stage") == stage:
+                earlier = _counts(self._closing)
+            if earlier is not None and counts.get("files", 0) in (0, earlier.get("hits")):
+                sums.subtract({key: n for key, n in earlier.items() if key not in _ADDED_WHEN_CHAINED})
+                sums.subtract({"files": counts["files"]} if "files" in counts else {})
+            if self._chain:
+                self._chain[stage] = counts
+        self._closing = record
+
+    def is_complete(self) -> bool:
+        """Whether no stage failed, and the stream ended with the summary of the stage that made its hits."""
+        if self.error or not self._closing:
+            return False
+        stage = self._closing.get("stage", "")
+        promised = _counts(self._closing).get(_OUTPUT_COUNTS.get(stage, ""), 0)
+        return not (stage == "walk" and self._has_spans) and (self.found or not promised)
 
     def total(self, key: str) -> int:
         return sum(counts[key] for counts in self.summaries.values())
@@ -62,15 +103,20 @@ class Tally:
         skipped, others = [], []
         for code, count in self._codes.items():
             first = self._first[code]
-            example = f" ({first['path']}{', ...' * (count > 1)})" if "path" in first else ""
+            example = f" ({first['path']}{', ...' if count > 1 else ''})" if "path" in first else ""
             if code in _SKIPS:
-                skipped.append(f"{count:,} {_SKIPS[code][count > 1]}{example}")
+                one, several = _SKIPS[code]
+                skipped.append(f"{count:,} {one if count == 1 else several}{example}")
             else:
-                others.append(first.get("message", code) + example + f" [{count:,} times]" * (count > 1))
+                others.append(
+                    first.get("message", code) + example + (f" [{count:,} times]" if count > 1 else "")
+                )
         if ignored := self.total("ignored"):
-            skipped.append(f"{ignored:,} ignored path{'s' * (ignored > 1)} (--no-ignore includes them)")
+            skipped.append(
+                f"{ignored:,} ignored path{'s' if ignored > 1 else ''} (--no-ignore includes them)"
+            )
         if filtered := self.total("filtered"):
-            skipped.append(f"{filtered:,} path{'s' * (filtered > 1)} outside the filters")
+            skipped.append(f"{filtered:,} path{'s' if filtered > 1 else ''} outside the filters")
         if unjudged := self.total("unjudged"):
             others.append(f"{unjudged:,} left unjudged")
         if cut := self.total("cut"):
@@ -79,6 +125,16 @@ class Tally:
         return "; ".join(failed + (["not searched: " + ", ".join(skipped)] if skipped else []) + others)
 
     def is_notable(self) -> bool:
-        """Whether the notice is worth a line. Beside hits, what the user chose to leave out is not."""
-        unasked = self._codes.keys() - {"symlink_skipped"} or self.total("unjudged") or self.total("cut")
-        return bool(self.notice() and (not self.found or self.error or unasked))
+        """Whether the notice is worth a line. Beside hits, links, images and ignored paths are not."""
+        unasked = self._codes.keys() - {"symlink_skipped", "binary_file_skipped"}
+        is_cut = self.total("unjudged") or self.total("cut")
+        return bool(self.notice() and (not self.found or self.error or unasked or is_cut or self._hides_text))
+
+
+def _counts(record: Record) -> dict[str, int]:
+    return {key: value for key, value in record.items() if type(value) is int}
+
+
+def _looks_like_text(diagnostic: Record) -> bool:
+    details = diagnostic.get("details")
+    return isinstance(details, dict) and bool(details.get("looks_like_text"))

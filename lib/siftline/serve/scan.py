@@ -62,5 +62,4 @@ def candidates(snapshot: Snapshot, query: Query, share: Share) -> tuple[list[str
 
 def scan(snapshot: Snapshot, query: Query, files: list[str], extents: Extents) -> Iterator[Item]:
     """What `match` would give for the files, without its summary."""
-    pattern = compile_query(query)
-    return ContentSearch(pattern, query, Reading(), snapshot.tree, False).files(files)
+    return ContentSearch(query, Reading(), snapshot.tree, False).files(files)

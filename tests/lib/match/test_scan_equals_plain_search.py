@@ -7,7 +7,8 @@ import regex
 
 import random_text
 from programs import needs, needs_ripgrep
-from siftline.match import Query, Reading, Strict, buffer, contents, match, reading
+from siftline import blocks
+from siftline.match import Query, Reading, Strict, buffer, contents, match
 from siftline.records import Files
 
 
@@ -18,17 +19,17 @@ def lines_of(data):
 
 def found(query, names=("f",), how=None):
     records = match([Files("", list(names))], query, how or Reading())
-    return [record for record in records if record["type"] != "summary"]
+    return [record for record in records if record["type"] != "summary" and record.get("code") != "not_utf8"]
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_random_text_and_patterns(tree, monkeypatch, seed):
     rng = random.Random(seed)
     if seed % 2:  # Put the edges of buffers everywhere.
-        for module in (buffer, contents, reading):
+        for module in (buffer, contents, blocks):
             monkeypatch.setattr(module, "PIECE", 16)
         monkeypatch.setattr(buffer, "BINARY_PROBE", 64)
-        monkeypatch.setattr(reading, "_READ_BYTES", 7)
+        monkeypatch.setattr(blocks, "READ_BYTES", 7)
     hits = 0
     for _ in range(150):
         words = [random_text.word(rng) for _ in range(4)]

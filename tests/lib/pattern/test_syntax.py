@@ -1,5 +1,4 @@
 import random
-from time import monotonic
 
 import pytest
 
@@ -11,7 +10,7 @@ from siftline.pattern import Query, compile_query
 
 def matches(pattern, line, **options):
     patterns = [pattern] if isinstance(pattern, str) else pattern
-    return [line[a:b] for a, b in compile_query(Query(patterns, **options)).ranges(line, monotonic() + 5)]
+    return [line[a:b] for a, b in compile_query(Query(patterns, **options)).ranges(line, 5)]
 
 
 @pytest.mark.parametrize(
@@ -102,5 +101,5 @@ def test_no_pattern_ends_in_a_traceback(dialect):
             continue
         plan(pattern.tree)
         LineFinder(pattern, query)
-        outcomes.add(bool(pattern.ranges("ab1 é", monotonic() + 5)))
+        outcomes.add(bool(pattern.ranges("ab1 é", 5)))
     assert outcomes == {True, False, "invalid_pattern"}

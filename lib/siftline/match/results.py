@@ -1,0 +1,232 @@
+"""One file's results, from its blocks: its hits with their context, or their count."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any, cast
+
+from siftline.blocks import Block, LongLine, Nul, Part, count_lines
+from siftline.match.buffer import Buffer
+from siftline.match.lines import MAX_HARD_LINES, TIME_LIMIT, LineFinder
+from siftline.match.neighbours import Neighbours, with_own_context
+from siftline.match.scanning import NOT_UTF8
+from siftline.records import Hits, Item, Record, diagnostic, searched
+from siftline.text import too_large
+
+
+def file_results(
+    finder: LineFinder,
+    buffer: Buffer,
+    path: str,
+    keys: dict[str, Any] | None,
+    parts: Iterable[Part],
+    scanned: bool,
+) -> Iterator[Item]:
+    """`scanned` says that each block has just been scanned. The records get the `keys` too."""
+    query = finder.query
+    items = _File(finder, buffer, path, keys).results(parts, scanned)
+    if (query.before or query.after) and not query.merge_context:
+        return with_own_context(items, query.before, query.after)
+    return items
+
+
+class _File:
+    def __init__(self, finder: LineFinder, buffer: Buffer, path: str, keys: dict[str, Any] | None) -> None:
+        self._finder = finder
+        self._query = query = finder.query
+        self._buffer = buffer
+        self._path = path
+        self._keys = keys
+        self._neighbours = Neighbours(finder, path) if query.before or query.after or query.passthru else None
+        self._wanted = query.max_count
+        """How many more lines may be selected."""
+        self._last_selected = 0
+        self._stop_line: int | None = None
+        """With `stop_on_nonmatch`, the first line that was not selected after one that was."""
+        self._long_lines: set[int] = set()
+        self._nul: int | None = None
+        self._is_utf8 = True
+        self._is_over = False
+        self._count = self._lines = self._matches = self._bytes = 0
+
+    def results(self, parts: Iterable[Part], scanned: bool) -> Iterator[Item]:
+        is_multiline = self._finder.pattern.is_multiline
+        held: list[Block] = []
+        for part in parts if self._wanted != 0 or self._neighbours else ():
+            if isinstance(part, Nul):
+                self._nul = part.offset
+                self._is_over = self._buffer.mode == "stop"
+            elif isinstance(part, LongLine):
+                self._long_lines.add(part.line)
+                yield part.diagnostic(self._path)
+            elif is_multiline:
+                self._hold(held, part)
+            else:
+                yield from self._in_block(part, scanned)
+            if self._is_over:
+                break
+        if held and not self._is_over:
+            yield from self._in_whole_file(held, scanned)
+        yield from self._finder.timeouts(self._path)
+        yield from self._ending()
+
+    def _hold(self, held: list[Block], block: Block) -> None:
+        from siftline.match.multiline import MAX_MULTILINE_BYTES
+
+        if (size := block.offset + block.size) > MAX_MULTILINE_BYTES:
+            raise too_large(size, MAX_MULTILINE_BYTES)
+        held.append(block._replace(data=block.data[: block.size]))
+
+    def _in_whole_file(self, held: list[Block], scanned: bool) -> Iterator[Item]:
+        from siftline.match.multiline import WholeFile
+
+        finder, padded = self._finder, held[-1].padded
+        data = b"".join([block.data for block in held])
+        held.clear()
+        self._bytes = len(data) - 1 if padded else len(data)
+        if not (scanned or finder.may_select(data) or self._query.passthru):
+            return
+        self._is_utf8 = NOT_UTF8 not in finder.ends
+        try:
+            whole = WholeFile(finder, data, padded)
+        except TimeoutError:
+            message = "the pattern ran out of time in this file, which was not searched; simplify it"
+            yield diagnostic("error", "regex_timeout", message, self._path)
+            return
+        for hits in whole.hits(self._path):
+            yield from self._given(hits)
+            if self._is_over:
+                return
+
+    def _in_block(self, block: Block, scanned: bool) -> Iterator[Item]:
+        finder, query = self._finder, self._query
+        data, size, line, offset, _ = block
+        view = memoryview(data)
+        counted = 0
+        for start, end in [(0, size)] if scanned else block.pieces():
+            padded = block.padded and end == size
+            self._bytes = offset + end - 1 if padded else offset + end
+            if not (scanned or finder.may_select(view[start:end]) or self._neighbours or self._last_selected):
+                continue
+            self._is_utf8 = self._is_utf8 and NOT_UTF8 not in finder.ends
+            if start:
+                line += count_lines(view[counted:start])
+                counted = start
+            if query.count_only and not (
+                query.ranges or query.offsets or query.stop_on_nonmatch or self._long_lines
+            ):
+                self._count_lines(data[start:end], line, padded)
+            else:
+                yield from self._in_piece(data[start:end], line, offset + start, padded)
+            self._is_over |= len(finder.hard_lines) >= MAX_HARD_LINES
+            if self._is_over:
+                return
+
+    def _count_lines(self, data: bytes, line: int, padded: bool) -> None:
+        self._count += self._finder.count(data, line, padded)
+        if self._wanted is not None and self._count >= self._wanted:
+            self._count, self._is_over = self._wanted, True
+
+    def _in_piece(self, data: bytes, line: int, offset: int, padded: bool) -> Iterator[Item]:
+        query, neighbours = self._query, self._neighbours
+        hits = self._finder.select(self._path, data, line, padded, query.offsets or bool(neighbours))
+        if self._long_lines:
+            hits = hits.only([number not in self._long_lines for number in hits.lines])
+        leading = self._allowed(hits.lines, line, data)
+        # Past its limit, ripgrep still marks the matching lines that fall within the context of the last.
+        if leading < len(hits.lines) and not (query.verbatim and query.after and not query.null_data):
+            hits = hits.only([True] * leading)
+        if self._wanted == 0 and leading and hits.offsets:
+            self._bytes = min(self._bytes, offset + data.find(10, hits.offsets[leading - 1]) + 1)
+        if neighbours:
+            hits = neighbours.advance(data, line, padded, hits, leading)
+            if self._stop_line is not None:
+                hits = hits.only([number <= self._stop_line for number in hits.lines])
+        if hits.offsets and offset:
+            hits = hits._replace(offsets=[offset + start for start in hits.offsets])
+        if hits.lines:
+            yield from self._given(self._annotated(hits))
+        is_full = self._wanted == 0 and not query.passthru and not (neighbours and neighbours.is_owing)
+        self._is_over |= is_full or self._stop_line is not None
+
+    def _allowed(self, numbers: list[int], line: int, data: bytes) -> int:
+        """How many of a piece's selected lines come before a limit is reached."""
+        count = len(numbers) if self._wanted is None else min(len(numbers), self._wanted)
+        if self._query.stop_on_nonmatch and (count or self._last_selected):
+            run = [self._last_selected or numbers[0] - 1, *numbers[:count]]
+            count = next((at for at, (a, b) in enumerate(pairwise(run)) if b != a + 1), count)
+            self._last_selected = run[count]
+            if self._last_selected < line + count_lines(data) - 1:
+                self._stop_line = self._last_selected + 1
+        if self._wanted is not None:
+            self._wanted -= count
+        return count
+
+    def _annotated(self, hits: Hits) -> Hits:
+        """Rows with the ranges that selecting them did not find, and their replacements."""
+        finder, query = self._finder, self._query
+        if query.invert and query.ranges and hits.context:
+            hits = hits._replace(ranges=finder.ranges(hits))
+        if query.verbatim and hits.unended and hits.ranges:
+            # ripgrep does not show an empty match at the very end of a file.
+            hits.ranges[-1] = [each for each in hits.ranges[-1] if each[0] < len(hits.texts[-1])]
+        if query.replacement is not None and hits.ranges:
+            replace = finder.pattern.replacements
+            rows = zip(finder.seen(hits), hits.ranges, strict=True)
+            replacements = [replace(text, 2 * TIME_LIMIT)[: len(each)] if each else [] for text, each in rows]
+            hits = hits._replace(replacements=replacements)
+        return hits
+
+    def _given(self, hits: Hits) -> Iterator[Item]:
+        """Count the rows, and give those that a NUL does not hold back."""
+        query = self._query
+        shown = len(hits.lines) if self._nul is None else 0
+        if self._nul is None and self._buffer.is_held_whole:
+            shown = next((at for at, text in enumerate(hits.texts) if "\0" in text), shown)
+            if shown < len(hits.lines) and hits.offsets:
+                self._nul = hits.offsets[shown] + hits.texts[shown].encode(errors="surrogateescape").find(0)
+        if shown < len(hits.lines) and self._buffer.mode == "stop":
+            hits, self._is_over = hits.only([True] * shown), True
+        elif shown < len(hits.lines) and not (query.count_only or query.binary_lines):
+            # The first row that is held back ends the search. ripgrep misses the match if that is context.
+            self._add(hits.only([True] * (shown + 1)) if query.verbatim else hits)
+            hits = hits.only([True] * shown)
+            self._is_over = query.verbatim or self._count > 0
+            yield from [hits._replace(keys=self._keys)] if shown else ()
+            return
+        self._add(hits)
+        if hits.lines and not query.count_only:
+            yield hits._replace(keys=self._keys) if self._keys else hits
+
+    def _add(self, hits: Hits) -> None:
+        query = self._query
+        if not (query.stats or query.count_only):
+            self._count += hits.selected()
+            return
+        spans = hits.only([not is_context for is_context in hits.context]) if hits.context else hits
+        counts = list(map(len, spans.ranges)) if spans.ranges else [0] * len(spans.lines)
+        at_least_one = sum(counts) + counts.count(0)
+        self._count += at_least_one if query.count_matches or hits.multiline else len(counts)
+        self._matches += at_least_one if query.count_only else sum(counts)
+        self._lines += len(counts)
+        if hits.multiline:
+            self._lines += sum(text.count("\0" if query.null_data else "\n") for text in spans.texts)
+
+    def _ending(self) -> Iterator[Record]:
+        query, path, nul = self._query, self._path, self._nul
+        keys = self._keys or {}
+        is_stopped = nul is not None and self._buffer.mode == "stop"
+        if not self._is_utf8:
+            message = "a file is not UTF-8, so it may hide a match; give its --encoding"
+            yield diagnostic("warning", "not_utf8", message, path)
+        if query.count_only and is_stopped:
+            yield diagnostic("info", "binary_file_skipped", "binary file: it has a NUL byte", path)
+        elif query.without_match:
+            yield from () if self._count else [cast(Record, {"type": "file", "path": path, **keys})]
+        elif query.count_only and (self._count or query.include_zero):
+            yield cast(Record, {"type": "count", "path": path, "count": self._count, **keys})
+        elif nul is not None and self._count and not query.count_only:
+            record: Record = {"type": "binary", "path": path, "offset": nul, "stopped": is_stopped}
+            yield {**record, "before": [], "after": []} if query.before or query.after else record
+        if query.stats:
+            size = min(self._bytes, nul) if nul is not None and self._buffer.is_held_whole else self._bytes
+            yield searched(path, files=1, bytes=size, lines=self._lines, matches=self._matches)
