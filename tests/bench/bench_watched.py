@@ -13,6 +13,7 @@ import shutil
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -68,8 +69,8 @@ def held(go):
     megabytes = descriptors = ticks = 0
     for pid in go(["pgrep", "-g", leader]).output.decode().split():
         process = Path("/proc", pid)
-        if rollup := (process / "smaps_rollup").read_text():
-            megabytes += int(rollup.split("Pss:")[1].split()[0]) / 1000
+        with suppress(ProcessLookupError):  # It has ended, and is yet to be collected.
+            megabytes += int((process / "smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1000
             descriptors += len(os.listdir(process / "fd"))
         ticks += sum(map(int, (process / "stat").read_text().rpartition(") ")[2].split()[11:13]))
     return megabytes, descriptors, ticks / os.sysconf("SC_CLK_TCK")
