@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from functools import lru_cache, partial
+from functools import partial
 from itertools import groupby
 from time import monotonic
 from typing import cast
@@ -32,6 +32,7 @@ from siftline.workers import in_parallel
 
 _MESSAGE_HITS = 4000
 _MESSAGE_CHARS = 1 << 20
+_MAX_OTHER_TREES = 4
 _ABOUT_THE_FILE = ("ranges", "score", "reasons", "url")
 
 
@@ -89,12 +90,8 @@ class _Search:
         self._contents = ContentSearch(query, reading, tree, use_index and self._content)
         self._records = RecordSearch(self._contents.search.pattern, query, tree)
 
-        @lru_cache(maxsize=4)
-        def contents_of(commit: str | None, encodings: Encoding) -> ContentSearch:
-            other = (tree.at(commit) if commit else tree).with_encoding(encodings)
-            return ContentSearch(query, reading, other, use_index)
-
-        self._contents_of = contents_of
+        self._start_contents = partial(ContentSearch, query, reading, use_index=use_index)
+        self._other_contents: dict[tuple[str | None, Encoding], ContentSearch] = {}
         self.narrow = None
         """Narrows a batch in the parent, for a tree that needs no stamps to tell what has changed."""
         if tree.knows_changes and self._contents.filter and "file" not in self._paths:
@@ -129,7 +126,7 @@ class _Search:
         return self._one_by_one(unbatch([item]))
 
     def _one_by_one(self, records: Iterable[Record]) -> Iterator[Item]:
-        unread: list[str] = []
+        unread: list[Record] = []
         for record in records:
             kind = record["type"]
             if kind not in ("file", "dir", "span"):
@@ -144,18 +141,29 @@ class _Search:
                 yield from self._read(unread)
                 yield found
             if kind == "file" and self._content:
-                if extra := {k: v for k, v in record.items() if k not in ("type", "path", *_ABOUT_THE_FILE)}:
-                    yield from self._read(unread)
-                    tree = self._tree.of(record)
-                    for result in unbatch(
-                        self._contents_of(tree.commit, tree.encodings).files([record["path"]])
-                    ):
-                        yield cast(Record, {**extra, **result}) if result["type"] != "diagnostic" else result
-                else:
-                    unread.append(record["path"])
+                unread.append(record)
         yield from self._read(unread)
 
-    def _read(self, paths: list[str]) -> Iterator[Item]:
-        if paths:
-            yield from self._contents.files(paths[:])
-        paths.clear()
+    def _read(self, files: list[Record]) -> Iterator[Item]:
+        """Files with the same further keys, such as one `commit`, are searched together."""
+        for extra, group in groupby(files, _handed_on):
+            alike = list(group)
+            paths = [record["path"] for record in alike]
+            if not extra:
+                yield from self._contents.files(paths)
+                continue
+            for result in unbatch(self._contents_of(self._tree.of(alike[0])).files(paths)):
+                yield cast(Record, {**extra, **result}) if result["type"] != "diagnostic" else result
+        files.clear()
+
+    def _contents_of(self, tree: Tree) -> ContentSearch:
+        if (key := (tree.commit, tree.encodings)) not in self._other_contents:
+            if len(self._other_contents) == _MAX_OTHER_TREES:
+                self._other_contents.clear()
+            self._other_contents[key] = self._start_contents(tree)
+        return self._other_contents[key]
+
+
+def _handed_on(file: Record) -> dict[str, object]:
+    """The keys of a file that its spans get too."""
+    return {key: value for key, value in file.items() if key not in ("type", "path", *_ABOUT_THE_FILE)}
