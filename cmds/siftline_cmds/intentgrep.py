@@ -1,18 +1,20 @@
 """`intentgrep`, also installed as `jevgrep`: grep by meaning."""
 
+import os
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from typing import Annotated
 
+from siftline.cache import cache_dir
 from siftline.chunk.chunking import Chunking, window_overlap
 from siftline.errors import SiftlineError
-from siftline.intentgrep import request as ask
-from siftline.intentgrep.inputs import check_operands, gather
-from siftline.intentgrep.request import Discovery, Output, Request
-from siftline.intentgrep.search import search
-from siftline.judge import Question
+from siftline.intentgrep import invocation
+from siftline.intentgrep.inputs import Candidates, check_operands, check_sizes, read_inputs
+from siftline.intentgrep.invocation import Discovery, Output, Request
+from siftline.intentgrep.outcome import search
+from siftline.judge import Backend, Question
 from siftline.judge import plan as plan_for
 from siftline.judge.backends import BackendName, Settings, make_backend
 from siftline.judge.conditions import read_conditions, read_instructions
@@ -51,7 +53,7 @@ def intentgrep(
     around: Annotated[Number, Flag("-C --context", "Both; not judged.", "N", min=0)] = None,
     null: Annotated[bool, Flag("-Z --null", "Put a NUL after each file name.")] = False,
     silent: Annotated[bool, Flag("-s --no-messages", "Print no errors or notices.")] = False,
-    sort: Annotated[ask.Order | None, Flag("--sort", "The order of hits.  [default: source]")] = None,
+    sort: Annotated[invocation.Order | None, Flag("--sort", "The order of hits.  [default: source]")] = None,
     top: Annotated[Number, Flag("--top", "Show the best N, by score.", "N", min=1)] = None,
     json: Annotated[bool, Flag("--json", "Print one JSON document.")] = False,
     jsonl: Annotated[bool, Flag("--jsonl", "Print a JSON line for each hit, and a summary.")] = False,
@@ -68,7 +70,7 @@ def intentgrep(
     overlap: shared.Overlap = None,
     context_lines: shared.ContextLines = 0,
     text_field: shared.TextField = "text",
-    task: shared.Task = "search",
+    task: shared.Task = "auto",
     profile: shared.Profile = "auto",
     threshold: shared.Threshold = THRESHOLD,
     backend: Annotated[
@@ -114,25 +116,36 @@ def intentgrep(
         transport = (base_url, layout, batch_size, concurrency, timeout, retries)
         caps = (max_requests, max_input_bytes, max_request_bytes)
         settings = Settings(model, not no_cache, max_candidates, *transport, *caps)
-        backend, notice = ask.choose_backend(backend, plan and (settings.mention_jev() or rules is not None))
-        sizes = ask.sizes_for(backend, chunk_chars, max_candidates, max_files, max_file_bytes, max_bytes)
-        mode = ask.choose_mode(quiet, listing, count, json, jsonl)
+        by_key = backend is None
+        plans_for_jev = plan and (settings.mention_jev() or rules is not None)
+        backend = backend or ("jev" if plans_for_jev else invocation.keyed_backend())
+        given_sizes = (chunk_chars, max_candidates, max_files, max_file_bytes, max_bytes)
+        sizes = invocation.sizes_for(backend, *given_sizes)
+        mode = invocation.choose_mode(quiet, listing, count, json, jsonl)
         names = recursive or len(paths) > 1 if names is None else names
-        context = ask.output_context(before, after, around)
+        context = invocation.output_context(before, after, around)
         overlap = window_overlap(lines, overlap)
         request = Request(
             Discovery(paths, recursive, hidden, include or (), exclude or (), exclude_dir or ()),
             sizes,
             Chunking(unit, input, lines, overlap, context_lines, text_field, sizes.chunk_chars),
             Question(read_conditions(texts, files or ()), task, profile, instructions=rules),
-            ask.choose_selection(threshold, invert, max_count, mode),
+            invocation.choose_selection(threshold, invert, max_count, mode),
             backend,
             settings,
-            Output(mode, names, numbers, scores, null, label, context, ask.is_ranked(sort, top), top),
+            Output(mode, names, numbers, scores, null, label, context, invocation.is_ranked(sort, top), top),
         )
         request.check()
         check_operands(request.discovery)
-        return _explain(request, files or ()) if explain else _run(request, plan, notice, silent)
+        if explain:
+            return _explain(request, files or ())
+        say = _say_nothing if silent else process.say
+        keyless = by_key and invocation.keyed_backend() == "local"
+        if not plan:
+            return _run(request, say, keyless=keyless)
+        # A plan is most often made before the key is set, to see what the run with it will cost.
+        paid = request.on("jev", *given_sizes) if keyless and (plans_for_jev or model is None) else None
+        return _plan(request, paid, say)
     except (SiftlineError, OSError) as error:
         if silent and not isinstance(error, BrokenPipeError):
             return 2
@@ -154,45 +167,89 @@ def _split(
 
 
 def _explain(request: Request, condition_files: Sequence[str]) -> int:
-    from siftline.intentgrep.explain import explain
+    from siftline.intentgrep.equivalent import explain
 
-    make_backend(request.backend, request.settings, planning=True).accept(request.question)
+    _backend(request, planning=True)
     print(explain(request, condition_files))
     if request.output.mode == "other_files":
         process.say("the pipeline lists the files that have a hit; -L prints the others")
     return 0
 
 
-def _run(request: Request, planning: bool, notice: str | None, silent: bool) -> int:
-    question, selection, output = request.question, request.selection, request.output
+def _say_nothing(_: str) -> None:
+    pass
+
+
+def _backend(request: Request, *, planning: bool) -> Backend:
     settings = request.settings._replace(max_candidates=request.sizes.max_candidates)
     backend = make_backend(request.backend, settings, planning=planning)
-    backend.accept(question)
-    inputs = gather(request, backend)
-    if notice and not silent:
-        process.say(notice)
-    as_json = planning or output.mode in ("json", "jsonl")
-    plan = plan_for(inputs.spans, question, backend, selection) if as_json else None
-    outcome = None
-    if not planning:
-        with closing(Progress(len(inputs.spans))) as bar:
-            outcome = search(inputs.spans, question, backend, selection, bar.advance)
-        if output.ranked:
-            outcome = outcome.best_first(output.top)
-    if plan:
-        from siftline.intentgrep.report import report
+    backend.accept(request.question)
+    return backend
 
-        process.write(report(request, inputs, plan, outcome))
-    elif outcome:
-        from siftline.intentgrep.text import as_text
+
+def _plan(request: Request, paid: Request | None, say: Callable[[str], None]) -> int:
+    """`paid` is the request as it would be with a key. Its plan is shown, unless Jev's limits refuse it."""
+    from siftline.intentgrep.json_output import report
+
+    _backend(request, planning=True)
+    inputs = read_inputs(request)
+
+    def planned(request: Request) -> Iterable[bytes]:
+        backend = _backend(request, planning=True)
+        check_sizes(inputs.copies, inputs.copies, request)
+        candidates = Candidates(inputs.copies, request, backend)
+        plan = plan_for(candidates, request.question, backend, request.selection)
+        return report(request, inputs, candidates, plan)
+
+    try:
+        answer = planned(paid or request)
+    except SiftlineError as refusal:
+        if paid is None or paid == request:
+            raise
+        answer = planned(request)
+        say(f"this is the local judge's plan; with TYPESAFE_API_KEY set, the run would fail: {refusal}")
+    else:
+        if paid:
+            say("this is the paid run, once TYPESAFE_API_KEY is set; --backend local plans the free one")
+    process.write(answer)
+    return 0
+
+
+def _run(request: Request, say: Callable[[str], None], *, keyless: bool) -> int:
+    question, selection, output = request.question, request.selection, request.output
+    backend = _backend(request, planning=False)
+    inputs = read_inputs(request)
+    candidates = Candidates(inputs.copies, request, backend)
+    if keyless and say is not _say_nothing and _is_first_local_run():
+        say("TYPESAFE_API_KEY is not set, so the local judge is used; this is said only once")
+    as_json = output.mode in ("json", "jsonl")
+    plan = plan_for(candidates, question, backend, selection) if as_json else None
+    with closing(Progress(len(candidates))) as bar:
+        outcome = search(candidates, question, backend, selection, bar.advance, spooled=True)
+    if output.ranked:
+        outcome = outcome.best_first(output.top)
+    if plan:
+        from siftline.intentgrep.json_output import report
+
+        process.write(report(request, inputs, candidates, plan, outcome))
+    else:
+        from siftline.intentgrep.grep_output import as_text
 
         process.write(as_text(request, inputs, outcome.hits, terminal=sys.stdout.isatty()))
-        if inputs.skipped and not silent:
-            reasons = Counter(reason for _, reason in inputs.skipped)
-            sys.stdout.flush()
-            counts = ", ".join(f"{count} {reason}" for reason, count in reasons.items())
-            process.say(f"not searched: {counts}; --plan lists them")
-    return 1 if outcome and not outcome.hits else 0
+        reasons = Counter(reason for _, reason in inputs.skipped)
+        reasons["rows without text"] = candidates.rows_without_text.total()
+        if counts := ", ".join(f"{count} {reason}" for reason, count in reasons.items() if count):
+            say(f"not searched: {counts}; --plan lists them")
+    return 0 if outcome.hits else 1
+
+
+def _is_first_local_run() -> bool:
+    """Where the cache cannot be written, no run counts as the first, or else every one would."""
+    try:
+        os.mkdir(os.path.join(cache_dir("notices"), "local-judge"))
+    except OSError:
+        return False
+    return True
 
 
 def main() -> None:

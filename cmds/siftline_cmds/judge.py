@@ -25,7 +25,7 @@ def judge(
     ] = None,
     conditions: shared.Conditions = None,
     files: shared.ConditionFiles = None,
-    task: shared.Task = "search",
+    task: shared.Task = "auto",
     profile: shared.Profile = "auto",
     threshold: shared.Threshold = THRESHOLD,
     invert: shared.Invert = False,

@@ -11,14 +11,14 @@ Input = Annotated[cutting.Input, Flag("--input", "Plain text, or one {id?, text,
 Lines = Annotated[int, Flag("--lines", "The height of a window.", "N")]
 Overlap = Annotated[int | None, Flag("--overlap", "The lines that windows share.  [default: 2]", "N")]
 ContextLines = Annotated[int, Flag("--context-lines", "Neighbouring lines for the model, on each side.", "N")]
-TextField = Annotated[str, Flag("--text-field", "The key of a JSONL row's text.", "KEY")]
+TextField = Annotated[str, Flag("--text-field", "The key of a JSONL row's text, as a.b if nested.", "KEY")]
 
 Conditions = Annotated[
     list[str] | None,
     Flag("-e --condition --regexp", "A condition; any one selects.", "TEXT"),
 ]
 ConditionFiles = Annotated[list[str] | None, Flag("-f --file", "Read conditions, one a line.", "FILE")]
-Task = Annotated[question.Task, Flag("--task", "Find evidence on a subject, or test a condition.")]
+Task = Annotated[question.Task, Flag("--task", "Find evidence, test a condition, or go by the wording.")]
 Profile = Annotated[question.Profile, Flag("--profile", "What kind of text this is.")]
 Threshold = Annotated[float, Flag("--threshold", "The least score that selects, from 0 to 1.", "SCORE")]
 Invert = Annotated[bool, Flag("-v --invert-match", "Select what is below the threshold.")]

@@ -3,14 +3,9 @@
 This catches the obvious. It is not a secret scanner: an ordinary file can hold a secret too.
 """
 
-import os
 import re
-from contextlib import suppress
 from fnmatch import translate
 from functools import cache
-
-from siftline.records import Record, diagnostic
-from siftline.text import Skipped, open_regular
 
 HEAD_BYTES = 8192
 """How much of a file `is_credential_content` needs."""
@@ -107,22 +102,3 @@ def _word_pattern() -> re.Pattern[str]:
 def is_credential_content(head: bytes) -> bool:
     """Whether a file of any name that starts so holds a private key, or is a Git repository's settings."""
     return bool(re.search(_CONTENT, head[:HEAD_BYTES]))
-
-
-def held_back(path: str, root: str = "") -> Record | None:
-    """The judge's diagnostic for a file on disk that is a symbolic link or holds credentials."""
-    location = os.path.join(root, path)
-    if os.path.islink(location):
-        return diagnostic("warning", "symlink_held_back", "a symbolic link; name its target instead", path)
-    named = is_credential_path(path) or is_credential_path(os.path.realpath(location))
-    return credential(path) if named or _starts_with_credentials(location) else None
-
-
-def credential(path: str | None) -> Record:
-    return diagnostic("warning", "credential_held_back", "looks like credentials, so it is not judged", path)
-
-
-def _starts_with_credentials(location: str) -> bool:
-    with suppress(OSError, Skipped), open_regular(location) as file:
-        return is_credential_content(file.read(HEAD_BYTES))
-    return False

@@ -109,6 +109,24 @@ def test_jsonl_input(sh, jev):
     assert jev.candidates == [{"text": "no"}, {"text": "hit\nmore", "metadata": {"k": 1}}]
 
 
+def test_rows_without_the_text_are_counted_and_a_field_may_be_nested(sh):
+    rows = ['{"m": {"parts": ["hit 1"]}}', '{"m": null}', '{"m.parts": ["hit 3"]}', '{"m": {"parts": [7]}}']
+    command = "intentgrep -n --input jsonl --text-field m.parts.0 hit"
+    done = sh(command, stdin="\n".join(rows))
+    assert (done.status, done.lines) == (0, ["1:hit 1", "3:hit 3"]) and "2 rows without text" in done.err
+    assert sh(f"{command} --json", stdin="\n".join(rows)).json()["scope"]["files"][0]["rowsWithoutText"] == 2
+    done = sh("intentgrep --input jsonl hit", stdin="\n".join(rows))
+    assert done.status == 2 and "--text-field" in done.err
+
+
+def test_an_input_too_large_for_memory_prints_as_grep_does(sh, tree):
+    tree({"big": "".join(f"{number} {'x' * 150}\n" for number in range(60_000))})
+    command = "intentgrep --backend local -v -f empty"
+    assert sh(f"{command} -n -C1 big a big").raw == sh("grep -v -f empty -n -C1 big a").raw
+    result = sh(f"{command} --json --top 2 big").json()["result"]
+    assert (len(result["matches"]), len(result["results"])) == (2, 60_000)
+
+
 def test_json(sh):
     answer = sh("intentgrep --json hit d/c").json()
     assert list(answer) == ["schemaVersion", "scope", "plan", "result"]

@@ -64,11 +64,33 @@ def test_a_cached_search_loads_nothing_heavy(sh):
     assert "sqlite3" in loaded and not loaded & {"typer", "numpy", "onnxruntime", "httpx", "tqdm"}
 
 
-def test_a_plan_is_for_jev_when_its_options_are_given(sh):
-    local, jev = (
-        sh(f"intentgrep --plan {flags} {FAILED}", stdin=DEPLOYS).json()["plan"] for flags in ("", BUDGET)
-    )
-    assert (local["backend"], jev["backend"], jev["requests"]) == ("local", "jev", 1)
+def test_the_missing_key_is_mentioned_once(sh):
+    errors = [sh(f"intentgrep {flag} {FAILED}", stdin=DEPLOYS).err for flag in ("-s", "", "")]
+    assert ["TYPESAFE_API_KEY" in error for error in errors] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("condition", "lines"), [("The deployment failed.", [0]), ("anything but deployments", [3])]
+)
+def test_a_condition_needs_no_task(sh, condition, lines):
+    texts = [*DEPLOYS.splitlines(), "Lunch is at noon.", ""]
+    assert sh(f"intentgrep '{condition}'", stdin="\n".join(texts) + "\n").lines == [texts[at] for at in lines]
+
+
+@pytest.mark.parametrize(
+    ("flags", "backend", "requests"),
+    [("", "jev", 1), (BUDGET, "jev", 1), ("--backend local", "local", 0), ("--model a/b", "local", 0)],
+)
+def test_a_plan_with_no_key_shows_what_the_paid_run_would_send(sh, flags, backend, requests):
+    done = sh(f"intentgrep --plan {flags} {FAILED}", stdin=DEPLOYS)
+    assert (done.json()["plan"]["backend"], done.json()["plan"]["requests"]) == (backend, requests)
+    assert ("paid run" in done.err) == (backend == "jev")
+
+
+def test_a_plan_that_jev_would_refuse_is_for_the_local_judge(sh):
+    done = sh("intentgrep --plan x", stdin="x\n" * 501)
+    assert (done.json()["plan"]["backend"], done.json()["plan"]["candidates"]) == ("local", 501)
+    assert "would fail: more than 500 candidates" in done.err
 
 
 def test_the_spending_limits_are_for_jev(sh):

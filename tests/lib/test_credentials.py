@@ -2,7 +2,9 @@ import os
 
 import pytest
 
-from siftline.credentials import held_back, is_credential_path
+from siftline.credentials import is_credential_path
+from siftline.judge.guard import held_back
+from siftline.tree import DiskTree
 
 HEADER = "-----BEGIN RSA " + "PRIVATE KEY-----"
 
@@ -39,9 +41,9 @@ def test_links_and_aliases(tree):
     os.symlink("docs", "manual")
     os.symlink("docs/a.md", "link.md")
     os.chdir("docs")
-    assert held_back("alias/config", str(root))["code"] == "credential_held_back"
-    assert held_back("link.md", str(root))["code"] == "symlink_held_back"
-    assert held_back("manual/a.md", str(root)) is None
+    assert held_back("alias/config", DiskTree(str(root)))["code"] == "credential_held_back"
+    assert held_back("link.md", DiskTree(str(root)))["code"] == "symlink_held_back"
+    assert held_back("manual/a.md", DiskTree(str(root))) is None
 
 
 COPIES_AND_SETTINGS = """

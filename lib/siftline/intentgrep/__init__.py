@@ -1,7 +1,9 @@
 """intentgrep: grep by meaning, as `walk | chunk | judge | rank | render`.
 
-`request` is a command line, checked; `inputs` reads and cuts all that it names; `search` judges that; `text`
-and `report` show the outcome. The names exported here are the Python API, which `man siftline-sdk` describes.
+`invocation` is a command line, checked. `inputs` finds and cuts all that it names, and keeps `copies` of it.
+`outcome` judges that, `grep_output` and `json_output` show the result, and `equivalent` is `--explain`.
+
+The names exported here are the Python API, which `man siftline-sdk` describes.
 They load on first use, so that the command does not pay for an HTTP client.
 """
 

@@ -1,22 +1,25 @@
 """Finds, reads and cuts all the input, so that any fault in it is met before anything is judged."""
 
-import hashlib
 import os
 import re
 import stat
 import sys
-from collections.abc import Iterator
-from io import BytesIO
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from siftline.chunk import chunk_file
-from siftline.credentials import held_back, is_credential_path
+from siftline.credentials import is_credential_path
 from siftline.errors import SiftlineError
-from siftline.intentgrep.request import GENERATED_DIRS, Discovery, Request, Sizes
+from siftline.intentgrep.copies import Copies
+from siftline.intentgrep.invocation import GENERATED_DIRS, Discovery, Request
 from siftline.judge import Backend, check_count
+from siftline.judge.guard import held_back
 from siftline.records import STDIN, Record
-from siftline.text import Skipped, decode, open_regular, split_lines
+from siftline.text import Skipped, open_regular
 
+_SPANS_KEPT = 50_000
 _REASONS = {
     "binary_file_skipped": "binary",
     "symlink_skipped": "symlink",
@@ -26,23 +29,63 @@ _REASONS = {
 }
 
 
-class Source(NamedTuple):
-    """A file as it was judged. Output comes from this copy, whatever happens to the file meanwhile."""
-
-    data: bytes
-
-    def lines(self) -> list[str]:
-        return split_lines(decode(self.data))
-
-    def sha256(self) -> str:
-        return hashlib.sha256(self.data).hexdigest()
-
-
 class Inputs(NamedTuple):
-    sources: dict[str, Source]
-    spans: list[Record]
+    copies: Copies
     skipped: list[tuple[str, str]]
     """Paths, with the reason for each."""
+
+    def with_context(self, spans: Iterable[Record], before: int, after: int) -> Iterator[Record]:
+        """The spans, which are in source order, with their neighbouring lines."""
+        for path, own in groupby(spans, lambda span: span["path"]):
+            lines = self.copies[path].lines()
+            held: deque[str] = deque()
+            first = 1
+            for span in own:
+                while first < span["line"] - before:
+                    _ = held.popleft() if held else next(lines)
+                    first += 1
+                held.extend(islice(lines, max(0, span["end_line"] + after + 1 - first - len(held))))
+                span["before"] = list(islice(held, span["line"] - first))
+                span["after"] = list(islice(held, span["end_line"] + 1 - first, None))[:after]
+                yield span
+
+
+class Candidates:
+    """The spans of the input. Making this cuts it all once, to count the spans and to meet any fault.
+
+    A large input is cut again each time that it is read, so that its spans are never all in memory.
+    """
+
+    def __init__(self, copies: Copies, request: Request, backend: Backend) -> None:
+        self._copies, self._chunking = copies, request.chunking
+        self.counts: Counter[str] = Counter()
+        self.rows_without_text: Counter[str] = Counter()
+        self._kept: list[Record] = []
+        self._total = 0
+        for record in self._cut():
+            path = record["path"]
+            if record["type"] == "span":
+                self.counts[path] += 1
+                self._total += 1
+                if self._total <= _SPANS_KEPT:
+                    self._kept.append(record)
+                check_count(self._total, backend)
+            elif record["code"] == "rows_without_text":
+                self.rows_without_text[path] = record["count"]
+            else:
+                raise SiftlineError(record["code"], f"{request.output.name_of(path)}: {record['message']}")
+
+    def __len__(self) -> int:
+        return self._total
+
+    def __iter__(self) -> Iterator[Record]:
+        if self._total <= _SPANS_KEPT:
+            return iter(self._kept)
+        return (record for record in self._cut() if record["type"] == "span")
+
+    def _cut(self) -> Iterator[Record]:
+        for path, copy in self._copies.items():
+            yield from chunk_file(path, copy.open(), self._chunking)
 
 
 def check_operands(discovery: Discovery) -> None:
@@ -64,50 +107,35 @@ def check_operands(discovery: Discovery) -> None:
             raise SiftlineError("special_file", f"{path} is not a regular file; pipe it to stdin instead")
 
 
-def gather(request: Request, backend: Backend) -> Inputs:
-    sizes = request.sizes
-    inputs = Inputs({}, [], [])
-    total = 0
+def read_inputs(request: Request) -> Inputs:
+    inputs = Inputs(Copies(), [])
     for path in _find(request.discovery, inputs.skipped):
-        if path in inputs.sources:
+        if path in inputs.copies:
             continue
-        name = request.output.name_of(path)
         try:
-            data = _read(path, sizes)
+            with sys.stdin.buffer if path == STDIN else open_regular(path, os.O_NOFOLLOW) as file:
+                inputs.copies.add(path, file, request.sizes.max_file_bytes)
         except Skipped as skipped:
-            inputs.skipped.append((name, _REASONS[skipped.code]))
-            continue
-        inputs.sources[path] = Source(data)
-        total += len(data)
-        _check_size(len(data), sizes.max_file_bytes, f"{name} has", "bytes", "--max-file-bytes")
-        _check_size(total, sizes.max_bytes, "the input has", "bytes", "--max-bytes")
-        _check_size(len(inputs.sources), sizes.max_files, "the input has", "files", "--max-files")
-        for record in chunk_file(path, BytesIO(data), request.chunking):
-            if record["type"] != "span":
-                raise SiftlineError(record["code"], f"{name}: {record['message']}")
-            inputs.spans.append(record)
-            check_count(len(inputs.spans), backend)
+            inputs.skipped.append((request.output.name_of(path), _REASONS[skipped.code]))
+        else:
+            check_sizes(inputs.copies, [path], request)
     return inputs
+
+
+def check_sizes(copies: Copies, paths: Iterable[str], request: Request) -> None:
+    """Checks the size of each of these files, and that of the whole input."""
+    sizes = request.sizes
+    for path in paths:
+        subject = f"{request.output.name_of(path)} has"
+        _check_size(copies[path].size, sizes.max_file_bytes, subject, "bytes", "--max-file-bytes")
+    _check_size(copies.size, sizes.max_bytes, "the input has", "bytes", "--max-bytes")
+    _check_size(len(copies), sizes.max_files, "the input has", "files", "--max-files")
 
 
 def _check_size(size: int, limit: int, subject: str, unit: str, flag: str) -> None:
     if size > limit:
         message = f"{subject} more than {limit:,} {unit}; narrow the input, or raise {flag}"
         raise SiftlineError("input_too_large", message)
-
-
-def _read(path: str, sizes: Sizes) -> bytes:
-    """Up to a byte past the limit. Raises `Skipped` for a binary file, however large."""
-    data = bytearray()
-    with sys.stdin.buffer if path == STDIN else open_regular(path, os.O_NOFOLLOW) as file:
-        while len(data) <= sizes.max_file_bytes:
-            data += (block := file.read(1 << 20))
-            # A second read would make a terminal ask for a second end of input.
-            if len(block) < 1 << 20:
-                break
-    whole = bytes(data)
-    decode(whole)
-    return whole
 
 
 def _find(discovery: Discovery, skipped: list[tuple[str, str]]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from threading import Event
 from typing import Any, NamedTuple, NoReturn, TypedDict, Unpack, cast
 
 from siftline.errors import SiftlineError
-from siftline.intentgrep.search import search
+from siftline.intentgrep.outcome import search
 from siftline.judge import Plan, Question, Selection, check_count, plan
 from siftline.judge.jev import JevBackend
 from siftline.judge.jev.limits import Limits

@@ -1,16 +1,24 @@
 """The local models as a back end."""
 
-from collections.abc import Generator, Iterator, Sequence
-from itertools import islice
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, groupby, islice
 
 from siftline import __version__
 from siftline.errors import SiftlineError
 from siftline.judge.local.judging import LocalJudge, Passage
+from siftline.judge.local.log_judging import LogCondition, is_log, may_be_log
 from siftline.judge.question import Cost, Question, Scored
+from siftline.judge.spool import Spool
 from siftline.records import Record
 
-_FIRST_BATCH = 32
+_EARLY_BATCH = 32
+"""Where the caller may stop at the first hit, little is judged beyond it."""
 _BATCH = 512
+_LOG_HEAD = 200
+_LOG_BATCH = 5000
+_LOG_STRETCH = 2_000_000
+"""This many spans of a log are read before any is given out, so that even an endless one gets answers."""
 
 
 class LocalBackend:
@@ -28,26 +36,85 @@ class LocalBackend:
             message = "the local judge cannot follow instructions; put them in the condition, or use Jev"
             raise SiftlineError("unsupported_option", message)
 
-    def cost(self, question: Question, spans: Sequence[Record]) -> Cost:
-        passages = list(map(_passage, spans))
-        calls = [(text, task, passages, question.profile) for text, task in question.asks()]
-        models = sorted({model for call in calls for model in self._judge.models(*call)})
-        return Cost(models, min((self._judge.cached(*call) for call in calls), default=0))
+    def cost(self, question: Question, spans: Iterable[Record]) -> Cost:
+        models: set[str] = set()
+        cached = 0
+        for is_a_log, run in _runs(spans, question.profile, _BATCH):
+            conditions = self._log_conditions(question) if is_a_log else []
+            for batch in _batches(run, _LOG_BATCH):
+                if is_a_log:
+                    models.update(*(condition.models(batch) for condition in conditions))
+                    cached += min(condition.cached(batch) for condition in conditions)
+                else:
+                    calls = [(*ask, list(map(_passage, batch)), question.profile) for ask in question.asks()]
+                    models.update(*(self._judge.models(*call) for call in calls))
+                    cached += min(self._judge.cached(*call) for call in calls)
+        return Cost(sorted(models), cached)
 
-    def prompt(self) -> dict[str, str]:
-        return {"version": f"local-{__version__}", "layout": "isolated"}
+    def prompt(self, question: Question) -> dict[str, str]:
+        return {"version": f"local-{__version__}", "layout": "isolated", "task": question.task}
 
     def score(
         self, question: Question, spans: Iterator[Record], stops_early: bool
     ) -> Generator[Scored, None, None]:
-        size = _FIRST_BATCH if stops_early else _BATCH
-        while batch := list(islice(spans, size)):
-            passages = list(map(_passage, batch))
-            columns = [self._judge.score(*ask, passages, question.profile) for ask in question.asks()]
-            yield list(zip(batch, map(list, zip(*columns, strict=True)), strict=True))
+        for is_a_log, run in _runs(spans, question.profile, _EARLY_BATCH if stops_early else _BATCH):
+            if is_a_log:
+                yield from self._score_log(question, iter(run))
+            else:
+                batch = list(run)
+                passages = list(map(_passage, batch))
+                columns = [self._judge.score(*ask, passages, question.profile) for ask in question.asks()]
+                yield _scored(batch, columns)
 
     def usage(self) -> dict[str, int]:
         return {}
+
+    def _log_conditions(self, question: Question) -> list[LogCondition]:
+        return [LogCondition(text, self._judge) for text, _ in question.asks()]
+
+    def _score_log(self, question: Question, spans: Iterator[Record]) -> Iterator[Scored]:
+        conditions = self._log_conditions(question)
+        while waiting := Spool(
+            (
+                (batch, [condition.margins(batch) for condition in conditions])
+                for batch in _batches(islice(spans, _LOG_STRETCH), _LOG_BATCH)
+            ),
+            in_memory=2,
+        ):
+            scorers = [lru_cache(maxsize=10_000)(condition.score) for condition in conditions]
+            for batch, margins in waiting:
+                yield _scored(batch, [list(map(*pair)) for pair in zip(scorers, margins, strict=True)])
+
+
+def _runs(spans: Iterable[Record], profile: str, size: int) -> Iterator[tuple[bool, Iterable[Record]]]:
+    """In order, and each with whether it is a log: all the spans of a log, or a batch of other spans."""
+    batch: list[Record] = []
+    for path, own in groupby(spans, lambda span: span.get("path", "")):
+        head = list(islice(own, _LOG_HEAD)) if may_be_log(path, profile) else []
+        rest = chain(head, own)  # noqa: B031
+        if head and is_log(head, profile):
+            if batch:
+                yield False, batch
+                batch = []
+            yield True, rest
+            continue
+        for span in rest:
+            batch.append(span)
+            if len(batch) == size:
+                yield False, batch
+                batch = []
+    if batch:
+        yield False, batch
+
+
+def _batches(spans: Iterable[Record], size: int) -> Iterator[list[Record]]:
+    spans = iter(spans)
+    while batch := list(islice(spans, size)):
+        yield batch
+
+
+def _scored(spans: Sequence[Record], columns: list[list[float]]) -> Scored:
+    return list(zip(spans, map(list, zip(*columns, strict=True)), strict=True))
 
 
 def _passage(span: Record) -> Passage:

@@ -3,14 +3,12 @@
 from siftline.judge.local.routing import genre_of
 from siftline.judge.question import Question
 from siftline.language.kinds import is_document
-from siftline.records import Record
 
 
-def profile_of(span: Record, question: Question) -> str:
+def profile_of(path: str, question: Question) -> str:
     """`auto` takes a hint from the file's extension."""
     if question.profile != "auto":
         return question.profile
-    path = span.get("path", "")
     if is_document(path):
         return "docs"
     return "code" if genre_of(path, "auto") == "code" else "generic"

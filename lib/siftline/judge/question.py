@@ -1,13 +1,13 @@
 """What a judge is asked, and what a back end must do to answer."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, get_args
 
 from siftline.errors import SiftlineError
 from siftline.records import Record
 
-Task = Literal["search", "filter"]
-Profile = Literal["auto", "generic", "code", "docs", "memory"]
+Task = Literal["auto", "search", "filter"]
+Profile = Literal["auto", "generic", "code", "docs", "memory", "log"]
 Layout = Literal["isolated", "shared"]
 
 THRESHOLD = 0.6
@@ -16,8 +16,11 @@ THRESHOLD = 0.6
 class Question(NamedTuple):
     conditions: Sequence[str]
     """A span's score is the highest that any of these gives it."""
-    task: Task = "search"
-    """`search` asks whether a span is evidence on the subject; `filter`, whether it meets the condition."""
+    task: Task = "auto"
+    """`search` asks whether a span is evidence on the subject; `filter`, whether it meets the condition.
+
+    With `auto` the local judge goes by the wording, and Jev searches.
+    """
     profile: Profile = "auto"
     checks: Sequence[tuple[str, str]] = ()
     """Named conditions, each judged as a filter on its own. They select nothing."""
@@ -31,7 +34,7 @@ class Question(NamedTuple):
 
     def check(self) -> None:
         if self.task not in get_args(Task):
-            raise SiftlineError("usage", "the task must be search or filter")
+            raise SiftlineError("usage", "the task must be auto, search or filter")
         if self.profile not in get_args(Profile):
             raise SiftlineError("usage", f"the profile must be one of {', '.join(get_args(Profile))}")
         texts = [text for text, _ in self.asks()] + ([] if self.instructions is None else [self.instructions])
@@ -92,11 +95,11 @@ class Backend(Protocol):
     def accept(self, question: Question) -> None:
         """Raise `SiftlineError` if part of the question cannot be honoured."""
 
-    def cost(self, question: Question, spans: Sequence[Record]) -> Cost:
+    def cost(self, question: Question, spans: Iterable[Record]) -> Cost:
         """Works offline, and loads no model."""
 
-    def prompt(self) -> dict[str, str]:
-        """The `version` and `layout` of its wording, for a plan."""
+    def prompt(self, question: Question) -> dict[str, str]:
+        """The `version`, `layout` and `task` of its wording, for a plan."""
 
     def score(
         self, question: Question, spans: Iterator[Record], stops_early: bool

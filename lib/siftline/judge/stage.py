@@ -2,15 +2,16 @@
 
 import hashlib
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any, NamedTuple, cast
 
-from siftline.credentials import held_back
 from siftline.errors import SiftlineError
+from siftline.judge.guard import held_back
 from siftline.judge.profiles import profile_of
 from siftline.judge.question import Backend, Question, Scored, Selection
 from siftline.records import Item, Record, stage, summary, unbatch
+from siftline.tree import HERE, Tree
 
 _ABOVE_THRESHOLD = Selection()
 
@@ -34,25 +35,27 @@ class Plan(NamedTuple):
 
 
 def plan(
-    spans: Sequence[Record], question: Question, backend: Backend, selection: Selection = _ABOVE_THRESHOLD
+    spans: Iterable[Record], question: Question, backend: Backend, selection: Selection = _ABOVE_THRESHOLD
 ) -> Plan:
-    """Works offline, and loads no model."""
+    """Works offline, and loads no model. The spans are read twice."""
+    if isinstance(spans, Iterator):
+        spans = list(spans)
     _check(question, backend, selection)
-    check_count(len(spans), backend)
+    paths = Counter(span.get("path", "") for span in spans)
+    check_count(paths.total(), backend)
     asked = spans if question.asks() and 0 not in (selection.max_count, selection.limit) else []
     cost = backend.cost(question, asked)
     guidance = question.instructions
     prompt = {
-        **backend.prompt(),
-        "task": question.task,
+        **backend.prompt(question),
         "profile": question.profile,
-        "profiles": sorted({profile_of(span, question) for span in spans}),
+        "profiles": sorted({profile_of(path, question) for path in paths}),
         "instructions_sha256": guidance and hashlib.sha256(guidance.encode()).hexdigest(),
     }
     return Plan(
         backend.name,
         cost.models,
-        len(spans),
+        paths.total(),
         len(question.conditions),
         len(question.checks),
         cost.cached,
@@ -73,7 +76,7 @@ def judge(
     backend: Backend | None = None,
     selection: Selection = _ABOVE_THRESHOLD,
     *,
-    root: str = "",
+    tree: Tree = HERE,
     guard: bool = False,
     progress: Callable[[int], None] | None = None,
 ) -> Generator[Item, None, None]:
@@ -84,79 +87,97 @@ def judge(
         backend = LocalBackend()
     _check(question, backend, selection)
     counts = Counter(judged=0, selected=0, unjudged=0, over_limit=0, held_back=0)
-    records: Iterable[Record] = admitted(source, backend, counts, root=root, guard=guard)
+    records: Iterable[Record] = admitted(source, backend, counts, tree=tree, guard=guard)
     if backend.remote:
         records = list(records)
         _preflight(records, question, backend, selection)
     records = iter(records)
-    waiting: deque[Record] = deque()
+    # The back end returns the spans, so only other records wait here, each with the count of spans before it.
+    others: deque[tuple[int, Record]] = deque()
+    drawn = 0
+    unanswered: Counter[str | None] = Counter()
     selected: Counter[str | None] = Counter()
+    stops_early, conditions = selection.stops_early, len(question.conditions)
 
     def finished(path: str | None) -> bool:
         return selected[path] == selection.max_count or counts["selected"] == selection.limit
 
     def wanted() -> Iterator[Record]:
+        nonlocal drawn
         for record in records:
-            if record["type"] == "span" and selection.stops_early and finished(record.get("path")):
+            if record["type"] != "span":
+                others.append((drawn, record))
+            elif stops_early and finished(record.get("path")):
                 counts["unjudged"] += 1
-                continue
-            waiting.append(record)
-            if record["type"] == "span":
+            else:
+                drawn += 1
+                if stops_early:
+                    unanswered[record.get("path")] += 1
                 yield record
 
     def decide(batch: Scored) -> Iterator[Record]:
-        counts["judged"] += len(batch)
-        for span, scores in batch:
-            while (record := waiting.popleft())["type"] != "span":
-                yield record
-            score = max(scores[: len(question.conditions)], default=0.0)
-            chosen = (bool(question.conditions) and score >= selection.threshold) != selection.invert
-            if chosen and selection.stops_early:
-                chosen = not finished(span.get("path"))
-                if chosen:
-                    selected[span.get("path")] += 1
-                else:
-                    counts["over_limit"] += 1
+        for number, (span, scores) in enumerate(batch, counts["judged"]):
+            while others and others[0][0] <= number:
+                yield others.popleft()[1]
+            score = max(scores[:conditions]) if conditions else 0.0
+            chosen = (conditions > 0 and score >= selection.threshold) != selection.invert
+            if stops_early:
+                chosen = within_limits(span.get("path"), chosen)
             if chosen:
                 counts["selected"] += 1
             if chosen or selection.keep_all:
                 yield _scored(span, score, scores, question, chosen if selection.keep_all else None)
+        counts["judged"] += len(batch)
+
+    def within_limits(path: str | None, chosen: bool) -> bool:
+        unanswered[path] -= 1
+        if not unanswered[path]:
+            del unanswered[path]
+        if chosen and finished(path):
+            counts["over_limit"] += 1
+            return False
+        if chosen:
+            selected[path] += 1
+        return chosen
 
     spans = wanted()
     ask = backend.score if question.asks() else _unasked
     abandoned = True
     while abandoned:
         abandoned = False
-        with closing(ask(question, spans, selection.stops_early)) as batches:
+        with closing(ask(question, spans, stops_early)) as batches:
             for batch in batches:
                 yield from decide(batch)
                 if progress:
                     progress(len(batch))
                 # Answers that can no longer matter are not waited for, and their failure is no failure.
-                ahead = [record for record in waiting if record["type"] == "span"]
-                if abandoned := bool(ahead) and all(finished(span.get("path")) for span in ahead):
-                    counts["unjudged"] += len(ahead)
+                if abandoned := bool(unanswered) and all(map(finished, unanswered)):
+                    counts["unjudged"] += unanswered.total()
                     break
-        yield from (record for record in waiting if record["type"] != "span")
-        waiting.clear()
+        yield from (record for _, record in others)
+        others.clear()
+        unanswered.clear()
+        drawn = counts["judged"]
     yield summary("judge", **counts, **backend.usage())
 
 
 def admitted(
-    source: Iterable[Item], backend: Backend, counts: Counter[str], *, root: str = "", guard: bool = False
+    source: Iterable[Item], backend: Backend, counts: Counter[str], *, tree: Tree = HERE, guard: bool = False
 ) -> Iterator[Record]:
     """The input, with a diagnostic in place of the spans that must not be judged."""
-    verdicts: dict[str | None, Record | None] = {None: None}
+    is_held: dict[tuple[str, str | None], bool] = {}
     spans = 0
     for record in unbatch(source):
         if record["type"] in ("file", "dir"):
             raise SiftlineError("not_a_span", "judge reads spans, not files; put `chunk` before it")
         if record["type"] == "span":
-            if guard or backend.remote:
-                if (path := record.get("path")) is not None and path not in verdicts:
-                    verdicts[path] = held_back(path, root)
-                    yield from filter(None, [verdicts[path]])
-                if verdicts[path]:
+            if (guard or backend.remote) and "path" in record:
+                file = record["path"], record.get("commit")
+                if file not in is_held:
+                    refusal = held_back(record["path"], tree.of(record))
+                    is_held[file] = refusal is not None
+                    yield from filter(None, [refusal])
+                if is_held[file]:
                     counts["held_back"] += 1
                     continue
             spans += 1

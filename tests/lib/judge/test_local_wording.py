@@ -1,9 +1,12 @@
+import json
 import random
+from pathlib import Path
 
 import pytest
 
-from siftline.judge.local.routing import route
-from siftline.judge.local.wording import claim_of, subject_of
+from siftline.judge.local.claims import Part, claim_of, parts_of
+from siftline.judge.local.routing import routes
+from siftline.judge.local.wording import subject_of
 
 
 @pytest.mark.parametrize(
@@ -45,6 +48,61 @@ def test_a_search_is_cut_to_its_subject(query, subject):
     assert subject_of(query) == subject
 
 
+WORDINGS = json.loads((Path(__file__).parents[2] / "bench/wordings.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("wording", [wording for some in WORDINGS["denied"].values() for wording in some])
+def test_a_denied_subject_is_found_in_any_wording(wording):
+    assert parts_of(wording.format("a late delivery")) == (Part("This is about a late delivery.", True),)
+
+
+@pytest.mark.parametrize("wording", WORDINGS["affirmed"])
+def test_an_affirmed_subject_is_not_denied(wording):
+    claim = claim_of(wording.format("a late delivery"))
+    assert (claim.topic, claim.denied) == ("a late delivery", False)
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        *("not found", "no space left", "The user did not log in.", "The request did not complete."),
+        *("The client is not connected to the server.", "The user does not care about fees."),
+        *("ignore files", "nothing happened", "requests without a token", "The job is not about to start."),
+    ],
+)
+def test_a_denied_event_is_no_denied_subject(condition):
+    assert parts_of(condition) == (Part(condition),)
+
+
+@pytest.mark.parametrize(
+    "condition", ["与退款无关", "消息不是关于退款的", "除了退款以外", "退款とは関係ない", "退款以外"]
+)
+def test_a_denied_subject_in_chinese_and_japanese(condition):
+    assert parts_of(condition) == (Part("退款。", True),)
+
+
+@pytest.mark.parametrize("link", ["other than", "except", "that are not about", "unrelated to", "but not"])
+def test_an_exception_is_a_part_of_its_own(link):
+    assert parts_of(f"errors {link} timeouts") == (Part("errors"), Part("This is about timeouts.", True))
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_test"),
+    [
+        ("A payment was declined.", True),
+        ("the disk ran out of space", True),
+        ("Is the customer asking for a refund?", True),
+        ("a failed deployment", False),
+        ("retries after a request failed", False),
+        ("Which lines mention tea?", False),
+        ("Did the user approve the migration?", False),
+        ("where are failed uploads retried?", False),
+    ],
+)
+def test_the_wording_tells_a_test_from_a_search(condition, is_test):
+    assert claim_of(condition).is_test == is_test
+
+
 def test_no_condition_ends_in_a_traceback():
     pieces = [
         "the",
@@ -67,4 +125,4 @@ def test_no_condition_ends_in_a_traceback():
     for _ in range(3000):
         text = rng.choice(["", " "]).join(rng.choices(pieces, k=rng.randrange(8))) + "x"
         assert claim_of(text).statement
-        assert route(text, "search", text, "any")
+        assert routes(text, "auto", text, "any")

@@ -64,7 +64,8 @@ class Packer(NamedTuple):
                         raise self._too_large(span)
                     size += added
                 request.completes.append((span, scores))
-                asked += bool(slots)
+                if slots:
+                    asked += 1
                 if asked == self.limits.batch_size or len(request.completes) - asked == _MOST_SPANS:
                     break
             if not request.completes:
@@ -83,7 +84,8 @@ class Packer(NamedTuple):
         """Add a question if it fits. Returns the bytes that it takes, or 0."""
         shared = self.layout == "shared"
         name = f"{label}_{slot.ask}"
-        entry = {name: prompts.question_for(span, self.question, slot.ask, f"candidates.{label}" * shared)}
+        pointer = f"candidates.{label}" if shared else None
+        entry = {name: prompts.question_for(span, self.question, slot.ask, pointer)}
         fresh = shared and label not in request.state["candidates"]
         candidate = {label: prompts.candidate_for(span)} if fresh else {}
         # An entry loses its two braces and gains a comma.

@@ -41,6 +41,11 @@ _FOCUS = {
 }
 
 
+def task_for(task: Task) -> Task:
+    """Jev needs no help with a condition's wording, so unless told to filter it looks for evidence."""
+    return "search" if task == "auto" else task
+
+
 def state_for(question: Question) -> dict[str, Any]:
     return {"purpose": _PURPOSE} | ({} if question.context is None else {"background": question.context})
 
@@ -51,17 +56,18 @@ def candidate_for(span: Record) -> dict[str, Any]:
     return {"text": span["text"]} | {key: value for key, value in extras.items() if value not in (None, [])}
 
 
-def question_for(span: Record, question: Question, ask: int, place: str | None) -> dict[str, Any]:
-    """One of `question.asks` about a span, which is at `place` in the state or else in the question."""
+def question_for(span: Record, question: Question, ask: int, pointer: str | None) -> dict[str, Any]:
+    """One of `question.asks` about a span, which is at `pointer` in the state or else in the question."""
     text, task = question.asks()[ask]
+    task = task_for(task)
     wording, criteria = _TASKS[task]
     instructions: dict[str, Any] = {
-        "question": wording.format(f"`{place}`" if place else "the candidate"),
+        "question": wording.format(f"`{pointer}`" if pointer else "the candidate"),
         "query" if task == "search" else "condition": text,
     }
-    if not place:
+    if not pointer:
         instructions["candidate"] = candidate_for(span)
-    if focus := _FOCUS.get(profile_of(span, question)):
+    if focus := _FOCUS.get(profile_of(span.get("path", ""), question)):
         instructions["focus"] = focus
     if question.instructions and ask < len(question.conditions):
         instructions["guidance"] = question.instructions

@@ -1,7 +1,7 @@
 """Keeps several requests to Jev going, and gives their answers back in order."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
 from functools import cache as once
 from threading import Event, Semaphore
@@ -51,16 +51,16 @@ class JevBackend:
     def accept(self, question: Question) -> None:
         wire.as_json([self._model, question.context])
 
-    def cost(self, question: Question, spans: Sequence[Record]) -> Cost:
-        packer = self._packer(question)
+    def cost(self, question: Question, spans: Iterable[Record]) -> Cost:
+        packer, spans = self._packer(question), list(spans)
         requests = [request for request in packer.requests(iter(spans)) if request.questions]
         asked = {id(slot.scores) for request in requests for slot in request.slots.values()}
         size = sum(map(packer.size, requests))
         fits = self._budget.allows(len(requests), size)
         return Cost([self._model], len(spans) - len(asked), len(requests), size, fits)
 
-    def prompt(self) -> dict[str, str]:
-        return {"version": prompts.VERSION, "layout": self._layout}
+    def prompt(self, question: Question) -> dict[str, str]:
+        return {"version": prompts.VERSION, "layout": self._layout, "task": prompts.task_for(question.task)}
 
     def score(
         self, question: Question, spans: Iterator[Record], stops_early: bool

@@ -126,3 +126,9 @@ class Encoder:
             rows = np.concatenate(list(pool.map(run, jobs)))
         rows = rows[np.argsort([at for job in jobs for at in job])]
         return np.split(rows, np.cumsum([len(text) for text in texts])[:-1])
+
+
+def odds_of(logits: Matrix, label: int) -> Matrix:
+    """For each piece, the log-odds of one of a classifier's labels."""
+    others: Matrix = np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
+    return logits[:, label] - others

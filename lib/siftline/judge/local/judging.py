@@ -1,18 +1,27 @@
-"""Scores passages, from the cache where it can."""
+"""Scores passages, from the cache where it can.
+
+A margin is the log-odds by which a text meets a condition: at 0, its score is the default threshold.
+"""
 
 import math
 import struct
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from siftline import __version__
 from siftline.judge.local import models, routing
+from siftline.judge.question import THRESHOLD
 from siftline.judge.score_cache import Store, keys_for
 
-_REVISION = 9
+UNREADABLE = -20.0
+"""The margin of a text with no words. It meets no condition, not even a denied one."""
+
+_REVISION = 10
 """Raise it with any change to routing, wording or scoring, so that stored scores are not used."""
 _CONTEXT_SHARE = 0.4
-_ODDS = struct.Struct("d")
+_THRESHOLD_ODDS = math.log(THRESHOLD / (1 - THRESHOLD))
+_MARGIN = struct.Struct("d")
 
 
 class Passage(NamedTuple):
@@ -23,7 +32,7 @@ class Passage(NamedTuple):
     metadata: Any = None
 
 
-class _Reading(NamedTuple):
+class Reading(NamedTuple):
     """One text for the models, and what its path or the profile says that it is."""
 
     text: str
@@ -41,76 +50,101 @@ class LocalJudge:
         self, condition: str, task: str, candidates: Sequence[Passage], profile: str = "auto"
     ) -> list[float]:
         """0.6 or more selects. A score depends on its own passage alone."""
-        readings = _readings(candidates, profile)
-        keys, found = self._look_up(condition, task, readings)
-        if missing := [reading for reading, key in keys.items() if key not in found]:
-            fresh = {keys[r]: _ODDS.pack(odds) for r, odds in self._judge(condition, task, missing).items()}
-            self._store.put(fresh)
-            found |= fresh
-        return [_blend([_ODDS.unpack(found[keys[one]])[0] for one in pair]) for pair in readings]
+        pairs = _readings(candidates, profile)
+        margins = self.margins(condition, task, (reading for pair in pairs for reading in pair))
+        return [score_of(blend(margins[alone], margins[among])) for alone, among in pairs]
 
     def cached(self, condition: str, task: str, candidates: Sequence[Passage], profile: str = "auto") -> int:
         """How many of the candidates need no model."""
-        readings = _readings(candidates, profile)
-        keys, found = self._look_up(condition, task, readings)
-        return sum(all(keys[one] in found for one in pair) for pair in readings)
+        pairs = _readings(candidates, profile)
+        stored = self.stored(condition, task, (reading for pair in pairs for reading in pair))
+        return sum(1 for alone, among in pairs if alone in stored and among in stored)
 
     def models(
         self, condition: str, task: str, candidates: Sequence[Passage], profile: str = "auto"
     ) -> list[str]:
         """The models that these candidates call for."""
+        readings = {reading for pair in _readings(candidates, profile) for reading in pair}
+        return sorted(self.models_for(condition, task, readings))
+
+    def models_for(self, condition: str, task: str, readings: Iterable[Reading]) -> set[str]:
         if self.model:
-            return [self.model]
-        readings = {one for pair in _readings(candidates, profile) for one in pair}
-        routes = {routing.route(condition, task, *one) for one in readings}
-        return sorted({model for route in routes if route for model in route if model})
+            return {self.model}
+        routes = {route for reading in readings for route, _ in routing.routes(condition, task, *reading)}
+        return {model for route in routes for model in route if model}
 
-    def _look_up(
-        self, condition: str, task: str, readings: list[list[_Reading]]
-    ) -> tuple[dict[_Reading, bytes], dict[bytes, bytes]]:
-        distinct = list(dict.fromkeys(one for pair in readings for one in pair))
-        scope = (__version__, _REVISION, self.model and models.identity(self.model), task, condition)
-        keys = keys_for(scope, (f"{one.genre} {one.text}" for one in distinct))
-        return dict(zip(distinct, keys, strict=True)), self._store.get(keys)
+    def margins(self, condition: str, task: str, readings: Iterable[Reading]) -> dict[Reading, float]:
+        keys = self._keys(condition, task, readings)
+        margins = self._look_up(keys)
+        if missing := [reading for reading in keys if reading not in margins]:
+            fresh = self._judge(condition, task, missing)
+            self._store.put({keys[reading]: _MARGIN.pack(margin) for reading, margin in fresh.items()})
+            margins |= fresh
+        return margins
 
-    def _judge(self, condition: str, task: str, readings: list[_Reading]) -> dict[_Reading, float]:
-        odds = dict.fromkeys(readings, -20.0)
-        groups: dict[routing.Route, list[_Reading]] = {}
+    def stored(self, condition: str, task: str, readings: Iterable[Reading]) -> dict[Reading, float]:
+        """The margins that are in the cache."""
+        return self._look_up(self._keys(condition, task, readings))
+
+    def _keys(self, condition: str, task: str, readings: Iterable[Reading]) -> dict[Reading, bytes]:
+        distinct = list(dict.fromkeys(readings))
+        source = models.identity(self.model) if self.model else sorted(models.REVISIONS.values())
+        keys = keys_for(
+            (__version__, _REVISION, source, task, condition), (f"{r.genre} {r.text}" for r in distinct)
+        )
+        return dict(zip(distinct, keys, strict=True))
+
+    def _look_up(self, keys: dict[Reading, bytes]) -> dict[Reading, float]:
+        found = self._store.get(list(keys.values()))
+        return {reading: _MARGIN.unpack(found[key])[0] for reading, key in keys.items() if key in found}
+
+    def _judge(self, condition: str, task: str, readings: list[Reading]) -> dict[Reading, float]:
+        """A text meets a condition only as well as it meets the worst of its parts."""
+        groups = defaultdict(list)
         for reading in readings:
-            if route := routing.route(condition, task, *reading, self.model):
-                groups.setdefault(route, []).append(reading)
-        for route, group in groups.items():
-            from siftline.judge.local.tokenizing import tokenizer_in
+            for route, part in routing.routes(condition, task, *reading, self.model):
+                groups[route, part].append(reading)
+        by_part = defaultdict(list)
+        for (route, part), group in groups.items():
+            margins = self._run(route, part.condition, [reading.text for reading in group])
+            for reading, margin in zip(group, margins, strict=True):
+                by_part[reading].append(-margin if part.denied else margin)
+        return {reading: min(by_part[reading], default=UNREADABLE) for reading in readings}
 
-            for model in filter(models.is_ready, filter(None, route)):
-                tokenizer_in(models.built_folder(model))
-            # Imported only now, so that the tokenizers compile meanwhile.
-            from siftline.judge.local.scoring import log_odds
+    def _run(self, route: routing.Route, condition: str, texts: list[str]) -> list[float]:
+        """The runtime is imported only here, and after the tokenizers have started to compile."""
+        from siftline.judge.local.tokenizing import tokenizer_in
 
-            texts = [reading.text for reading in group]
-            odds.update(zip(group, log_odds(route, condition, texts, self._store), strict=True))
-        return odds
+        for model in filter(models.is_ready, filter(None, route)):
+            tokenizer_in(models.built_folder(model))
+        from siftline.judge.local.scoring import margins
+
+        return margins(route, condition, texts, self._store)
 
 
-def _readings(candidates: Sequence[Passage], profile: str) -> list[list[_Reading]]:
-    """Each passage alone and, if it has neighbours, among them."""
-    readings = []
+def _readings(candidates: Sequence[Passage], profile: str) -> list[tuple[Reading, Reading]]:
+    """Each passage alone, and among its neighbours if it has any."""
+    pairs = []
     for text, path, before, after, metadata in candidates:
         genre = routing.genre_of(path, profile)
-        own = f"{text} ({_in_words(metadata)})" if metadata else text
-        readings.append([_Reading(own.strip(), genre)])
-        if before or after:
-            readings[-1].append(_Reading("\n".join([*before, own, *after]).strip(), genre))
-    return readings
+        own = f"{text} ({in_words(metadata)})" if metadata else text
+        alone = Reading(own.strip(), genre)
+        pairs.append(
+            (alone, Reading("\n".join([*before, own, *after]).strip(), genre) if before or after else alone)
+        )
+    return pairs
 
 
-def _in_words(metadata: Any) -> str:
+def in_words(metadata: Any) -> str:
     if isinstance(metadata, dict):
         return ", ".join(f"{key}: {value}" for key, value in metadata.items())
     return str(metadata)
 
 
-def _blend(odds: list[float]) -> float:
-    """Neighbours move a score, but the passage has the larger say, so that they are not hits through it."""
-    mixed = odds[0] + _CONTEXT_SHARE * (odds[-1] - odds[0])
-    return round(0.5 + math.tanh(mixed / 2) / 2, 4)
+def blend(alone: float, among_neighbours: float) -> float:
+    """Neighbours move a margin, but the passage has the larger say, so that they are not hits through it."""
+    return alone + _CONTEXT_SHARE * (among_neighbours - alone)
+
+
+def score_of(margin: float) -> float:
+    return round(0.5 + math.tanh((margin + _THRESHOLD_ODDS) / 2) / 2, 4)

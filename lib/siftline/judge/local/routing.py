@@ -5,7 +5,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from siftline.judge.local.models import ENGLISH, MULTILINGUAL, Models
+from siftline.judge.local.claims import Part, claim_of, parts_of
+from siftline.judge.local.models import ENGLISH, LARGE_ENTAILMENT, MULTILINGUAL, Models
 from siftline.judge.local.wording import asks_one_fact, is_question, subject_of
 from siftline.language.glossary import gloss
 
@@ -20,6 +21,8 @@ class Route(NamedTuple):
     named: str | None = None
     """The user's model, whose kind is known once it is loaded."""
 
+
+FOR_LOGS = Route(ENGLISH.embedding, entailment=LARGE_ENTAILMENT)
 
 _TEXT_SUFFIXES = {
     *("", ".adoc", ".csv", ".eml", ".json", ".jsonl", ".log", ".markdown", ".md", ".mdx", ".ndjson"),
@@ -68,17 +71,38 @@ def models_for(condition: str) -> Models:
     return MULTILINGUAL if is_foreign(condition, share=0.03) or len(foreign_words) > 1 else ENGLISH
 
 
-def route(condition: str, task: str, text: str, genre: str, named: str | None = None) -> Route | None:
-    """None for a text with nothing to read, such as a blank line or a closing bracket."""
+def routes(
+    condition: str, task: str, text: str, genre: str, named: str | None = None
+) -> list[tuple[Route, Part]]:
+    """The models for each part of the condition. There is none for a text with no words, such as a `}`."""
     if not any(map(str.isalnum, text)):
-        return None
+        return []
+    code = genre == "code" or (genre == "any" and looks_like_code(text))
+    if code and task != "filter":
+        return [(_route(condition, "search", text, "code", named), Part(condition))]
+    genre = "log" if genre == "log" else "prose"
+    return [
+        (_route(part.condition, _task_for(part, task), text, genre, named), part)
+        for part in parts_of(condition)
+    ]
+
+
+def _task_for(part: Part, task: str) -> str:
+    if part.denied or (task == "auto" and claim_of(part.condition).is_test):
+        return "filter"
+    return task
+
+
+def _route(condition: str, task: str, text: str, genre: str, named: str | None) -> Route:
     if named:
         return Route(named=named)
     foreign = is_foreign(text)
     models = MULTILINGUAL if foreign else models_for(condition)
+    if genre == "log" and models is ENGLISH:
+        return FOR_LOGS
     if task == "filter":
         return Route(models.embedding, entailment=models.entailment)
-    code = genre == "code" or (genre == "any" and looks_like_code(text))
+    code = genre == "code"
     if not code and is_question(condition):
         # A whole page is close in subject to a question of fact, and only one sentence answers it.
         embedding = None if asks_one_fact(condition) else models.embedding

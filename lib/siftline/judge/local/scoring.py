@@ -1,4 +1,4 @@
-"""Turns the outputs of models into the log-odds that a text meets a condition.
+"""Turns the outputs of models into the log-odds by which a text meets a condition.
 
 The weights were fitted so that a score of 0.6 selects; `man/siftline-accuracy.7.md` says on what.
 A text in several pieces scores as its best piece.
@@ -11,17 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from siftline.judge.local.encoder import Matrix, load
+from siftline.judge.local import log_scoring
+from siftline.judge.local.claims import Claim, claim_of
+from siftline.judge.local.encoder import Matrix, load, odds_of
 from siftline.judge.local.models import ENGLISH, MULTILINGUAL
-from siftline.judge.local.routing import Route
+from siftline.judge.local.routing import FOR_LOGS, Route
 from siftline.judge.local.vectors import cosines
-from siftline.judge.local.wording import Claim, claim_of, subject_of
+from siftline.judge.local.wording import subject_of
 from siftline.judge.score_cache import Store
 from siftline.language.glossary import gloss
 from siftline.language.words import key_words, split_words, stems
-
-SELECTS = 0.405
-"""The log-odds of 0.6."""
 
 
 class _Cosines(NamedTuple):
@@ -68,26 +67,26 @@ _SAME_SUBJECT = 0.4
 """Above this cosine, a statement and its denial are equally close, so more says nothing."""
 
 
-def log_odds(route: Route, condition: str, texts: Sequence[str], store: Store) -> list[float]:
+def margins(route: Route, condition: str, texts: Sequence[str], store: Store) -> list[float]:
+    if route == FOR_LOGS:
+        return list(map(float, log_scoring.margins(condition, texts, store)))
     if route.named:
         route = Route(**{load(route.named).kind: route.named})
     views = [_views(text) if route.entailment or route.relevance else [text] for text in texts]
     distinct = list(dict.fromkeys(view for some in views for view in some))
     if route.entailment:
-        claim = claim_of(condition)
-        odds = _entailed(route.entailment, route.embedding, claim, distinct, store)
-        sign = -1 if claim.denied else 1
+        odds = _entailed(route.entailment, route.embedding, claim_of(condition), distinct, store)
     else:
-        odds, sign = _useful(route, condition, distinct, store), 1
+        odds = _useful(route, condition, distinct, store)
     found = dict(zip(distinct, map(float, odds), strict=True))
-    return [SELECTS + sign * max(map(found.__getitem__, some)) for some in views]
+    return [max(map(found.__getitem__, some)) for some in views]
 
 
 def _useful(route: Route, condition: str, texts: Sequence[str], store: Store) -> Matrix:
     opinions = []
     if route.embedding:
         opinions.append(
-            _COSINE_SLOPE * _margins(route.embedding, bool(route.relevance), condition, texts, store)
+            _COSINE_SLOPE * _cosine_margins(route.embedding, bool(route.relevance), condition, texts, store)
         )
     if route.relevance:
         query = (
@@ -110,7 +109,7 @@ def _query_for(embedding: str, condition: str) -> str:
     return (embedding == ENGLISH.embedding and gloss(subject).english) or subject
 
 
-def _margins(model: str, prose: bool, condition: str, texts: Sequence[str], store: Store) -> Matrix:
+def _cosine_margins(model: str, prose: bool, condition: str, texts: Sequence[str], store: Store) -> Matrix:
     """By how much each text is closer to the query than it must be."""
     least = _COSINES.get(model, _OTHER_COSINES)
     query = _query_for(model, condition)
@@ -125,10 +124,11 @@ def _margins(model: str, prose: bool, condition: str, texts: Sequence[str], stor
         words = split_words(text)
         shared = len(wanted.intersection(stems(words))) / (len(wanted) or 1)
         read.append(text if prose or not text.isascii() else " ".join(words))
-        if prose:
-            bar = least.prose - _EVERY_WORD * (shared == 1)
-        else:
-            bar = least.line + _MERE_NAME * bool(_NAMES_ONLY.match(text))
+        bar = least.prose if prose else least.line
+        if prose and shared == 1:
+            bar -= _EVERY_WORD
+        elif not prose and _NAMES_ONLY.match(text):
+            bar += _MERE_NAME
         needed.append(bar - _SHARED_WORDS * shared)
     return cosines(model, query, read, store) - np.array(needed, np.float32)
 
@@ -145,20 +145,14 @@ def _entailed(model: str, embedding: str | None, claim: Claim, texts: Sequence[s
     if embedding:
         near = np.minimum(near, cosines(embedding, claim.topic, texts, store))
     floor = weights.unrelated / 2 if claim.topical else weights.unrelated
+    bias = weights.bias + weights.topical if claim.topical else weights.bias
     odds = _COSINE_SLOPE * (near - floor) - 3
     if related := [at for at in range(len(texts)) if near[at] >= floor]:
         encoder = load(model)
         results = encoder.entailment([texts[at] for at in related], claim.statement)
         for at, logits in zip(related, results, strict=True):
-            pieces = weights.entails * _odds_of(logits, encoder.labels.index("entailment"))
+            pieces = weights.entails * odds_of(logits, encoder.labels.index("entailment"))
             if weights.contradicts:
-                pieces += weights.contradicts * _odds_of(logits, encoder.labels.index("contradiction"))
-            odds[at] = (
-                pieces.max() + weights.cosine * near[at] + weights.topical * claim.topical + weights.bias
-            )
+                pieces += weights.contradicts * odds_of(logits, encoder.labels.index("contradiction"))
+            odds[at] = pieces.max() + weights.cosine * near[at] + bias
     return np.asarray(odds)
-
-
-def _odds_of(logits: Matrix, label: int) -> Matrix:
-    others: Matrix = np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
-    return logits[:, label] - others

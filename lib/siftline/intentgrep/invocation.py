@@ -43,10 +43,10 @@ class Sizes(NamedTuple):
     max_bytes: int
 
 
-# Jev's guard spending. The local judge's guard only time and memory.
+# Jev's limits keep a run cheap. The local judge's only keep it from filling the disk or taking all day.
 _SIZES = {
     "jev": Sizes(2000, 500, 1000, 1 << 20, 10 << 20),
-    "local": Sizes(100_000, 500_000, 50_000, 64 << 20, 256 << 20),
+    "local": Sizes(100_000, 20_000_000, 50_000, 2 << 30, 2 << 30),
 }
 
 
@@ -106,6 +106,13 @@ class Request(NamedTuple):
     settings: Settings
     output: Output
 
+    def on(self, backend: BackendName, *given: int | None) -> "Request":
+        """The same request for a back end, with its own sizes but for those that were given."""
+        sizes = sizes_for(backend, *given)
+        return self._replace(
+            backend=backend, sizes=sizes, chunking=self.chunking._replace(max_chars=sizes.chunk_chars)
+        )
+
     def check(self) -> None:
         self.chunking.check()
         self.question.check()
@@ -121,17 +128,13 @@ class Request(NamedTuple):
             )
 
 
-def choose_backend(asked: BackendName | None, plans_for_jev: bool) -> tuple[BackendName, str | None]:
-    """The back end, and a notice if the user may not expect it."""
-    if asked or os.environ.get("TYPESAFE_API_KEY", "").strip():
-        return asked or "jev", None
-    if plans_for_jev:
-        return "jev", "planning for Jev, whose options were given; to run this plan, set TYPESAFE_API_KEY"
-    return "local", "TYPESAFE_API_KEY is not set, so the local judge is used"
+def keyed_backend() -> BackendName:
+    """The back end of a run that names none."""
+    return "jev" if os.environ.get("TYPESAFE_API_KEY", "").strip() else "local"
 
 
 def choose_mode(quiet: bool, listing: bool | None, count: bool, json: bool, jsonl: bool) -> Mode:
-    if json + jsonl + (quiet or count or listing is not None) > 1:
+    if [json, jsonl, quiet or count or listing is not None].count(True) > 1:
         raise SiftlineError("usage", "--json and --jsonl cannot go with each other, or with -c, -l, -L or -q")
     ranking: list[tuple[bool, Mode]] = [
         (quiet, "quiet"),

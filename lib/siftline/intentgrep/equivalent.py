@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from siftline.chunk import Chunking
 from siftline.errors import SiftlineError
 from siftline.explain import pipeline
-from siftline.intentgrep.request import Request
+from siftline.intentgrep.invocation import Request
 from siftline.judge import Question, Selection
 from siftline.records import STDIN
 
@@ -28,9 +28,8 @@ def explain(request: Request, condition_files: Sequence[str]) -> str:
         )
     else:
         globs = [f"--glob={glob}" for glob in discovery.globs()]
-        stages.insert(
-            0, ["walk", "--no-ignore", *["--no-hidden"] * (not discovery.hidden), *globs, *operands]
-        )
+        hidden = [] if discovery.hidden else ["--no-hidden"]
+        stages.insert(0, ["walk", "--no-ignore", *hidden, *globs, *operands])
     settings = request.settings._asdict()
     settings["no_cache"] = not settings.pop("cache") or None
     stages.append(

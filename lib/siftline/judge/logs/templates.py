@@ -1,0 +1,147 @@
+"""Reduces log lines to their templates: what they say in plain words, without the values that vary.
+
+Miners of templates, such as Drain, merge lines that share most of their words, and so take "session opened"
+and "session closed" for one kind. Here only numbers, ids and folders go, and a word only once a hundred
+others have stood between the same two neighbours, as users' names do.
+"""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from siftline.judge.logs.headers import Entry, entry_of
+from siftline.judge.logs.values import CODE, Values, revealed, with_codes
+
+_MOST_FILLERS = 100
+_MOST_REMEMBERED = 100_000
+_LONGEST_REMEMBERED = 2000
+
+_PUNCTUATION = b"!\"#$%&'()*+,./:;<=>?@[\\]^_`{|}~"
+_TO_WORDS = bytes.maketrans(b"123456789" + _PUNCTUATION, b"0" * 9 + b" " * len(_PUNCTUATION))
+_ZERO = ord("0")
+_MIDDLE_OF_UUID = re.compile(r"-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-")
+_HEX_GROUPS = re.compile(r"\b[0-9a-fA-F]{1,4}(?:::?[0-9a-fA-F]{1,4}){3,}\b")
+_FOLDERS = re.compile(r"(?<![\w/])(?:[A-Z]:)?(?:[/\\][\w.@+~-]+){2,}[/\\](?=[\w*])")
+_WITH_DIGIT = re.compile(r"(?<![A-Za-z0-9-])[A-Za-z-]*[0-9][A-Za-z0-9-]*")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_NOISE = re.compile(r"(?:(?!(?<=n)'t\b)[ -/:-@\[-`{-~\s])+")
+_SHORT_FORMS = {
+    "addr": "address",
+    "auth": "authentication",
+    "cfg": "configuration",
+    "cmd": "command",
+    "conn": "connection",
+    "db": "database",
+    "err": "error",
+    "mem": "memory",
+    "msg": "message",
+    "oom": "out of memory",
+    "pkg": "package",
+    "proc": "process",
+    "req": "request",
+    "resp": "response",
+    "svc": "service",
+    "vm": "virtual machine",
+}
+
+
+class Template(NamedTuple):
+    message: str
+    source: str
+    level: str
+    has_values: bool
+    """Whether it has the values that the condition names."""
+
+
+class _Kind(NamedTuple):
+    template: Template
+    has_codes: bool
+
+
+class Templates:
+    """Gives the template of each line of one log, in the light of one condition.
+
+    Parsing a line is slow, so it is done once for all the lines that have the same words.
+    """
+
+    def __init__(self, condition: str) -> None:
+        self._values = Values(condition) or None
+        self._asked = set(_words(condition.lower()))
+        self._kinds: dict[bytes, _Kind] = {}
+        self._fillers: defaultdict[tuple[bytes, bytes], set[bytes]] = defaultdict(set)
+        self._open_slots: set[tuple[bytes, bytes]] = set()
+
+    def of(self, line: str) -> Template:
+        marked = self._values.protected(line) if self._values else line
+        kind = self._kind(line, marked)
+        return self._kind(line, with_codes(marked)).template if kind.has_codes else kind.template
+
+    def _kind(self, line: str, marked: str) -> _Kind:
+        words = _words(marked)
+        key = b" ".join(words)
+        if kind := self._kinds.get(key):
+            return kind
+        variables = self._variables(words)
+        if variables:
+            key = b" ".join([b"*" if word in variables else word for word in words])
+            if kind := self._kinds.get(key):
+                return kind
+        kind = _Kind(self._parsed(line, variables), bool(CODE.search(line)))
+        if len(key) <= _LONGEST_REMEMBERED:
+            if len(self._kinds) >= _MOST_REMEMBERED:
+                self._kinds.clear()
+            self._kinds[key] = kind
+        self._note_fillers(words)
+        return kind
+
+    def _variables(self, words: list[bytes]) -> set[bytes]:
+        if not (slots := self._open_slots):
+            return set()
+        return {
+            word
+            for before, word, after in zip(words, words[1:], [*words[2:], b""], strict=False)
+            if (before, after) in slots and word.isascii() and word.lower() not in self._asked
+        }
+
+    def _note_fillers(self, words: list[bytes]) -> None:
+        if len(self._fillers) >= _MOST_REMEMBERED:
+            self._fillers.clear()
+        for before, word, after in zip(words, words[1:], [*words[2:], b""], strict=False):
+            fillers = self._fillers[before, after]
+            if len(fillers) < _MOST_FILLERS:
+                fillers.add(word)
+            else:
+                self._open_slots.add((before, after))
+
+    def _parsed(self, line: str, variables: set[bytes]) -> Template:
+        entry = entry_of(line) or Entry(line)
+        message, has_values = with_codes(entry.message), True
+        if self._values:
+            has_values = self._values.are_in(f"{entry.source} {entry.message}")
+            message = self._values.protected(message)
+        for word in variables:
+            message = re.sub(rf"(?<![A-Za-z]){re.escape(word.decode())}(?![A-Za-z])", "0", message)
+        source = re.split(r"[./](?=\w{3})", entry.source.removesuffix(".exe"))[-1]
+        return Template(_in_words(message), _in_words(source), entry.level, has_values)
+
+
+def _words(line: str) -> list[bytes]:
+    """The words that have no digit. As bytes, this takes a third of the time of a regular expression."""
+    data = _MIDDLE_OF_UUID.sub("0", line).encode(errors="replace").translate(_TO_WORDS)
+    return [word for word in data.split() if _ZERO not in word]
+
+
+def _in_words(message: str) -> str:
+    text = _FOLDERS.sub("", _HEX_GROUPS.sub("0", _MIDDLE_OF_UUID.sub("0", message)))
+    text = _WITH_DIGIT.sub("", text.replace("(s)", "s"))
+    text = _NOISE.sub(_separator, _HUMP.sub(" ", text))
+    words = text.strip(" ,:").lower().split()
+    return revealed(" ".join(_SHORT_FORMS.get(word, word) for word in words)).lower()
+
+
+def _separator(noise: re.Match[str]) -> str:
+    """Of a run of punctuation, only what sets off a clause is kept."""
+    for mark in (": ", ", "):
+        if mark in noise[0]:
+            return mark
+    return " "

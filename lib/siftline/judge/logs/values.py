@@ -1,0 +1,149 @@
+"""The values in a log line that bear on a condition: those that it names or compares, and status codes.
+
+A template has no numbers, ids or paths. So a value that must stay is first spelt in full-width characters,
+which no mask touches, and `revealed` turns it back afterwards.
+"""
+
+import operator
+import re
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import NamedTuple
+
+_WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
+_NARROW = {wide: code for code, wide in _WIDE.items()}
+
+CODE = re.compile(
+    r'(?P<label>HTTP/[\d.]+"? |\b(?i:status|code|status_?code|error_?code|errno|rc)"?[=: ]{1,3})'
+    r"(?P<number>-?\d{1,3})(?![\w.]\w|\w)"
+)
+"""A number that tells success from failure, so that lines which differ in it are of different kinds."""
+
+_UNITS = {
+    **dict.fromkeys(("ms", "msec", "msecs", "millisecond", "milliseconds"), ("time", 0.001)),
+    **dict.fromkeys(("us", "microsecond", "microseconds"), ("time", 1e-6)),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), ("time", 1.0)),
+    **dict.fromkeys(("min", "mins", "minute", "minutes"), ("time", 60.0)),
+    **dict.fromkeys(("h", "hour", "hours"), ("time", 3600.0)),
+    **dict.fromkeys(("b", "byte", "bytes"), ("size", 1.0)),
+    **dict.fromkeys(("kb", "kib"), ("size", 2.0**10)),
+    **dict.fromkeys(("mb", "mib"), ("size", 2.0**20)),
+    **dict.fromkeys(("gb", "gib"), ("size", 2.0**30)),
+    **dict.fromkeys(("%", "percent"), ("share", 1.0)),
+}
+_AMOUNT = rf"(?P<number>\d+(?:\.\d+)?)(?: ?(?P<unit>(?i:{'|'.join(_UNITS)})))?(?![\w%]|[.:/-]\d)"
+_COMPARISONS = {
+    r"at least|no less than|>=": operator.ge,
+    r"at most|no more than|<=": operator.le,
+    r"(?:more|longer|greater|larger|bigger|higher|slower) than|over|above|exceed(?:s|ed|ing)?|>": operator.gt,
+    r"(?:less|fewer|shorter|smaller|lower|faster) than|under|below|<": operator.lt,
+}
+_NAMED = re.compile(
+    r"""(?<!\w)(?:"(?P<quoted>[^"]+)"|[`'](?P<ticked>[^`']+)[`'](?!\w))"""
+    r"|(?P<token>[\w.:/@-]*\d[\w.:/@-]*|(?<!\w)/[\w./-]+)"
+    r"|(?<!\ba )\b(?:user|account|host|named|called) (?P<name>[A-Za-z][\w.-]*)"
+)
+_NO_NAME = re.compile(
+    r"\w+(?:ed|ing|ly|ion|ment|[^s]s)|is|was|has|had|did|does|can|cannot|could|will|not|who|that|with|from|for|to"
+    r"|in|on|at|of|or|and|by|log(?:in|on|out|off)?|sign|account|name|data|password|input|id|key|error|failure"
+    r"|activity|access|agent|profile|interface|request|address|lookup|down|up|out|ran|went|got|sent|left|took"
+    r"|made|gave|lost|try|fail|get|go|run|connect|change|lock|lockout|controller|unreachable|unknown|privacy"
+)
+
+
+class _Bound(NamedTuple):
+    words: str
+    """As the condition has it, such as "more than 2 seconds"."""
+    holds: Callable[[float, float], bool]
+    limit: float
+    unit: str | None
+
+    def admits(self, amount: re.Match[str]) -> bool:
+        number = float(amount["number"])
+        if not self.unit or not amount["unit"]:
+            # The unit may be in the field's name, as in `duration_ms=80`. Without one, it is taken to agree.
+            key = re.search(r"_([a-z]+)\W{1,3}$", amount.string[max(amount.start() - 20, 0) : amount.start()])
+            unit = key[1] if key and key[1] in _UNITS else self.unit
+        else:
+            unit = amount["unit"].lower()
+        if not self.unit or not unit:
+            return self.holds(number, self.limit)
+        (measure, scale), (wanted, wanted_scale) = _UNITS[unit], _UNITS[self.unit]
+        return measure == wanted and self.holds(number * scale, self.limit * wanted_scale)
+
+
+class Values:
+    """What one condition asks of a line's values."""
+
+    def __init__(self, condition: str) -> None:
+        self._bound = _bound_in(condition)
+        if self._bound:
+            condition = condition.replace(self._bound.words, " ")
+        named = [
+            found[found.lastgroup or 0].rstrip(".:")
+            for found in _NAMED.finditer(condition)
+            if not (found["name"] and _NO_NAME.fullmatch(found["name"].rstrip(".").lower()))
+        ]
+        self._named = [re.compile(_pattern_of(value), re.I) for value in named]
+        self._needs_all = not re.search(r"\bor\b", condition)
+        self._amounts = re.compile(rf"(?:(?<![^\s=(\[])|(?<=[a-z\"]:)){_AMOUNT}")
+
+    def __bool__(self) -> bool:
+        return bool(self._bound or self._named)
+
+    def protected(self, text: str) -> str:
+        """The text with the values that the condition names made safe from masks.
+
+        The models do no arithmetic, so an amount within the condition's bound is put in the bound's words.
+        """
+        for pattern in self._named:
+            text = pattern.sub(lambda found: f" {_protect(found[0])} ", text)
+        if bound := self._bound:
+            words = f" {_protect(bound.words)} "
+            text = self._amounts.sub(lambda amount: words if bound.admits(amount) else amount[0], text)
+        return text
+
+    def are_in(self, text: str) -> bool:
+        """Whether a text has the values without which it cannot meet the condition."""
+        if self._bound and not any(map(self._bound.admits, self._amounts.finditer(text))):
+            return False
+        found = [pattern.search(text) for pattern in self._named]
+        return all(found) if self._needs_all or not found else any(found)
+
+
+def _pattern_of(value: str) -> str:
+    """`5xx` stands for a class of status codes. A value is not found inside a longer word or address."""
+    body = rf"{value[0]}\d\d" if re.fullmatch(r"(?i)\dxx", value) else re.escape(value)
+    before = r"(?<![^\W_])(?<!\d[.,])" if value[0].isalnum() else ""
+    after = r"(?!\d|\.\d)" if value.isdigit() else r"(?![^\W_]|\.\d)"
+    return before + body + after
+
+
+def _bound_in(condition: str) -> _Bound | None:
+    for words, holds in _COMPARISONS.items():
+        if found := re.search(rf"(?<!\w)(?:{words}) ?{_AMOUNT}", condition):
+            return _Bound(found[0], holds, float(found["number"]), found["unit"] and found["unit"].lower())
+    return None
+
+
+def with_codes(text: str) -> str:
+    """The text with its status codes made safe from masks, and those of HTTP explained."""
+    return CODE.sub(_spelt_code, text)
+
+
+def _spelt_code(found: re.Match[str]) -> str:
+    label, number = found["label"], int(found["number"])
+    words = f"{number}"
+    if label.startswith("HTTP") or "status" in label.lower():
+        status = next((status for status in HTTPStatus if status == number), None)
+        words += f" {status.phrase}" if status else ""
+        words += " error" if status and number >= HTTPStatus.BAD_REQUEST and "Error" not in words else ""
+    return f"{'HTTP status' if label.startswith('HTTP') else label} {_protect(words)} "
+
+
+def _protect(text: str) -> str:
+    return text.translate(_WIDE)
+
+
+def revealed(text: str) -> str:
+    return text.translate(_NARROW)
