@@ -66,15 +66,16 @@ def cut(source: Source, options: Chunking, around: Sequence[int] | None = None) 
     else:
         spans = _spans(path, lines, options, around)
     for span in spans:
-        if options.unit == "line" and long_lines and span.get("line") == long_lines[0].line:
+        if span["type"] != "span":
+            yield span
+        elif options.unit == "line" and long_lines and span["line"] == long_lines[0].line:
             yield long_lines.pop(0).diagnostic(path)
-            continue
-        if len(span["text"]) > options.max_chars:
+        elif len(span["text"]) > options.max_chars:
             yield _too_long(span, options)
-            continue
-        if sha256:
-            span["sha256"] = sha256
-        yield span
+        else:
+            if sha256:
+                span["sha256"] = sha256
+            yield span
     yield from (line.diagnostic(path) for line in long_lines)
 
 

@@ -3,14 +3,18 @@
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby, islice
+from typing import TYPE_CHECKING
 
 from siftline import __version__
 from siftline.errors import SiftlineError
 from siftline.judge.local.judging import LocalJudge, Passage
-from siftline.judge.local.log_judging import LogCondition, is_log, may_be_log
+from siftline.judge.profiles import may_be_log
 from siftline.judge.question import Cost, Question, Scored
 from siftline.judge.spool import Spool
 from siftline.records import Record
+
+if TYPE_CHECKING:
+    from siftline.judge.local.log_judging import LogCondition
 
 _EARLY_BATCH = 32
 """Where the caller may stop at the first hit, little is judged beyond it."""
@@ -69,7 +73,9 @@ class LocalBackend:
     def usage(self) -> dict[str, int]:
         return {}
 
-    def _log_conditions(self, question: Question) -> list[LogCondition]:
+    def _log_conditions(self, question: Question) -> list["LogCondition"]:
+        from siftline.judge.local.log_judging import LogCondition
+
         return [LogCondition(text, self._judge) for text, _ in question.asks()]
 
     def _score_log(self, question: Question, spans: Iterator[Record]) -> Iterator[Scored]:
@@ -92,7 +98,7 @@ def _runs(spans: Iterable[Record], profile: str, size: int) -> Iterator[tuple[bo
     for path, own in groupby(spans, lambda span: span.get("path", "")):
         head = list(islice(own, _LOG_HEAD)) if may_be_log(path, profile) else []
         rest = chain(head, own)  # noqa: B031
-        if head and is_log(head, profile):
+        if head and _is_log(head, profile):
             if batch:
                 yield False, batch
                 batch = []
@@ -105,6 +111,13 @@ def _runs(spans: Iterable[Record], profile: str, size: int) -> Iterator[tuple[bo
                 batch = []
     if batch:
         yield False, batch
+
+
+def _is_log(head: list[Record], profile: str) -> bool:
+    # A search of code does not wait for the patterns of logs to compile.
+    from siftline.judge.local.log_judging import is_log
+
+    return is_log(head, profile)
 
 
 def _batches(spans: Iterable[Record], size: int) -> Iterator[list[Record]]:

@@ -33,12 +33,6 @@ _FILLER = (
 )
 
 
-def may_be_log(path: str, profile: str) -> bool:
-    if profile != "auto":
-        return profile in ("log", "generic")
-    return not is_code(path) and (not is_document(path) or path.lower().endswith(".txt"))
-
-
 def is_log(first_spans: Sequence[Record], profile: str) -> bool:
     """Whether a file is a log, by the profile, its name, or the headers of its first lines."""
     if profile == "log" or _LOG_NAME.search(first_spans[0].get("path", "")):
