@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint bench eval setup
+.PHONY: demo test lint bench eval eval-sets eval-wordings eval-logs setup
 
 demo: setup
 	cd examples/teashop && siftline -i 'boil|retry'
@@ -25,9 +25,22 @@ bench: setup
 	$(BIN)/python tests/bench/bench_history.py --tree $(TREE) $(addprefix --repository ,$(or $(REPOSITORIES),.))
 	$(BIN)/python tests/bench/bench_meaning.py $(TREE)
 
-# make eval EVAL=path/to/labelled/data
-eval: setup
-	$(BIN)/python tests/bench/evaluate.py $(or $(EVAL),$(wildcard ../shared/eval),$(error name the data: make eval EVAL=DIR))
+# make eval EVAL=path/to/labelled/data LOGHUB=path/to/loghub. Add -k to go on after a missed target.
+EVAL ?= $(or $(wildcard ../shared/eval),$(error name the data: make eval EVAL=DIR))
+LOGHUB ?= $(wildcard $(EVAL)/loghub)
+eval: eval-sets eval-wordings eval-logs
+
+eval-sets: setup
+	$(BIN)/python tests/bench/evaluate.py $(EVAL)
+
+eval-wordings: setup
+	$(BIN)/python tests/bench/evaluate_conditions.py wordings $(EVAL)
+
+eval-logs: setup
+	$(if $(LOGHUB),,$(error name a checkout of logpai/loghub: make eval LOGHUB=DIR))
+	$(BIN)/python tests/bench/evaluate_conditions.py logs $(LOGHUB)
+	$(BIN)/python tests/bench/evaluate_conditions.py logs $(LOGHUB) --fit
+	$(BIN)/python tests/bench/evaluate_conditions.py speed $(LOGHUB)
 
 # Compiling here keeps start-up quick even where Python may not write bytecode by itself.
 setup: .venv/installed

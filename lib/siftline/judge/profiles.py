@@ -18,5 +18,3 @@ def may_be_log(path: str, profile: str) -> bool:
     if profile != "auto":
         return profile in ("log", "generic")
     return not is_code(path) and (not is_document(path) or path.lower().endswith(".txt"))
-
-

@@ -12,7 +12,6 @@ from siftline.judge.local.claims import Part, claim_of, parts_of
 from siftline.judge.local.judging import UNREADABLE, LocalJudge, Reading, blend, in_words, score_of
 from siftline.judge.logs.headers import entry_of
 from siftline.judge.logs.templates import Template, Templates
-from siftline.language.kinds import is_code, is_document
 from siftline.records import Record
 
 SHARE_OF_BEST = 0.5
