@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterator
 from typing import IO, Any, BinaryIO, NamedTuple, cast
 
-from siftline.chunk.source import read_source
+from siftline.blocks import read_lines
 from siftline.judge.spool import temporary_file
-from siftline.text import BINARY_PROBE, decode
+from siftline.text import BINARY_PROBE
 
 _IN_MEMORY = 32 << 20
 
@@ -27,7 +27,7 @@ class Copy(NamedTuple):
         return cast(BinaryIO, io.BufferedReader(_Reader(self), 1 << 20))
 
     def lines(self) -> Iterator[str]:
-        return read_source("", self.open()).lines
+        return read_lines(self.open())
 
 
 class Copies(dict[str, Copy]):
@@ -39,7 +39,7 @@ class Copies(dict[str, Copy]):
     def add(self, path: str, file: BinaryIO, limit: int) -> None:
         """Reading stops soon after `limit` bytes. Raises `Skipped` for a binary file, however large."""
         block = file.read(BINARY_PROBE)
-        decode(block)
+        read_lines(io.BytesIO(block))  # A binary file is refused before all of it is copied.
         digest = hashlib.sha256(block)
         if len(block) < BINARY_PROBE and self.size < _IN_MEMORY:
             self[path] = Copy(len(block), digest.hexdigest(), block)

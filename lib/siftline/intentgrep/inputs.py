@@ -4,12 +4,13 @@ import os
 import re
 import stat
 import sys
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
-from typing import NamedTuple
+from itertools import groupby
+from typing import BinaryIO, NamedTuple
 
 from siftline.chunk import chunk_file
+from siftline.context import surround
 from siftline.credentials import is_credential_path
 from siftline.errors import SiftlineError
 from siftline.intentgrep.copies import Copies
@@ -17,7 +18,8 @@ from siftline.intentgrep.invocation import GENERATED_DIRS, Discovery, Request
 from siftline.judge import Backend, check_count
 from siftline.judge.guard import held_back
 from siftline.records import STDIN, Record
-from siftline.text import Skipped, open_regular
+from siftline.text import Skipped
+from siftline.tree import HERE
 
 _SPANS_KEPT = 50_000
 _REASONS = {
@@ -37,17 +39,7 @@ class Inputs(NamedTuple):
     def with_context(self, spans: Iterable[Record], before: int, after: int) -> Iterator[Record]:
         """The spans, which are in source order, with their neighbouring lines."""
         for path, own in groupby(spans, lambda span: span["path"]):
-            lines = self.copies[path].lines()
-            held: deque[str] = deque()
-            first = 1
-            for span in own:
-                while first < span["line"] - before:
-                    _ = held.popleft() if held else next(lines)
-                    first += 1
-                held.extend(islice(lines, max(0, span["end_line"] + after + 1 - first - len(held))))
-                span["before"] = list(islice(held, span["line"] - first))
-                span["after"] = list(islice(held, span["end_line"] + 1 - first, None))[:after]
-                yield span
+            yield from surround(own, enumerate(self.copies[path].lines(), 1), before, after)
 
 
 class Candidates:
@@ -113,13 +105,23 @@ def read_inputs(request: Request) -> Inputs:
         if path in inputs.copies:
             continue
         try:
-            with sys.stdin.buffer if path == STDIN else open_regular(path, os.O_NOFOLLOW) as file:
+            with _open(path) as file:
                 inputs.copies.add(path, file, request.sizes.max_file_bytes)
         except Skipped as skipped:
             inputs.skipped.append((request.output.name_of(path), _REASONS[skipped.code]))
         else:
             check_sizes(inputs.copies, [path], request)
     return inputs
+
+
+def _open(path: str) -> BinaryIO:
+    if path == STDIN:
+        return sys.stdin.buffer
+    file = HERE.open(path)
+    if os.path.islink(path):
+        file.close()
+        raise Skipped("symlink_skipped", "it became a symbolic link after it was found")
+    return file
 
 
 def check_sizes(copies: Copies, paths: Iterable[str], request: Request) -> None:

@@ -10,7 +10,7 @@ from siftline.errors import SiftlineError
 from siftline.judge.guard import held_back
 from siftline.judge.profiles import profile_of
 from siftline.judge.question import Backend, Question, Scored, Selection
-from siftline.records import Item, Record, stage, summary, unbatch
+from siftline.records import Item, Record, stage, summary, unbatch, version_of
 from siftline.tree import HERE, Tree
 
 _ABOVE_THRESHOLD = Selection()
@@ -165,14 +165,14 @@ def admitted(
     source: Iterable[Item], backend: Backend, counts: Counter[str], *, tree: Tree = HERE, guard: bool = False
 ) -> Iterator[Record]:
     """The input, with a diagnostic in place of the spans that must not be judged."""
-    is_held: dict[tuple[str, str | None], bool] = {}
+    is_held: dict[tuple[str | None, ...], bool] = {}
     spans = 0
     for record in unbatch(source):
         if record["type"] in ("file", "dir"):
             raise SiftlineError("not_a_span", "judge reads spans, not files; put `chunk` before it")
         if record["type"] == "span":
             if (guard or backend.remote) and "path" in record:
-                file = record["path"], record.get("commit")
+                file = version_of(record)
                 if file not in is_held:
                     refusal = held_back(record["path"], tree.of(record))
                     is_held[file] = refusal is not None
