@@ -2,7 +2,9 @@
 
 import os
 from array import array
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import BinaryIO
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 
 from siftline.index.segments import SegmentReader
 from siftline.index.store import NAME_BYTES, PAGE, Segment, Shard, checksum
+from siftline.workers import worker_count
 
 Bits = NDArray[np.uint8]
 Numbers = NDArray[np.int32]
@@ -69,10 +72,20 @@ class PendingSignatures:
 
 def _transposed(matrix: Bits) -> Iterator[Bits]:
     """A matrix of bits with its rows as columns, a stripe of rows at a time."""
-    for at in range(0, matrix.shape[1], _STRIPE):
+
+    def stripe(at: int) -> Bits:
         columns = np.ascontiguousarray(matrix[:, at : at + _STRIPE]).T.copy()
         planes = [np.packbits(columns & (1 << bit), axis=1, bitorder="little") for bit in range(8)]
-        yield np.stack(planes, axis=1).reshape(8 * len(columns), -1)
+        return np.stack(planes, axis=1).reshape(8 * len(columns), -1)
+
+    # numpy releases the interpreter's lock, so the next stripes are made while this one is written.
+    with ThreadPoolExecutor(worker_count()) as threads:
+        ahead: deque[Future[Bits]] = deque()
+        for at in range(0, matrix.shape[1], _STRIPE):
+            ahead.append(threads.submit(stripe, at))
+            if len(ahead) > worker_count():
+                yield ahead.popleft().result()
+        yield from (each.result() for each in ahead)
 
 
 def new_name() -> str:
