@@ -6,6 +6,7 @@ from typing import Any, cast
 from siftline.console import Console
 from siftline.records import Item, batches, stage
 from siftline.render import Style, Tally, render
+from siftline.tree import HERE, Tree
 
 ABOUT_IGNORE_FILES = frozenset({"ignore_file_not_readable", "ignore_rule_malformed"})
 _FORMATS_WITH_NOTICE = ("json", "ndjson", "markdown")
@@ -16,6 +17,7 @@ def display(
     style: Style,
     console: Console,
     *,
+    tree: Tree = HERE,
     messages: bool = True,
     buffering: str | None = None,
 ) -> int:
@@ -24,7 +26,11 @@ def display(
     Without `messages`, only errors are said.
     """
     tally = Tally()
-    console.write_pieces(render(records, style, tally), buffering)
+    if style.budget is not None:
+        from siftline.priority import best_first
+
+        records = best_first(records, style, tree=tree)
+    console.write_pieces(render(records, style, tally, tree=tree), buffering)
     if style.quiet and tally.found:
         return 0
     said_inside = style.budget is not None or style.format in _FORMATS_WITH_NOTICE
@@ -51,7 +57,7 @@ def with_debugging(source: Iterable[Item], console: Console) -> Generator[Item, 
             console.say(f"debug: {record['path']}: left out, as {record['reason']}")
         elif record["type"] == "ignore_file":
             console.say(f"debug: {record['path']}: read for ignore rules")
-        elif record["type"] != "entered":
+        elif record["type"] not in ("entered", "too_deep"):
             if record["type"] == "diagnostic":
                 console.say(f"debug: {record.get('path', record['code'])}: {record['message']}")
             yield item

@@ -70,7 +70,9 @@ class Search(NamedTuple):
 def run(search: Search, tree: Tree, console: Console) -> int:
     """Show the results. Gives 0 if there is a hit, 1 if there is none, and 2 on an error."""
     with closing(find_for(console, search, tree)) as records:
-        return display(records, search.style, console, messages=search.messages, buffering=search.buffering)
+        return display(
+            records, search.style, console, tree=tree, messages=search.messages, buffering=search.buffering
+        )
 
 
 def find_for(console: Console, search: Search, tree: Tree, source: Iterable[Item] | None = None) -> Stream:

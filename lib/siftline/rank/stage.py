@@ -6,8 +6,10 @@ from functools import partial
 from typing import cast
 
 from siftline.checks import check_choice, check_count
+from siftline.rank.code import as_code
+from siftline.rank.finalists import Finalists
 from siftline.rank.verdict import Profile, Verdict, by_score
-from siftline.records import Item, Record, stage, summary, unbatch
+from siftline.records import Hits, Item, Record, batches, diagnostic, stage, summary
 from siftline.tree import HERE, Tree
 
 RANKED_TYPES = ("span", "file", "dir")
@@ -33,22 +35,29 @@ def rank(
         from siftline.rank.bm25 import by_words
 
         profile = partial(by_words, query)
-    ranked: list[Record] = []
+    finalists = Finalists(top, None if isinstance(profile, _AsCode) else profile)
     others: list[Record] = []
-    for record in unbatch(source):
-        (ranked if record["type"] in RANKED_TYPES else others).append(record)
+    for item in batches(source):
+        for part in item.records() if isinstance(item, Hits) and item.context else [item]:
+            if isinstance(part, dict) and part["type"] not in RANKED_TYPES:
+                others.append(part)
+            else:
+                finalists.add(part)
+    ranked = finalists.records
     if profile is None:
         profile = by_score if all("score" in record for record in ranked) else _AsCode(tree)
     verdicts = list(profile(ranked))
     order = sorted(range(len(ranked)), key=lambda at: -verdicts[at].score)[:top]
     for at in order:
         yield {**ranked[at], "score": verdicts[at].score, "reasons": verdicts[at].reasons}
-    total = len(ranked)
+    total = finalists.counts.total()
     if count_cut and total > len(order):
-        counts = Counter(record.get("path", "-") for record in ranked)
-        counts -= Counter(ranked[at].get("path", "-") for at in order)
-        yield cast(Record, {"type": "cut", "counts": dict(counts)})
+        shown = Counter(ranked[at].get("path", "-") for at in order)
+        yield cast(Record, {"type": "cut", "counts": dict(finalists.counts - shown)})
     yield from others
+    if len(ranked) < total and profile is not by_score:
+        message = f"only the {len(ranked):,} likeliest of {total:,} records were ranked in full"
+        yield diagnostic("info", "ranked_in_part", message)
     yield summary("rank", ranked=total, cut=total - len(order))
 
 
@@ -57,8 +66,6 @@ class _AsCode:
         self._tree = tree
 
     def __call__(self, records: Sequence[Record]) -> Iterable[Verdict]:
-        from siftline.rank.code import as_code
-
         return as_code(records, tree=self._tree)
 
 

@@ -30,9 +30,12 @@ class _Plan(NamedTuple):
 
 
 class Digest:
-    def __init__(self, hits: Sequence[Record], tokens: int, layout: Layout, notice: str) -> None:
+    def __init__(
+        self, hits: Sequence[Record], by_file: Counter[str], tokens: int, layout: Layout, notice: str
+    ) -> None:
+        """`by_file` counts the hits of each path, and may count more than are given."""
         self.hits, self.tokens, self.layout, self.notice = hits, tokens, layout, notice
-        self.by_file = Counter(hit.get("path", "-") for hit in hits)
+        self.by_file, self.total = by_file, by_file.total()
         self.full: Callable[[int], Excerpt] = cache(lambda at: in_full(hits[at]))
         self.brief: Callable[[int], Excerpt] = cache(lambda at: on_one_line(hits[at]))
         self.last_line_cost = estimate(self._text(_Plan(0)))
@@ -44,6 +47,8 @@ class Digest:
     def whole(self) -> str | None:
         """Every hit in full, if that fits."""
         total = len(self.hits)
+        if total < self.total:
+            return None
         # All may fit where one fewer does not, since they need no last line.
         if most_that_fit(total, lambda count: self._text(_Plan(count)), 2 * self.tokens) < total:
             return None
@@ -53,7 +58,7 @@ class Digest:
     def shortened(self) -> str:
         total = len(self.hits)
         full = self._most(total, _Plan, _FULL_SHARE)
-        if total < self.tokens:  # With few hits, all the others may fit on a line each in less room.
+        if total == self.total:  # With few hits, all the others may fit on a line each in less room.
             full = max(full, self._most(total, lambda n: _Plan(n, brief=total - n), 1))
         # The best hit is worth the whole budget.
         plan = _Plan(full or self._most(1, _Plan, 1))
@@ -61,10 +66,10 @@ class Digest:
             longest = len(self.full(plan.full).lines) - 1
             others = total - plan.full - 1
             part = self._most(longest, lambda n: _Plan(plan.full, n), _FULL_SHARE)
-            if others < self.tokens:
+            if total == self.total:
                 part = max(part, self._most(longest, lambda n: _Plan(plan.full, n, others), 1))
             plan = plan._replace(part=part)
-        left = total - plan.full - bool(plan.part)
+        left = total - plan.full - (1 if plan.part else 0)
         for field, limit, share in (
             ("brief", left, _BRIEF_SHARE),
             ("counted", len(self.by_file), 1),
@@ -90,12 +95,12 @@ class Digest:
                 lines.append(self.layout.more(path, count - seen[path]))
                 room -= 1
         said = []
-        if left := len(self.hits) - shown:
+        if left := self.total - shown:
             files = len(self.by_file) - sum(self.by_file[path] == count for path, count in seen.items())
-            said.append(f"left out {left} of {many(len(self.hits), 'hit')}, in {many(files, 'file')}")
+            said.append(f"left out {left} of {many(self.total, 'hit')}, in {many(files, 'file')}")
         if plan.part:
             said.append(f"left out {many(len(self.full(plan.full).lines) - plan.part, 'line')} of a hit")
-        if cut := sum(len(self.full(at).lines) > 1 for at in range(len(excerpts), shown)):
+        if cut := sum(1 for at in range(len(excerpts), shown) if len(self.full(at).lines) > 1):
             said.append(f"cut {many(cut, 'hit')} to one line")
         return self.layout.answer(lines, said, self.notice)
 

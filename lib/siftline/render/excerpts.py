@@ -68,20 +68,20 @@ def on_one_line(hit: Record) -> Excerpt:
 
 
 def merged(excerpts: Iterable[Excerpt]) -> list[Excerpt]:
-    """Excerpts that overlap or touch become one, in the place of the earliest of them."""
+    """Excerpts that overlap or touch become one, where the earliest of them was."""
     by_path: defaultdict[str, list[tuple[int, Excerpt]]] = defaultdict(list)
-    for place, excerpt in enumerate(excerpts):
-        by_path[excerpt.path].append((place, excerpt))
+    for position, excerpt in enumerate(excerpts):
+        by_path[excerpt.path].append((position, excerpt))
     runs: list[list[tuple[int, Excerpt]]] = []
-    for placed in by_path.values():
+    for numbered_excerpts in by_path.values():
         reach = None
-        for place, excerpt in sorted(placed, key=lambda pair: pair[1].first):
+        for position, excerpt in sorted(numbered_excerpts, key=lambda pair: pair[1].first):
             if reach is None or excerpt.first > reach + 1 or not _continues(runs[-1][-1][1], excerpt):
                 runs.append([])
                 reach = excerpt.last
-            runs[-1].append((place, excerpt))
+            runs[-1].append((position, excerpt))
             reach = max(reach, excerpt.last)
-    runs.sort(key=lambda run: min(place for place, _ in run))
+    runs.sort(key=lambda run: min(position for position, _ in run))
     return [_joined([excerpt for _, excerpt in run]) for run in runs]
 
 

@@ -6,7 +6,12 @@ from typing import NamedTuple
 from siftline.language.languages import language_of
 from siftline.render.excerpts import Excerpt
 from siftline.render.markdown import code, fence, link
+from siftline.render.paint import Painter
+from siftline.render.printed_lines import LineWriter
+from siftline.render.style import Style
 from siftline.text import printable
+
+_PLAIN = Style()
 
 
 class Layout(NamedTuple):
@@ -28,36 +33,37 @@ def last_line(left_out: list[str], notice: str) -> str:
 
 
 def many(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _grep(excerpt: Excerpt) -> Iterator[str]:
     if not excerpt.lines:
         yield excerpt.path
+    writer = LineWriter(_PLAIN, Painter(_PLAIN), False)
+    writer.path = excerpt.path
     for number, text in enumerate(excerpt.lines, excerpt.first):
-        mark = ":" if number in excerpt.own else "-"
-        yield f"{excerpt.path}{mark}{number}{mark}{text}"
+        yield writer.row(number, text + "\n", [], None, number not in excerpt.own)[:-1]
     if excerpt.url:
         yield "  " + printable(excerpt.url)
 
 
-def _place(excerpt: Excerpt) -> str:
+def _location(excerpt: Excerpt) -> str:
     lines = f":{excerpt.first}" if excerpt.lines else ""
-    place = code(excerpt.path + lines + (f"-{excerpt.last}" if len(excerpt.lines) > 1 else ""))
-    place = link(place, excerpt.url)
-    more = ", …" * (len(excerpt.symbols) > 3)
-    return f"{place} in {code(', '.join(excerpt.symbols[:3]) + more)}" if excerpt.symbols else place
+    location = code(excerpt.path + lines + (f"-{excerpt.last}" if len(excerpt.lines) > 1 else ""))
+    location = link(location, excerpt.url)
+    more = ", …" if len(excerpt.symbols) > 3 else ""
+    return f"{location} in {code(', '.join(excerpt.symbols[:3]) + more)}" if excerpt.symbols else location
 
 
 def _markdown_brief(excerpt: Excerpt) -> Iterator[str]:
-    yield " ".join(["-", _place(excerpt), *(code(text.strip()) for text in excerpt.lines if text.strip())])
+    yield " ".join(["-", _location(excerpt), *(code(text.strip()) for text in excerpt.lines if text.strip())])
 
 
 def _markdown_full(excerpt: Excerpt) -> Iterator[str]:
     if len(excerpt.lines) < 2:
         yield from _markdown_brief(excerpt)
         return
-    yield f"### {_place(excerpt)}"
+    yield f"### {_location(excerpt)}"
     yield fence("\n".join(excerpt.lines), language_of(excerpt.path) or "").rstrip("\n")
 
 

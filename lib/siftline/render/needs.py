@@ -11,7 +11,7 @@ def fit_query(query: Query, style: Style) -> Query:
         offsets=query.offsets or style.byte_offset or style.format == "rg-json",
         binary_lines=style.format == "rg-json",
     )
-    if style.budget is not None:
+    if style.budget is not None and style.format not in ("files", "count", "tree"):
         return query
     if style.quiet or style.format in ("files", "count", "tree"):
         query = query._replace(count_only=True, before=0, after=0, passthru=False)

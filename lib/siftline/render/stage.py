@@ -7,9 +7,10 @@ from siftline.records import Item
 from siftline.render.commits import by_commit, starts_with_history
 from siftline.render.style import Style
 from siftline.render.tally import Tally
+from siftline.tree import HERE, Tree
 
 
-def render(source: Iterable[Item], style: Style = Style(), tally: Tally | None = None) -> Iterator[bytes]:
+def render(source: Iterable[Item], style: Style = Style(), tally: Tally | None = None, *, tree: Tree = HERE) -> Iterator[bytes]:
     """The output, piece by piece. Afterwards `tally` knows what was found and what was not searched."""
     style.check()
     tally = tally or Tally()
@@ -32,10 +33,10 @@ def render(source: Iterable[Item], style: Style = Style(), tally: Tally | None =
 
             return json_document(items, tally)
     # The bytes of a name or a line that is not UTF-8 go out as they came in.
-    return (text.encode(errors="surrogateescape") for text in _with_stats(items, style, tally) if text)
+    return (text.encode(errors="surrogateescape") for text in _with_stats(items, style, tally, tree) if text)
 
 
-def _with_stats(items: Iterator[Item], style: Style, tally: Tally) -> Iterator[str]:
+def _with_stats(items: Iterator[Item], style: Style, tally: Tally, tree: Tree) -> Iterator[str]:
     started = monotonic()
     printed, parting = 0, ""
     is_history = False
@@ -57,22 +58,25 @@ def _with_stats(items: Iterator[Item], style: Style, tally: Tally) -> Iterator[s
         printed = printer.printed
         parting = printer.between_files() if style.ripgrep == "many-threads" else ""
     else:
-        yield from _text(items, style, tally)
+        yield from _text(items, style, tally, tree)
     if style.stats:
         from siftline.render.statistics import stats_text
 
         yield parting + stats_text(tally.searched, printed, monotonic() - started)
 
 
-def _text(items: Iterator[Item], style: Style, tally: Tally) -> Iterable[str]:
+def _text(items: Iterator[Item], style: Style, tally: Tally, tree: Tree) -> Iterable[str]:
     if style.budget is not None:
-        from siftline.render.budget import within_budget
+        from siftline.render.budget import RANKED_FORMATS, first_lines, within_budget
 
-        return [within_budget(items, style.budget, style.format)]
+        if style.format in RANKED_FORMATS:
+            return [within_budget(items, style.budget, style.format, tree=tree)]
+        return [first_lines(render(items, Style(style.format, terminal=True)), tally, style.budget)]
     if style.format in ("files", "count", "tree"):
-        from siftline.render.paths import count, files, tree
+        from siftline.render.paths import count, files
+        from siftline.render.paths import tree as drawn_tree
 
-        return {"files": files, "count": count, "tree": tree}[style.format](items, style)
+        return {"files": files, "count": count, "tree": drawn_tree}[style.format](items, style)
     if style.format == "markdown":
         from siftline.render.markdown import markdown
 
@@ -83,4 +87,4 @@ def _text(items: Iterator[Item], style: Style, tally: Tally) -> Iterable[str]:
         return ranked(items, style)
     from siftline.render.outline import outline
 
-    return (line + "\n" for line in outline(items))
+    return (line + "\n" for line in outline(items, tree=tree))

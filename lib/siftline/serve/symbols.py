@@ -108,6 +108,8 @@ def _within(
     budget: int, snapshot: Snapshot, records: list[Record], format: str, notices: list[str]
 ) -> Answer:
     """The budget is for the whole answer, with its JSON escapes and notices."""
+    from siftline.priority import best_first
+    from siftline.render import Style
     from siftline.render.budget import MIN_TOKENS, within_budget
     from siftline.render.tokens import estimate, forget_texts
 
@@ -118,7 +120,8 @@ def _within(
     frame = size(answer)
     tokens = max(budget - frame, MIN_TOKENS)
     while records:
-        answer["text"] = text = within_budget(records, int(tokens), format, tree=snapshot.tree)
+        best = best_first(records, Style(format, budget=int(tokens)), tree=snapshot.tree)
+        answer["text"] = text = within_budget(best, int(tokens), format, tree=snapshot.tree)
         if (
             (spent := size(answer)) <= budget and len(text.encode()) <= MAX_ANSWER_BYTES
         ) or tokens == MIN_TOKENS:
