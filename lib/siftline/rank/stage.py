@@ -6,7 +6,6 @@ from functools import partial
 from typing import cast
 
 from siftline.checks import check_choice, check_count
-from siftline.rank.code import as_code
 from siftline.rank.finalists import Finalists
 from siftline.rank.verdict import Profile, Verdict, by_score
 from siftline.records import Hits, Item, Record, batches, diagnostic, stage, summary
@@ -66,6 +65,8 @@ class _AsCode:
         self._tree = tree
 
     def __call__(self, records: Sequence[Record]) -> Iterable[Verdict]:
+        from siftline.rank.code import as_code
+
         return as_code(records, tree=self._tree)
 
 

@@ -42,7 +42,7 @@ def _grep(excerpt: Excerpt) -> Iterator[str]:
     writer = LineWriter(_PLAIN, Painter(_PLAIN), False)
     writer.path = excerpt.path
     for number, text in enumerate(excerpt.lines, excerpt.first):
-        yield writer.row(number, text + "\n", [], None, number not in excerpt.own)[:-1]
+        yield "".join(writer.row(number, text + "\n", [], None, number not in excerpt.own))[:-1]
     if excerpt.url:
         yield "  " + printable(excerpt.url)
 

@@ -10,7 +10,9 @@ from siftline.render.tally import Tally
 from siftline.tree import HERE, Tree
 
 
-def render(source: Iterable[Item], style: Style = Style(), tally: Tally | None = None, *, tree: Tree = HERE) -> Iterator[bytes]:
+def render(
+    source: Iterable[Item], style: Style = Style(), tally: Tally | None = None, *, tree: Tree = HERE
+) -> Iterator[bytes]:
     """The output, piece by piece. Afterwards `tally` knows what was found and what was not searched."""
     style.check()
     tally = tally or Tally()

@@ -9,8 +9,13 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from siftline.errors import SiftlineError
+from siftline.match import Query, match
+from siftline.priority import best_first
+from siftline.rank import finalists
 from siftline.records import diagnostic
+from siftline.render import Style, render
 from siftline.render.budget import MIN_TOKENS, within_budget
+from siftline.walk import walk
 
 JAPANESE = [
     "湯を沸かすときは、やかんの温度が上限を超えないように注意してください。",
@@ -153,3 +158,35 @@ def test_an_outline_gives_up_inner_symbols_first(tree):
 def test_too_small_a_budget_is_refused():
     with pytest.raises(SiftlineError, match="at least 40 tokens"):
         within_budget([], MIN_TOKENS - 1)
+
+
+@pytest.mark.parametrize("format", ["grep", "json"])
+def test_hits_too_many_to_hold_are_counted_and_the_definition_still_leads(tree, monkeypatch, format):
+    monkeypatch.setattr(finalists, "MAX_RECORDS", 100)
+    tree({f"a{n}.py": "    pour(1)\n" * 30 for n in range(40)} | {"z.py": "def pour(n): pass\n"})
+    style = Style(format, budget=500)
+    answer = b"".join(render(best_first(match(walk(), Query(["pour"])), style), style)).decode()
+    assert answer.index("z.py") < answer.index("a0.py")
+    assert f"left out {1201 - answer.count('pour(')} " in answer
+
+
+@pytest.mark.parametrize(
+    ("core", "other", "statement", "definition"),
+    [
+        ("shop/till.py", "shop/a{}.py", "from shop.till import ring", "def {}(): pass"),
+        ("shop/till/__init__.py", "shop/a{}.py", "from .till import ring", "def {}(): pass"),
+        ("src/z/till.ts", "src/a/a{}.ts", "import {\n  ring,\n} from '../z/till.js'", "function {}() {{}}"),
+        ("src/till/mod.rs", "src/a{}.rs", "use crate::till::{ring};", "fn {}() {{}}"),
+        ("include/z/till.h", "a/a{}.c", "#include <z/till.h>", "void {}(void) {{}}"),
+        ("z/till.go", "a/a{}.go", 'package a\nimport "example.org/shop/z"', "func {}() {{}}"),
+        ("z/Till.java", "z/A{}.java", "interface I extends Till {}", "class {} {{}}"),
+    ],
+)
+def test_a_map_starts_with_the_file_that_the_others_use(tree, sh, core, other, statement, definition):
+    body = "".join(definition.format(f"f{n}") + "\n" for n in range(30))
+    tree({other.format(n): f"{statement}\n{body}" for n in range(20)})
+    tree({core: body + definition.format("ring") + "\n", ".github/ci.py": "def ci(): pass\n" * 99})
+    answer = sh("walk | render --format outline --budget 300")
+    assert answer.lines[0] == core and ".github" not in answer.out
+    assert re.match(r"\[budget: left out \d+ of 22 files", answer.lines[-1])
+    assert ("ring" in answer.out) == ("ring" in statement)
