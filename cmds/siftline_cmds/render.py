@@ -33,7 +33,9 @@ def render(line: CommandLine, tree: Tree, console: Console) -> int:
         from siftline.links import link
 
         records = link(records)
-    return display(records, style, console, messages=not settings.no_messages, buffering=settings.buffering)
+    return display(
+        records, style, console, tree=tree, messages=not settings.no_messages, buffering=settings.buffering
+    )
 
 
 command = Command(render, "", for_stage("render", GROUPS))

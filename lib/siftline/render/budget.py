@@ -10,11 +10,9 @@ from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple, cast
 
-from siftline import ndjson
 from siftline.errors import SiftlineError
 from siftline.records import HIT_TYPES, Item, Record, Severity, diagnostic, summary, unbatch
 from siftline.render.digest import Digest
-from siftline.render.document import json_document
 from siftline.render.layouts import LAYOUTS, last_line, many
 from siftline.render.outline import Outline, outlines
 from siftline.render.tally import Tally
@@ -128,6 +126,9 @@ def _check(tokens: int, answer: str = "") -> None:
 
 def _json(held: _Held, format: str, count: int) -> str:
     """Whole records, and a diagnostic in place of the last line."""
+    from siftline import ndjson
+    from siftline.render.document import json_document
+
     records, left = held.hits[:count], held.counts.total() - count
     if held.tally.is_complete():
         records.append(summary("render"))

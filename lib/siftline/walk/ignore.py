@@ -82,9 +82,11 @@ class Layer(NamedTuple):
     """The length of the name of the directory at which its rules start."""
     lead: str = ""
     """What its rules see before a path from there."""
+    root: str = ""
+    """What its rules do not see of a path that starts with it."""
 
     def folder(self, directory: str) -> str:
-        return self.lead + directory[self.base :]
+        return (self.lead + directory[self.base :]).removeprefix(self.root)
 
 
 class Verdicts(NamedTuple):

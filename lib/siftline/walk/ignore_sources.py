@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import Any
 
 from siftline.errors import SiftlineError
-from siftline.git import common_directory, git_directory
 from siftline.records import Record, diagnostic
 from siftline.text import Skipped
 from siftline.tree import HERE, Listing, Tree
@@ -175,8 +174,15 @@ class IgnoreSources:
         """ripgrep follows a `.git` file only to a linked working tree, and only if it asks for Git."""
         if os.path.isdir(directory + ".git"):
             return directory + INFO_EXCLUDE
-        own = git_directory(directory) if self._scope.require_git else None
-        return common_directory(own) + "/info/exclude" if own and common_directory(own) != own else None
+        try:
+            pointer = _first_line(directory + ".git")
+            if not self._scope.require_git or not pointer.startswith("gitdir: "):
+                return None
+            # It takes a relative pointer from the working directory, where Git would take it from the file.
+            own = self._tree.location(pointer.removeprefix("gitdir: "))
+            return os.path.join(own, _first_line(own + "/commondir"), "info/exclude")
+        except (Skipped, ValueError):
+            return None
 
     @cached_property
     def _ripgrep_global(self) -> str:
@@ -194,7 +200,9 @@ class IgnoreSources:
             return layer
         if any(rule.glob.anchored for rule in layer.file.rules.rules):
             lead = seen_from_root(self._tree, self._prefix)
-            if self.start.endswith("/" + lead):
+            if root := root_below(self._tree, self._prefix):
+                layer = layer._replace(base=len(self.start), lead=lead, root=root)
+            elif self.start.endswith("/" + lead):
                 layer = layer._replace(base=len(self.start) - len(lead))
             else:
                 layer = layer._replace(base=len(self.start), lead=lead)
@@ -234,6 +242,16 @@ class IgnoreSources:
     def _unreadable(self, rules: IgnoreRules, message: str, shown: str) -> IgnoreRules:
         self.notes.append(diagnostic("warning", "ignore_file_not_readable", message, shown))
         return rules._replace(complete=False)
+
+
+def _first_line(path: str) -> str:
+    return os.fsdecode(HERE.read_bytes(path, MAX_IGNORE_BYTES)).partition("\n")[0].removesuffix("\r")
+
+
+def root_below(tree: Tree, prefix: str) -> str:
+    """The tree's root, if a walk that starts at an absolute path will come to it. Otherwise nothing."""
+    root = os.path.join(os.path.abspath(tree.root), "") if prefix.startswith("/") else ""
+    return root if root.startswith(prefix) and root != prefix else ""
 
 
 def seen_from_root(tree: Tree, prefix: str) -> str:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from siftline.records import batch_files
 from siftline.tree import Tree
 from siftline.walk.filters import PathFilter, without
-from siftline.walk.ignore_sources import seen_from_root
+from siftline.walk.ignore_sources import root_below, seen_from_root
 from siftline.walk.scope import Scope
 from siftline.walk.steps import Placed, SortKey, by_segment, event
 
@@ -44,6 +44,7 @@ class Selection:
         self._filter = filter_of(scope)
         self._ripgrep = scope.dialect == "ripgrep"
         self._from_root = seen_from_root(tree, prefix)
+        self._root_below = root_below(tree, prefix)
         self._excluded = tuple(each.removeprefix("./") or each for each in scope.excluded_prefixes)
         self._named: set[str] | None = None
         """The paths that Git names, if only those are wanted."""
@@ -69,7 +70,7 @@ class Selection:
     def _spellings(self, folder: str) -> tuple[str, ...]:
         """A glob with a slash starts at the tree's root and, by default, also at the start."""
         if self._ripgrep or self.scope.globs_from_root or not self.prefix:
-            return (self._from_root + folder,)
+            return ((self._from_root + folder).removeprefix(self._root_below),)
         return tuple({folder, self._from_root + folder, self.prefix + folder})
 
     def permitted(self, folder: str, paths: list[str]) -> list[str]:

@@ -12,6 +12,7 @@ from siftline.index.reader import Indexes
 from siftline.records import STDIN, Files, Item, Stream, batch_files, diagnostic, summary
 from siftline.tree import HERE, Tree
 from siftline.walk.filters import without
+from siftline.walk.ignore_sources import root_below
 from siftline.walk.memo import memo_for
 from siftline.walk.operands import kind_of, sorted_starts
 from siftline.walk.scope import Scope
@@ -100,6 +101,8 @@ class _Walk:
             self._counts.update(counts)
         else:
             indexed = self._indexes.locate(prefix) if self._indexes else None
+        if (self._scope.globs or self._scope.iglobs) and root_below(self._tree, prefix):
+            indexed = None  # Globs see the paths below the root in another form, so no subtree is all alike.
             items = Walker(Selection(tree, prefix, scope, self._counts), others, indexed).run()
         return items if (limit := self._scope.max_filesize) is None else self._no_larger(items, limit)
 

@@ -86,6 +86,8 @@ def test_random_trees_and_flags_with_and_without_an_index(tree, tmp_path_factory
                 [below],
                 [f"./{below}/".replace("././", "./")],
                 [os.getcwd()],
+                [str(top)],
+                [".."] if Path.cwd() != top else [],
                 [below, "gone", "."],
             ]
         )
