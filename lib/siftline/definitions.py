@@ -137,8 +137,8 @@ def _defined_in(path: str, mentioned: Mentions, name: Name) -> Iterator[Found]:
     text = mentioned.tree.read_text(path)
     if name.owners and name.owners[-1] not in text and name.owners[-1] not in module_names(path):
         return
-    of_file = parts(path, text)
-    for part in of_file or [Part("", text, text)]:
+    of_file = parts(path, text, name.word)
+    for part in [Part("", text, text)] if of_file is None else of_file:
         if next(name.places(part.code), None) is None:
             continue
         syntax = syntax_of(part) if of_file else None

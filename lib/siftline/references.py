@@ -135,7 +135,7 @@ def _read(path: str, mentioned: Mentions, name: Name) -> _File | Record:
         text = mentioned.tree.read_text(path)
     except Skipped as skipped:
         return skipped.diagnostic(path)
-    of_file = parts(path, text)
+    of_file = parts(path, text, name.word)
     sources = [
         ParsedPart(part) for part in of_file or () if name.word in part.text and part.language != "markdown"
     ]

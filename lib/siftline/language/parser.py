@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 from typing import TYPE_CHECKING
 
 from siftline.language.languages import LANGUAGES
@@ -46,7 +47,8 @@ class Lines:
 
     def __init__(self, text: str) -> None:
         self.texts = text.split("\n")
-        self.starts = [0, *accumulate(len(line) + 1 for line in self.texts)]
+        # Each line starts after the texts before it, and as many newlines.
+        self.starts = list(map(add, accumulate(map(len, self.texts), initial=0), count()))
 
     def number(self, offset: int) -> int:
         return min(bisect_right(self.starts, offset), len(self.texts))

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from siftline.language.languages import COMPONENTS, LANGUAGES, NOTEBOOK, dialect_of
 from siftline.language.parser import blanked
 
-_C_PART = 3000
+_C_PART = 2000
 _C_UNBALANCED = 16_000
 """Braces in strings and in the branches of a conditional do not pair up, so a part cannot wait for ever."""
 _C_BOUNDARY = re.compile(
-    r"\n\}(?:[^{}\n]*;|[ \t]*/[/*].*)?[ \t\r]*\n|\n#define .*(?<![\\\r])\r?\n(?=#define |\s*\n)"
+    r"\n(?:\}|\)(?=;))(?:[^{}\n]*;|[ \t]*/[/*].*)?[ \t\r]*\n|\n#define .*(?<![\\\r])\r?\n(?=#define |\s*\n)"
 )
 _SCRIPT = r"(?is)<!--.*?(?:-->|\Z)|(<script\b(?:[^>\"']|\"[^\"]*+\"|'[^']*+')*+>)(.*?)(?:</script\s*>|\Z)"
 _FRONT_MATTER = r"(?s)\A(\ufeff?\s*---)(.*?)\n---"
@@ -45,25 +45,29 @@ class Part(NamedTuple):
         return self.first_line + line - 1
 
 
-def parts(path: str, text: str) -> list[Part] | None:
-    """None if the file is in no language that has a grammar."""
+def parts(path: str, text: str, word: str = "") -> list[Part] | None:
+    """None if the file is in no language that has a grammar. Parts that lack `word` may be left out."""
     if path.lower().endswith(NOTEBOOK):
         return _notebook(text)
     if path.lower().endswith(COMPONENTS):
         return [_component(text, path.lower().endswith(".astro"))]
     language = dialect_of(path, text)
     if language == "c":
-        return list(_c_parts(text))
+        return list(_c_parts(text, word))
     return [Part(language, text, text)] if language else None
 
 
-def _c_parts(text: str) -> Iterator[Part]:
-    start, line = 0, 1
-    while start < len(text):
+def _c_parts(text: str, word: str) -> Iterator[Part]:
+    start = counted = 0
+    line = 1
+    while 0 <= (wanted := text.find(word, start)) < len(text):
         end = _c_part_end(text, start)
+        while end <= wanted:
+            start, end = end, _c_part_end(text, end)
+        line += text.count("\n", counted, start)
         piece = text[start:end]
         yield Part("c", piece, piece, line)
-        start, line = end, line + piece.count("\n")
+        counted, start = start, end
 
 
 def _c_part_end(text: str, start: int) -> int:

@@ -20,6 +20,7 @@ _MAX_HEADER_LINES = 40
 _CONTINUES = re.compile(
     r"[{})\]:.,|&=>]|(?:end|else|elsif|elif|rescue|ensure|except|finally|where|fi|done)\b"
 )
+_MACRO_CALL = re.compile(r"[A-Z][A-Z0-9_]+\(")
 _CLOSES = re.compile(r"[})\]]|end\b")
 # Preprocessor lines and labels are indented by rules of their own.
 _ASIDE = re.compile(r"#(?!\[)|\w+(?: \w+)?:$")
@@ -119,6 +120,8 @@ class _Recovery:
         for first, last in self._blocks(within):
             if self.damaged.find(1, first, last + 1) < 0:
                 continue
+            if _MACRO_CALL.match(self.texts[first - 1]) and self.texts[last - 1].endswith((")", ");")):
+                continue
             if self._adopt(before, (first, last), after, last):
                 continue
             opened = self._header_end(first, last)
@@ -129,7 +132,7 @@ class _Recovery:
             if not self._adopt(before, (first, opened), footer + after, last):
                 # The header may have lost its bracket, or be followed by something else than a body.
                 self._adopt(before, (first, last), after, last, broken_too=True)
-            if level < MAX_LEVELS and opened < last:
+            if level < MAX_LEVELS and opened < last and self.language != "c":
                 inner = (opened + 1, last - 1 if closed else last)
                 ending = "" if self.language == "python" else footer
                 self._mend(inner, before + self._source(first, opened), ending + after, level + 1)

@@ -202,7 +202,7 @@ class _Search:
         if language and (record["type"] != "file" or (self.language and path.endswith(".h"))):
             found = [Part(language, text, text)]
         else:
-            found = parts(path, text) or []
+            found = parts(path, text, self.words[0] if self.words else "") or []
         if found and found[0].language == "c" and self.pattern.lstrip().startswith("#"):
             # A conditional may reach across the parts.
             found = [Part("c", text, text)]
