@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from siftline.language.guesses import LIKELY, POSSIBLE, UNLIKELY, guess
-from siftline.language.kinds import is_document, kinds_of
+from siftline.language.kinds import is_code, is_document, kinds_of
 from siftline.language.names import Name, module_names, parse_name
 from siftline.language.parts import Part, parts
 from siftline.language.symbols import Symbol, may_have_symbols, syntax_of
@@ -42,8 +42,8 @@ def find_definition(
 ) -> Generator[Item, None, None]:
     """Spans for the definitions of `name` in the files of `source`, best first.
 
-    A name may follow its owner, as in `Kettle.boil` or `Kettle::boil`. Declarations are returned only if
-    there is no definition. Diagnostics and summaries come after the spans.
+    A name may follow its owner, as in `Kettle.boil` or `Kettle::boil`. A declaration is returned only if
+    what it declares has no definition. Diagnostics and summaries come after the spans.
     """
     wanted = parse_name(name)
     files = replayable(source)
@@ -127,10 +127,18 @@ def _best_guess(path: str, mentioned: Mentions, name: Name) -> int:
 
 
 def _best_kind(found: list[Found], name: Name) -> list[Found]:
-    """Definitions if there are any, else declarations; and `empty?` before `empty`, if that was asked for."""
+    """Without the declarations of what is defined, and without `empty` if `empty?` was asked for."""
     if name.written != name.word:
         found = [each for each in found if each.symbol and each.symbol.name == name.written] or found
-    return [each for each in found if not (each.symbol and is_declaration(each.symbol))] or found
+    defined = {each.span.get("symbol") for each in found if not (each.symbol and is_declaration(each.symbol))}
+
+    def is_shown(symbol: Symbol | None) -> bool:
+        if symbol is None or not is_declaration(symbol) or not defined:
+            return True
+        # The method of an interface is defined nowhere else.
+        return "." in symbol.qualified and symbol.qualified not in defined
+
+    return [each for each in found if is_shown(each.symbol)]
 
 
 def _defined_in(path: str, mentioned: Mentions, name: Name) -> Iterator[Found]:
@@ -160,7 +168,10 @@ def _defined_in(path: str, mentioned: Mentions, name: Name) -> Iterator[Found]:
 def _guessed(path: str, part: Part, lines: list[str], name: Name) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
         at = next(name.places(line), None)
-        if at is not None and guess(path, line, at, at + len(name.word)) == LIKELY:
+        if at is None or guess(path, line, at, at + len(name.word)) != LIKELY:
+            continue
+        # In a file that may not be code at all, the middle of a sentence must not pass for a definition.
+        if is_code(path) or len(line[:at].split()) <= 1:
             yield _span(path, part, lines, number, number, indented_end(lines, number), name)
 
 

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from siftline.language.guesses import POSSIBLE, guess
 from siftline.language.kinds import is_document
@@ -29,6 +30,14 @@ _SHORT = 8
 """The halves of a shorter name are on too many lines, so each of its possible slips is looked for."""
 
 
+class _Lines(NamedTuple):
+    """Those of one file on which a word may be defined."""
+
+    tree: Tree
+    numbers: list[int]
+    guesses: set[int]
+
+
 def near_spellings(
     source: Iterable[Item],
     name: Name,
@@ -39,7 +48,7 @@ def near_spellings(
     """Qualified names, the nearest first. The same word under another owner is nearest of all."""
     wanted = _folded(name.word)
     likeness: dict[str, float] = {}
-    places: defaultdict[str, list[tuple[int, str, int]]] = defaultdict(list)
+    places: defaultdict[str, dict[str, _Lines]] = defaultdict(dict)
     query = Query(_patterns(name.word), case="insensitive", ranges=False)
     part_of_a_word = re.compile("|".join(query.patterns), re.IGNORECASE)
     with closing(match(source, query, tree=tree, use_index=use_index, deadline=deadline)) as hits:
@@ -54,13 +63,16 @@ def near_spellings(
                 if likeness[word] < MIN_LIKENESS:
                     continue
                 if (likelihood := guess(hit["path"], hit["text"], *found.span())) >= POSSIBLE:
-                    places[word].append((-likelihood, hit["path"], hit["line"]))
+                    of_file = places[word].setdefault(hit["path"], _Lines(tree.of(hit), [], set()))
+                    of_file.numbers.append(hit["line"])
+                    of_file.guesses.add(likelihood)
     near: dict[str, float] = {}
     for word in sorted(places, key=lambda word: -likeness[word])[:_MAX_WORDS]:
         check_time(deadline)
-        for _, path, line in sorted(places[word])[:_MAX_FILES_PER_WORD]:
+        likeliest = sorted(places[word].items(), key=lambda each: -max(each[1].guesses))
+        for path, lines in likeliest[:_MAX_FILES_PER_WORD]:
             try:
-                found_there = symbols_on(path, tree.read_text(path), [line]) or []
+                found_there = symbols_on(path, lines.tree.read_text(path), lines.numbers) or []
             except Skipped:
                 continue
             for symbol in filter(Name(word).is_word_of, found_there):

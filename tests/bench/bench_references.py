@@ -21,7 +21,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from pygments.lexers import get_lexer_for_filename
+from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, String
 
 from siftline.records import batch_files
@@ -131,12 +131,12 @@ def truth(language, root, paths, options):
 
 
 @cache
-def prose_of(file):
+def prose_of(file, language):
     """The line and column of every character in a comment or a string."""
     found, line, column = set(), 1, 0
-    for kind, text in get_lexer_for_filename(file.name, stripnl=False).get_tokens(file.read_text()):
+    for kind, text in get_lexer_by_name(language, stripnl=False).get_tokens(file.read_text(errors="replace")):
         for character in text:
-            if kind in Comment or kind in String:
+            if (kind in Comment and kind not in Comment.Preproc) or kind in String:
                 found.add((line, column))
             line, column = (line + 1, 0) if character == "\n" else (line, column + 1)
     return found
@@ -166,7 +166,9 @@ def main():
     for name, places in answers.items():
         given = {(path, line) for path, line, _ in places}
         in_code = {
-            (path, line) for path, line, column in places if (line, column) not in prose_of(root / path)
+            (path, line)
+            for path, line, column in places
+            if (line, column) not in prose_of(root / path, options.language)
         }
         spans = [
             r

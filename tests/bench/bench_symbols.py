@@ -5,6 +5,7 @@
 For each tree, files are drawn at random. A tag is `parsed` if a symbol of its name starts on or around its
 line, and does not run into the next: it may not reach a later tag that is indented no more than itself. Then
 some tags are drawn, and looked up with `find_definition` in the whole tree, which gives `looked up`.
+Ctags's own mistakes, such as code in a string, are left out of both, and counted in a last figure.
 """
 
 import argparse
@@ -15,6 +16,9 @@ import re
 import subprocess
 import sys
 from collections import Counter, defaultdict
+from pathlib import Path
+
+from bench_references import prose_of
 
 from siftline.definitions import find_definition
 from siftline.language.symbols import symbols
@@ -41,6 +45,18 @@ KINDS = {
     "Sh": FUNCTIONS,
     "TypeScript": FUNCTIONS | TYPES | {"alias"},
 }
+# The lines on which Ctags reports a function or a type where none of that name is defined.
+_MACRO_AS_A_NAME = r"(?=[A-Z][A-Z0-9_]+\b)\bNAME ?\((?![^()]*\bvoid\))"
+MISTAKES = {
+    "C": _MACRO_AS_A_NAME,
+    "C++": _MACRO_AS_A_NAME,
+    "C#": r"^\W*using ",
+    "Haskell": r"^(?!.*(?:::|\bNAME\b.*=|^(?:data|newtype|type) ))|^(?=class|instance|deriving)NAME",
+    "JavaScript": r"\bNAME\[",
+    "Kotlin": r"^(?!.*\b(?:fun|class|interface|object|typealias)\b.*\bNAME\b)",
+    "Lua": r"^(?!.*(?:\bfunction\s+[\w.:]*NAME\b|\bNAME\W*=\s*function\b))",
+    "TypeScript": r"^import |^\s*type \w+,?$",
+}
 TARGET = 0.98
 
 
@@ -65,6 +81,15 @@ def tags_of(root, paths):
     return tags
 
 
+def is_ctags_mistake(tag, line, prose):
+    """Decided without our parser: the tag is in a comment or a string, or on a line of a known shape."""
+    name = re.escape(tag["name"])
+    if all((tag["line"], found.start()) in prose for found in re.finditer(name, line)):
+        return True
+    shape = MISTAKES.get(tag["language"])
+    return shape is not None and re.search(shape.replace("NAME", name), line) is not None
+
+
 def indent(line):
     return len(line.expandtabs()) - len(line.expandtabs().lstrip())
 
@@ -84,20 +109,25 @@ def measure(root, options, totals):
     tree = DiskTree(os.path.join(root, ""))
     paths = sorted(output_of(["rg", "--files", "."], root).replace("./", "").splitlines())
     tags = tags_of(root, chance.sample(paths, min(len(paths), options.files)))
-    counts, faults = defaultdict(Counter), []
+    counts, faults, everything = defaultdict(Counter), [], []
     for path, of_file in tags.items():
         text = tree.read_text(path)
         ranges = defaultdict(list)
         for symbol in symbols(path, text) or ():
             ranges[symbol.name.strip("#=")].append((symbol.first_line, symbol.end_line))
+        lines, prose = text.split("\n"), prose_of(Path(root, path), of_file[0]["language"].lower())
+        real = [tag for tag in of_file if not is_ctags_mistake(tag, lines[tag["line"] - 1], prose)]
+        everything += real
         for tag in of_file:
-            result = verdict(tag, of_file, ranges[tag["name"]], text.split("\n"))
+            result = verdict(tag, real, ranges[tag["name"]], lines)
+            counts[tag["language"]].update(["raw", f"raw {result}"])
+            if tag not in real:
+                continue
             counts[tag["language"]].update(["tags", result])
             if result != "found":
                 faults.append(
                     f"  {result}: {tag['name']} {path}:{tag['line']} {tag.get('pattern', '')[2:90]}"
                 )
-    everything = [tag for of_file in tags.values() for tag in of_file]
     for tag in chance.sample(everything, min(len(everything), options.lookups)):
         found = find_definition(batch_files(paths), tag["name"], tree=tree, top=None)
         ranges = [
@@ -116,8 +146,9 @@ def measure(root, options, totals):
 
 def report(label, count):
     print(
-        f"{label}: parsed {count['found']}/{count['tags']} ({count['found'] / count['tags']:.1%}), "
-        f"{count['runs on']} run on; looked up {count['looked up']}/{count['lookups']}",
+        f"{label}: parsed {count['found']}/{count['tags']} ({count['found'] / max(count['tags'], 1):.1%}), "
+        f"{count['runs on']} run on; looked up {count['looked up']}/{count['lookups']}; "
+        f"with Ctags's mistakes {count['raw found'] / count['raw']:.1%}",
         flush=True,
     )
 

@@ -14,10 +14,11 @@ IMPORT_LINE = re.compile(
 )
 COMMENT_LINE = re.compile(r"\s*(?://|/\*(?!.*\*/\s*\S)|\*(?:[ \t/]|$)|#(?:[ \t#](?!\s*define)|$)|--\s|<!--)")
 _KEYWORD = re.compile(
-    r"(?:^|[\s(\"])(?:def|class|func(?: \([^()]*\))?|function\*?|fn|fun|sub|proc|procedure|subroutine|"
+    r"(?i)(?:^|[\s(\"])(?:def|class|func(?: \([^()]*\))?|function\*?|fn|fun|sub|proc|procedure|subroutine|"
     r"interface|trait|module|type|typealias|object|record|protocol|def(?:module|p|n|un|macrop?)|"
     r"macro_rules!|#\s*define|const|let|va[rl]|data|newtype|message|rpc)\s+(?:self\.)?$"
 )
+_GETS_A_FUNCTION = re.compile(r"\s*(?:<-|=)\s*function\b")
 _TAG = re.compile(r"\b(?:struct|enum|union)\s+$")
 _TYPED = re.compile(
     r"(?!\s*(?:return|else|new|throw|await|yield|case|if|not)\b)[\w\s:<>,.\[\]*&?]*[\w>\]*&?][\s*&]+"
@@ -35,12 +36,19 @@ _CALL_STATEMENT = re.compile(r"\(.*\);\s*$")
 def guess(path: str, line: str, start: int, end: int) -> int:
     """How likely it is that a line defines the name between two offsets."""
     before, after = line[max(start - REACH, 0) : start], line[end : end + REACH]
-    if COMMENT_LINE.match(line):
+    if COMMENT_LINE.match(line[:REACH]):
         return UNLIKELY
     is_c = path.endswith((".c", ".h"))
     if _KEYWORD.search(before[-60:]) and not (is_c and before.endswith("const ")):
         return LIKELY
-    if start > REACH or before.startswith("typedef") or _BY_MACRO.match(before):
+    if _GETS_A_FUNCTION.match(after):
+        return LIKELY
+    if (
+        start > REACH
+        or before.lstrip().startswith("typedef")
+        or path.endswith(".hs")
+        or _BY_MACRO.match(before)
+    ):
         return POSSIBLE
     if _TAG.search(before[-12:]):
         if _OPENS_A_TYPE.match(after):

@@ -73,7 +73,7 @@ class Naming:
         # For comments and decorators that start a line: from their last line to their first.
         self.lead_above: dict[int, int] = {}
         for start, end in sorted(comments + decorators):
-            if self._before(start).strip() in ("", "template"):
+            if self._before(start).strip() in ("", "template") and not text.startswith("#!/", start):
                 self.lead_above.setdefault(self.lines.number(end - 1), self.lines.number(start))
         self.symbols: list[Symbol] = []
         self.names: dict[int, int] = {}

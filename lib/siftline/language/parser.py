@@ -48,7 +48,7 @@ class Lines:
     def __init__(self, text: str) -> None:
         self.texts = text.split("\n")
         # Each line starts after the texts before it, and as many newlines.
-        self.starts = list(map(add, accumulate(map(len, self.texts), initial=0), count()))
+        self.starts: list[int] = list(map(add, accumulate(map(len, self.texts), initial=0), count()))
 
     def number(self, offset: int) -> int:
         return min(bisect_right(self.starts, offset), len(self.texts))

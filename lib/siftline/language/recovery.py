@@ -16,6 +16,8 @@ from siftline.language.parser import Extent, Lines, blanked
 
 MAX_LEVELS = 4
 """How deep inside one another broken blocks are taken apart."""
+MAX_PARSES = 3000
+"""A text with more broken blocks than this allows is not in the language at all."""
 _MAX_HEADER_LINES = 40
 _CONTINUES = re.compile(
     r"[{})\]:.,|&=>]|(?:end|else|elsif|elif|rescue|ensure|except|finally|where|fi|done)\b"
@@ -29,20 +31,21 @@ Block = tuple[int, int]
 """The first and the last line."""
 
 
-def recovered(code: str, language: str, found: Extracted) -> list[Definition]:
-    """The definitions of code that has errors."""
-    return _Recovery(code, language, found).definitions()
+def recovered(text: str, code: str, language: str, found: Extracted) -> list[Definition]:
+    """The definitions of a text that has errors. `code` is the text as it was masked and parsed."""
+    return _Recovery(text, code, language, found).definitions()
 
 
 class _Recovery:
-    def __init__(self, code: str, language: str, found: Extracted) -> None:
+    def __init__(self, text: str, code: str, language: str, found: Extracted) -> None:
         self.code, self.language, self.found = code, language, found
         self.lines = Lines(_without(code, found.layers["comments"], found.layers["strings"]))
         self.texts = [line.strip() for line in self.lines.texts]
-        self.indents = [len(line.expandtabs()) - len(line.expandtabs().lstrip()) for line in self.lines.texts]
+        self.indents = [len(line) - len(line.lstrip()) for line in text.expandtabs().split("\n")]
         if language != "python":
-            self.texts = ["" if _ASIDE.match(text) else text for text in self.texts]
+            self.texts = ["" if _ASIDE.match(line) else line for line in self.texts]
         self.damaged = bytearray(len(self.texts) + 2)
+        self.parses = 0
         self.mended: dict[int, Definition] = {}
 
     def definitions(self) -> list[Definition]:
@@ -118,7 +121,7 @@ class _Recovery:
 
     def _mend(self, within: Block, before: str, after: str, level: int) -> None:
         for first, last in self._blocks(within):
-            if self.damaged.find(1, first, last + 1) < 0:
+            if self.damaged.find(1, first, last + 1) < 0 or self.parses > MAX_PARSES:
                 continue
             if _MACRO_CALL.match(self.texts[first - 1]) and self.texts[last - 1].endswith((")", ");")):
                 continue
@@ -153,6 +156,7 @@ class _Recovery:
     def _adopt(self, before: str, block: Block, after: str, last: int, broken_too: bool = False) -> bool:
         """Parse some lines between two texts, and take the definitions that they start if they are sound."""
         source = self._source(*block)
+        self.parses += 1
         found = extract(before + source + after, self.language)
         if found is None or (found.layers["errors"] and not broken_too):
             return False

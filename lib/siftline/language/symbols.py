@@ -130,7 +130,7 @@ def _parsed(text: str, language: str) -> Syntax:
     if found is None:
         return _UNPARSED
     table, layers = LANGUAGES[language], found.layers
-    definitions = recovered(code, language, found) if layers["errors"] else found.definitions
+    definitions = recovered(text, code, language, found) if layers["errors"] else found.definitions
     naming = Naming(text, language, layers["comments"], layers["decorators"])
     naming.add(definitions)
     if table.prose:

@@ -64,11 +64,17 @@ _PREPROCESSING = (
     r"\n(?:static |extern )?(?:const )?(?:[A-Z_]*?(?:DEFINE|DECLARE)_\w++|H?LIST_HEAD)"
     r"(\()[a-zA-Z_]\w*+((?:,[^;{}]{0,500}?)?\))(?=\s*+[;=])",
 )
+_BASIC_TYPE = "(?:void|int|long|short|char|float|double|bool|unsigned|signed|struct|enum|union)"
+_KEYWORD = f"(?:{_BASIC_TYPE}|static|extern|inline|const|volatile|typedef|register|return|else)"
 _C_MASK = "|".join(
     (
         *_PREPROCESSING,
         # `SYSCALL_DEFINE1(close, int, fd) {` is left as `SYSCALL_DEFINE1 close {`.
         r"\n(?:static )?[A-Z][A-Z0-9_]++(\()\w++([^(){};]{0,500}+\))(?=\s*+\{)",
+        # A word of the project's own among those that C knows: `static noinline int f(`, `int notrace f(`.
+        rf"\n(?:static |extern )?(?:inline )?((?!{_KEYWORD} )\w++ )(?={_BASIC_TYPE}[ \n])",
+        rf"\n(?:static |extern )?(?:inline )?(?:unsigned )?(?:void|int|long|bool) "
+        rf"((?!{_KEYWORD} )\w++ )(?=\**\w++\()",
         # `API(int) f(void)` is left as `API      f(void)`.
         r"\n(?:static |extern )?[A-Z]\w*?[A-Z_]{3}(\([\w *]++\))(?=\s++\**+\w++ ?\()",
         r'\nextern "C" \{',
@@ -84,6 +90,7 @@ _CPP_MASK = "|".join(
         r"\n[ \t]*+[A-Z][A-Z0-9]*+_[A-Z0-9_]++(?:\([^()\n]*+\))?"
         r"(?=\s++(?:(?:void|bool|int|inline|static|constexpr|const|explicit|virtual|friend|auto|"
         r"template|namespace|class|struct|enum|typedef|using|extern|public|private|protected)\b|[/#}]))",
+        r"\n[A-Z][A-Z0-9]*+_[A-Z0-9_]++(?=\r?\n\r?\n)",
         # `void f() const LOCKS_EXCLUDED(mu) {`
         rf"\)(?:\s*+(?:const|noexcept|override|&))*+((?:\s++[A-Z][A-Z0-9]*+_[A-Z0-9_]++(?:{_ARGUMENTS})?)++)"
         r"(?=\s*+[{:])",

@@ -22,7 +22,7 @@ _WRAPS_A_FUNCTION: Rule = {
         "field": "value",
         "kind": "call_expression",
         "all": [
-            has("function", "identifier"),
+            spelled("function", r"(?i)(?:callback|debounce|throttle|memoize|forwardref|once|\bmemo)$"),
             {"has": {"field": "arguments", "has": {**kinds(_FUNCTION), "nthChild": 1}}},
         ],
     }
