@@ -101,8 +101,8 @@ class _Walk:
             self._counts.update(counts)
         else:
             indexed = self._indexes.locate(prefix) if self._indexes else None
-        if (self._scope.globs or self._scope.iglobs) and root_below(self._tree, prefix):
-            indexed = None  # Globs see the paths below the root in another form, so no subtree is all alike.
+            if (scope.globs or scope.iglobs) and root_below(tree, prefix):
+                indexed = None  # Globs see the paths below the root in another form than the others.
             items = Walker(Selection(tree, prefix, scope, self._counts), others, indexed).run()
         return items if (limit := self._scope.max_filesize) is None else self._no_larger(items, limit)
 
