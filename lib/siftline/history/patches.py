@@ -22,7 +22,8 @@ _NULS_IN_HEADER = 7
 # These are the defaults of `git log -G`. With no context at all, Git takes a short cut to another diff.
 # The indicators are changed so that no line of a file can look like a header.
 _PATCH = (
-    *("--patch", "--unified=1", "--find-renames", f"-l{RENAME_LIMIT}", "--ignore-submodules=none"),
+    *("--patch", "--unified=1", "--find-renames", f"-l{RENAME_LIMIT}", "--indent-heuristic"),
+    "--ignore-submodules=none",
     *("--output-indicator-new=>", "--output-indicator-old=<", "--output-indicator-context=="),
 )
 _TOKENS = re.compile(

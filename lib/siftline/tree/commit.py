@@ -9,6 +9,7 @@ import io
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import BinaryIO, Self
 
@@ -121,11 +122,8 @@ _recent = _RecentCommits()
 
 
 @lru_cache(maxsize=512)
-def _repository_at(directory: str) -> Git | SiftlineError:
-    try:
-        return Git.at(directory, bare=True)
-    except SiftlineError as error:
-        return error
+def _repository_at(directory: str) -> Git:
+    return Git.at(directory, bare=True)
 
 
 @lru_cache(maxsize=512)
@@ -135,13 +133,13 @@ def _has_commit(git: Git, commit: str) -> bool:
 
 def repository_of_record(root: str, path: str, commit: str) -> Git:
     """The repository of a file that was found in a commit: the nearest above it that has the commit."""
-    around_root = _repository_at(os.path.abspath(root))
-    around_file = _repository_at(os.path.abspath(os.path.join(root, os.path.dirname(path))))
-    if isinstance(around_file, Git) and (around_file == around_root or _has_commit(around_file, commit)):
-        return around_file
-    if isinstance(around_root, SiftlineError):
-        raise around_root
-    return around_root
+    directory = os.path.abspath(root)
+    with suppress(SiftlineError):
+        nearest = _repository_at(os.path.abspath(os.path.join(root, os.path.dirname(path))))
+        holds_root = f"{directory}/".startswith(f"{nearest.top}/")  # The usual case needs no question to Git.
+        if holds_root or _has_commit(nearest, commit):
+            return nearest
+    return _repository_at(directory)
 
 
 def repository_of_operands(root: str, paths: Sequence[str]) -> Git:
@@ -176,7 +174,9 @@ class CommitTree(Tree):
         if split_range(revision):
             message = f"{revision!r} is a range of commits; name one, or search them all with --history"
             raise SiftlineError("unknown_revision", message, {"revision": revision})
-        return cls(root, git.resolve(revision), encodings, git=git)
+        tree = cls(root, git.resolve(revision), encodings, git=git)
+        tree._entries.lacking = frozenset()  # A process that lives long may have outlived a fetch.
+        return tree
 
     def at(self, commit: str, path: str = "") -> Self:
         if commit == self.commit:
