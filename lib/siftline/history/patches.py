@@ -142,6 +142,10 @@ class _Parser:
             if rest:
                 if self._block.size > _BLOCK_BYTES:
                     yield self._finish_block(is_unfinished=True)
+                if self._screen and not self._may_have_hit(self._screen, rest):
+                    rest = rest[
+                        max(0, rest.rfind(b"\ndiff ")) :
+                    ]  # The last file may go on in the next piece.
                 self._read_patch(rest + b"\n")
             for number, commit in enumerate(commits, 1):
                 is_whole = number < len(commits)
