@@ -77,9 +77,10 @@ def run(search: Search, tree: Tree, console: Console) -> int:
 
 def find_for(console: Console, search: Search, tree: Tree, source: Iterable[Item] | None = None) -> Stream:
     """Like `find`, for a search that reads this console's stdin and must not read its own output."""
+    reading = search.reading._replace(output=console.output_file)
     if STDIN in search.paths:
-        console.stdin()
-    search = search._replace(reading=search.reading._replace(output=console.output_file))
+        reading = reading._replace(stdin=console.stdin())
+    search = search._replace(reading=reading)
     records = find(_fitted(search) if search.kind == "pattern" else search, tree, source)
     if not search.ignore_messages:
         records = without_ignore_messages(records)

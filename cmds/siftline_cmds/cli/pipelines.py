@@ -59,9 +59,7 @@ def _matching(
         if not _needs_walk(given, settings, paths):
             return [match + _operands([*pattern, *(paths or ["."])])]
         if STDIN in (*paths, *settings.pattern_files):
-            raise usage_error(
-                "no pipeline can both walk with these flags and read stdin; drop one of the two"
-            )
+            raise usage_error("no pipeline can both walk with these flags and read stdin")
     return [walk, match + _operands(pattern)]
 
 

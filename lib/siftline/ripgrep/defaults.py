@@ -63,6 +63,9 @@ def _query(query: Query) -> Query:
     query = query._replace(verbatim=True, normalize=False)
     if not query.patterns:
         return query._replace(patterns=[_MATCHES_NOTHING], dialect="rust")
+    if query.dialect != "fixed":
+        # ripgrep puts each pattern in a group before it parses it, so it accepts `a)|(b`.
+        query = query._replace(patterns=[f"(?:{text})" if ")" in text else text for text in query.patterns])
     if query.dialect != "regex":
         return query
     # This is `--engine auto`, which takes PCRE2's syntax only for a pattern that the default engine refuses.
