@@ -61,6 +61,8 @@ def test_a_commands_page_names_every_flag(name):
         flags = set((getattr(module, "command", None) or command_of(getattr(module, name))).flags)
     flags -= {spelling for flag in COMMON.flags for spelling in flag.spellings}
     page = (ROOT / "man" / f"{name}.1.md").read_text()
+    if name == "match":  # Its page says that it also takes the flags of walk.
+        page += (ROOT / "man" / "walk.1.md").read_text()
     assert [flag for flag in flags if not re.search(rf"(?<![\w-]){re.escape(flag)}(?![\w-])", page)] == []
 
 

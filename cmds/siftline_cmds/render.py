@@ -5,7 +5,7 @@ from siftline.display import display, with_debugging, without_ignore_messages
 from siftline.errors import usage_error
 from siftline.tree import Tree
 from siftline_cmds.cli.command import Command
-from siftline_cmds.cli.command_line import CommandLine, for_stage
+from siftline_cmds.cli.command_line import CommandLine, for_stages
 from siftline_cmds.cli.own_flags import GROUPS
 from siftline_cmds.cli.process import read_records
 from siftline_cmds.cli.settings import Settings
@@ -38,5 +38,5 @@ def render(line: CommandLine, tree: Tree, console: Console) -> int:
     )
 
 
-command = Command(render, "", for_stage("render", GROUPS))
+command = Command(render, "", for_stages(GROUPS, "render"))
 main = command.main

@@ -9,6 +9,7 @@ from siftline.search import Search, run
 from siftline.tree import Tree
 from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine
+from siftline_cmds.cli.conflicts import refuse_conflicts
 from siftline_cmds.cli.flags import NO_CONFIG
 from siftline_cmds.cli.own_flags import GROUPS
 from siftline_cmds.cli.searches import KINDS_WITH_PATTERN, describe, search_of, worker_limit
@@ -51,6 +52,7 @@ def siftline(line: CommandLine, tree: Tree, console: Console) -> int:
     if settings.explain and (pattern or not takes_pattern):
         from siftline_cmds.cli.pipelines import explain
 
+        refuse_conflicts(line, settings)
         console.print(explain(configured.given + line.given, settings, pattern, [STDIN] if piped else paths))
         return 0
     search = search_of(line, settings, console)

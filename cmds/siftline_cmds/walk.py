@@ -6,7 +6,7 @@ from siftline.records import STDIN
 from siftline.sources import open_source, with_commit
 from siftline.tree import Tree
 from siftline_cmds.cli.command import Command
-from siftline_cmds.cli.command_line import CommandLine, for_stage
+from siftline_cmds.cli.command_line import CommandLine, for_stages
 from siftline_cmds.cli.own_flags import GROUPS
 from siftline_cmds.cli.process import write_records
 from siftline_cmds.cli.settings import Settings
@@ -35,4 +35,4 @@ def walk(line: CommandLine, tree: Tree, console: Console) -> int:
     return 0
 
 
-command = Command(walk, "[PATH]...", for_stage("walk", GROUPS), writes_records=True)
+command = Command(walk, "[PATH]...", for_stages(GROUPS, "walk"), writes_records=True)

@@ -99,12 +99,15 @@ class Group:
         self.title, self.stage, self.flags = title, stage, flags
 
 
-def for_stage(stage: str, groups: Iterable[Group]) -> list[Group]:
-    """The flags that a stage's own command takes."""
-    return [
-        Group(group.title, stage, *(f for f in group.flags if stage == group.stage or stage in f.also))
-        for group in groups
-    ]
+def for_stages(groups: Iterable[Group], *stages: str) -> list[Group]:
+    """The flags that any of these stages needs."""
+    narrowed = []
+    for group in groups:
+        flags = [
+            flag for flag in group.flags if group.stage in stages or not set(stages).isdisjoint(flag.also)
+        ]
+        narrowed.append(Group(group.title, group.stage, *flags))
+    return narrowed
 
 
 class CommandLine:

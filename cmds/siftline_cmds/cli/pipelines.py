@@ -7,7 +7,7 @@ from siftline.errors import usage_error
 from siftline.explain import pipeline
 from siftline.records import STDIN
 from siftline.search import DEFAULT_ANSWERS
-from siftline_cmds.cli.command_line import Flag, Value, for_stage
+from siftline_cmds.cli.command_line import Flag, Value, for_stages
 from siftline_cmds.cli.own_flags import GROUPS
 from siftline_cmds.cli.settings import Settings
 from siftline_cmds.cli.stage_options import lists_answers
@@ -18,8 +18,8 @@ _COUNTS = ("count", "count-matches")
 
 def explain(given: Given, settings: Settings, pattern: Sequence[str], paths: Sequence[str]) -> str:
     """`pattern` has the operand that is one, if any is."""
-    walk = ["walk", *_words("walk", given), *_operands(paths)]
-    render = ["render", *_words("render", given)]
+    walk = ["walk", *_words(given, "walk"), *_operands(paths)]
+    render = ["render", *_words(given, "render")]
     if settings.kind == "ask":
         if settings.encoding or settings.encoding_rules:
             raise usage_error("no pipeline can give --encoding to `rank --ask`; drop --explain")
@@ -45,7 +45,10 @@ def _matching(
     given: Given, settings: Settings, pattern: Sequence[str], paths: Sequence[str], walk: list[str]
 ) -> list[list[str]]:
     # The last choice of output wins, and only some choices change what `match` must give.
-    match = ["match", *_words("match", [each for each in given if not _chooses_format(each[0])])]
+    given = [each for each in given if not _chooses_format(each[0])]
+    # Only a `match` that is given the paths itself can read stdin, or knows that a binary file was named.
+    walks = STDIN in (*paths, *settings.pattern_files) or any(map(os.path.isfile, paths))
+    match = ["match", *_words(given, "match", "walk")] if walks else ["match", *_words(given, "match")]
     if settings.format in _COUNTS and settings.only_matching:
         match.append("--count-matches")
     elif settings.format in ("files-without-match", "count-matches"):
@@ -54,33 +57,17 @@ def _matching(
         match.append("-c")
     elif settings.format == "rg-json":
         match.append("--json")
-    # Only a `match` that is given the paths itself can read stdin, or knows that a binary file was named.
-    if STDIN in (*paths, *settings.pattern_files) or any(map(os.path.isfile, paths)):
-        if not _needs_walk(given, settings, paths):
-            return [match + _operands([*pattern, *(paths or ["."])])]
-        if STDIN in (*paths, *settings.pattern_files):
-            raise usage_error("no pipeline can both walk with these flags and read stdin")
+    if walks:
+        return [match + _operands([*pattern, *(paths or ["."])])]
     return [walk, match + _operands(pattern)]
-
-
-def _needs_walk(given: Given, settings: Settings, paths: Sequence[str]) -> bool:
-    """Whether a flag that `match` lacks changes which files are searched, or their order."""
-    if not paths or any(map(os.path.isdir, paths)):
-        return any(flag.name() not in ("--null", "--no-index") for flag in _taken("walk", given))
-    asks_git = settings.tracked or settings.changed is not None or settings.git_root
-    return asks_git or settings.asks_for_the_past or settings.path_list is not None or settings.sort != "none"
 
 
 def _chooses_format(flag: Flag) -> bool:
     return flag.name() in ("--count", "--count-matches", "--files-without-match", "--json")
 
 
-def _taken(stage: str, given: Given) -> set[Flag]:
-    return {flag for group in for_stage(stage, GROUPS) for flag in group.flags} & {flag for flag, _ in given}
-
-
-def _words(stage: str, given: Given) -> list[str]:
-    taken = _taken(stage, given)
+def _words(given: Given, *stages: str) -> list[str]:
+    taken = {flag for group in for_stages(GROUPS, *stages) for flag in group.flags}
     words = []
     for flag, value in given:
         if flag in taken:

@@ -11,9 +11,9 @@ from siftline.search import Search
 from siftline.text import decode_names, split_lines
 from siftline.walk.operands import tidy
 from siftline.workers import worker_count
-from siftline_cmds.cli import flags, own_flags
 from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine
+from siftline_cmds.cli.conflicts import refuse_conflicts
 from siftline_cmds.cli.settings import Settings
 from siftline_cmds.cli.stage_options import (
     past_of,
@@ -28,9 +28,6 @@ from siftline_cmds.cli.stage_options import (
 
 KINDS_WITH_PATTERN = ("pattern", "syntax")
 """For the other kinds, every operand is a path."""
-_TEXT_GROUPS = (flags.PATTERNS, flags.CONTEXT, flags.READING, own_flags.PATTERNS, own_flags.READING)
-_TEXT_FLAGS = frozenset(flag for group in _TEXT_GROUPS for flag in group.flags if "-E" not in flag.spellings)
-"""The flags that only the matching of text obeys."""
 
 
 def describe(command: Command, settings: Settings, console: Console) -> bool:
@@ -48,7 +45,7 @@ def describe(command: Command, settings: Settings, console: Console) -> bool:
 
 def search_of(line: CommandLine, settings: Settings, console: Console) -> Search:
     """`settings` are those that the line's flags gave."""
-    _refuse_what_cannot_apply(line, settings)
+    refuse_conflicts(line, settings)
     patterns: list[str] = []
     operands = line.operands
     if settings.kind in KINDS_WITH_PATTERN:
@@ -76,18 +73,6 @@ def search_of(line: CommandLine, settings: Settings, console: Console) -> Search
         ignore_messages=not settings.no_ignore_messages,
         buffering=settings.buffering,
     )
-
-
-def _refuse_what_cannot_apply(line: CommandLine, settings: Settings) -> None:
-    """A flag that was typed must not be passed over in silence. One from the configuration file may be."""
-    if settings.language and settings.kind != "syntax":
-        raise usage_error("--lang goes with --ast; to search one kind of file, use --type")
-    if settings.kind in ("pattern", "files"):
-        return
-    for flag, _ in line.given:
-        if flag in _TEXT_FLAGS and not (settings.kind == "syntax" and flag.name() in ("--regexp", "--file")):
-            chosen = next((each.name() for each, _ in line.given if each in own_flags.KINDS.flags), "this")
-            raise usage_error(f"{flag.name()} is for patterns of text, and does not apply to {chosen}")
 
 
 def split_operands(

@@ -205,7 +205,7 @@ def style_of(settings: Settings, console: Console) -> "Style":
         only_matching=settings.only_matching,
         trim=settings.trim,
         quiet=settings.quiet,
-        stats=settings.stats,
+        stats=settings.stats and settings.kind == "pattern",
         context_separator=settings.context_separator,
         match_field_separator=settings.field_match_separator,
         context_field_separator=settings.field_context_separator,
