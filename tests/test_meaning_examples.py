@@ -28,7 +28,7 @@ def test_the_examples_that_need_no_key(sh, name, found):
     assert sh(example(name) + " --live").lines == [f"matches: ['{found}']"]
 
 
-@pytest.mark.parametrize("name", ["intentgrep", "intent-memory", "miku-grep"])
+@pytest.mark.parametrize("name", ["siftline", "intentgrep", "intent-memory", "miku-grep"])
 def test_each_command_of_a_skill_finds_something(sh, name):
     shutil.copytree(EXAMPLES / "teashop", ".", dirs_exist_ok=True)
     page = (EXAMPLES / "skills" / name / "SKILL.md").read_text()

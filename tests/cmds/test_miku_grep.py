@@ -1,8 +1,11 @@
 import json
 import random
+from pathlib import Path
 
 import pytest
 
+from random_trees import folders_here, grow
+from siftline.index.build import refresh
 from siftline.miku import answer
 from siftline.miku.request import effective_request
 
@@ -192,3 +195,34 @@ def test_it_finds_what_the_pipeline_that_it_explains_finds(tree, sh, seed):
         hits = {(hit.get("file") or hit["path"], hit.get("line")) for hit in answer(given)["matches"]}
         shown = [each.split(":") for each in sh(line).lines]
         assert {(each[0], int(each[1]) if each[1:] else None) for each in shown} == hits, line
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_limits_stop_and_count_alike_inside_a_replayed_subtree(tree, seed):
+    rng = random.Random(seed)
+    grow(rng, tree({}), 4)
+    folders = folders_here()
+    for folder in rng.choices(folders, k=4):
+        (folder / ".gitignore").write_text(rng.choice(["a.py", "b\n[", "ab/"]))
+    (rng.choice(folders) / "link").symlink_to("a")
+    for file in (path for path in Path().rglob("*[ab]") if path.is_file()):
+        file.write_text("tea\n")
+    requests = [
+        {
+            "version": 1,
+            "root": ".",
+            "query": {"type": "regex", "text": rng.choice(["tea", "b$"])},
+            "search": {
+                "targets": rng.choice([["content"], ["filepath", "directory"]]),
+                "excludeFileNamePatterns": rng.choice([[], ["*.txt", "b"]]),
+                "maxFilesVisited": rng.randint(1, 150),
+                "maxDirectoriesVisited": rng.randint(1, 60),
+            },
+            "output": {"maxMatches": rng.randint(1, 30)},
+        }
+        for _ in range(60)
+    ]
+    expected = list(map(answer, requests))
+    assert len({each["summary"]["truncatedReason"] for each in expected}) > 2
+    refresh(".")
+    assert list(map(answer, requests)) == expected
