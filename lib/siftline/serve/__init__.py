@@ -1,5 +1,5 @@
-"""The stages as MCP tools. In: calls, over stdio or HTTP. Out: bounded JSON answers with permalinks.
+"""The stages as MCP tools. In: calls, over stdio or HTTP. Out: bounded answers, as compact text or JSON.
 
-The server's own process only speaks the protocol and knows the state of each `Source`. A call gets a
-`Snapshot` of its repositories and runs in a worker process, which can be killed when time is up.
+`protocol` speaks MCP and checks a call's arguments. `runtime` knows the state of each repository, and runs
+the call in a worker process, which can be killed when time is up. `tools` is what the worker runs.
 """

@@ -1,6 +1,6 @@
 """A worker process: runs one job after another for the server, and ends when the server's end closes.
 
-It has no threads, so a stage can fork. It keeps each repository's listing, and with it the open index.
+It has no threads, so a stage can fork. It keeps what the stages cache, such as an open index.
 """
 
 import fcntl
@@ -15,26 +15,19 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from siftline.errors import SiftlineError
-from siftline.serve.listing import Listing
-from siftline.serve.snapshot import Snapshot
 
 HEADER_BYTES = 8
 
 
 class Job(NamedTuple):
     function: Callable[..., Any]
-    arguments: dict[str, Any]
-    snapshots: list[Snapshot]
-    """The function's first argument, if there are any. A listing that the worker has is left empty."""
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
 
 
-def _run(job: Job, listings: dict[str, Listing]) -> object:
-    for snapshot in job.snapshots:
-        if snapshot.listing.root:
-            listings[snapshot.id] = snapshot.listing
-    snapshots = [snapshot._replace(listing=listings[snapshot.id]) for snapshot in job.snapshots]
+def _run(job: Job) -> object:
     try:
-        return job.function(snapshots, **job.arguments) if snapshots else job.function(**job.arguments)
+        return job.function(*job.arguments, **job.keywords)
     except SiftlineError as error:
         return SiftlineError(error.code, error.message, error.details)
     except Exception as error:
@@ -49,7 +42,6 @@ def main(descriptor: int) -> None:
             if not channel.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT):
                 os.killpg(os.getpid(), signal.SIGKILL)
 
-    listings: dict[str, Listing] = {}
     gc.set_threshold(100_000)
     signal.signal(signal.SIGIO, die_if_abandoned)
     fcntl.fcntl(channel, fcntl.F_SETOWN, os.getpid())
@@ -59,6 +51,6 @@ def main(descriptor: int) -> None:
             # During a job, SIGIO tells of a server that was killed and so could not kill us.
             fcntl.fcntl(channel, fcntl.F_SETFL, os.O_ASYNC)
             die_if_abandoned()
-            result = pickle.dumps(_run(job, listings))
+            result = pickle.dumps(_run(job))
             fcntl.fcntl(channel, fcntl.F_SETFL, 0)
             channel.sendall(len(result).to_bytes(HEADER_BYTES) + result)

@@ -8,23 +8,23 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
-from weakref import WeakValueDictionary
+from typing import Any, TypeVar
 
 from siftline.errors import SiftlineError
-from siftline.serve.listing import Listing
-from siftline.serve.scan import Share
-from siftline.serve.snapshot import Snapshot
-from siftline.serve.worker import HEADER_BYTES, Job
-from siftline.workers import worker_count
+from siftline.serve.runtime.worker import HEADER_BYTES, Job
 
 _Result = TypeVar("_Result")
 _IDLE_SECONDS = 300
-_FILES_A_SHARE = 50
 _READ_BYTES = 1 << 16
-_PROGRAM = "import sys; from siftline.serve import browse, search, worker; worker.main(int(sys.argv[1]))"
+# A spare worker imports the commonest tool while it waits.
+_PROGRAM = """
+import sys
+import siftline.serve.tools.search_code
+from siftline.serve.runtime.worker import main
+main(int(sys.argv[1]))
+"""
 
 
 class _Worker:
@@ -40,16 +40,10 @@ class _Worker:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        self.listings: WeakValueDictionary[str, Listing] = WeakValueDictionary()
         self.last_used = time.monotonic()
 
     async def run(self, job: Job) -> Any:
-        lean = [
-            s._replace(listing=Listing()) if self.listings.get(s.id) is s.listing else s
-            for s in job.snapshots
-        ]
-        self.listings.update((snapshot.id, snapshot.listing) for snapshot in job.snapshots)
-        await asyncio.get_running_loop().sock_sendall(self.socket, pickle.dumps(job._replace(snapshots=lean)))
+        await asyncio.get_running_loop().sock_sendall(self.socket, pickle.dumps(job))
         data = bytearray()
         while len(data) < HEADER_BYTES + int.from_bytes(data[:HEADER_BYTES]):
             if not (more := await asyncio.get_running_loop().sock_recv(self.socket, _READ_BYTES)):
@@ -80,16 +74,16 @@ class Pool:
         self,
         function: Callable[..., _Result],
         seconds: float,
-        snapshots: Sequence[Snapshot] = (),
         /,
-        **arguments: Any,
+        *arguments: Any,
+        **keywords: Any,
     ) -> _Result:
         """Raises `TimeoutError` after `seconds`. A timeout or a cancellation kills the worker."""
         worker = self._take()
         self._busy.add(worker)
         try:
             async with asyncio.timeout(seconds):
-                result: _Result = await worker.run(Job(function, arguments, list(snapshots)))
+                result: _Result = await worker.run(Job(function, arguments, keywords))
         except ConnectionError:
             worker.kill()
             raise SiftlineError(
@@ -104,27 +98,6 @@ class Pool:
         if isinstance(result, SiftlineError):
             raise result
         return result
-
-    async def share(
-        self,
-        function: Callable[..., _Result],
-        seconds: float,
-        snapshots: Sequence[Snapshot],
-        /,
-        **arguments: Any,
-    ) -> list[_Result]:
-        """Run a share of a job on each free core that has a worker at hand, if there are two or more."""
-        worth = sum(len(snapshot.listing.files) for snapshot in snapshots) // _FILES_A_SHARE
-        if (count := min(len(self._idle), worker_count() - len(self._busy), worth)) < 2:
-            return []
-        jobs = (
-            self.run(function, seconds, snapshots, share=Share(n, count), **arguments) for n in range(count)
-        )
-        results = await asyncio.gather(*jobs, return_exceptions=True)
-        for result in results:
-            if isinstance(result, BaseException):
-                raise result
-        return cast(list[_Result], results)
 
     def _take(self) -> _Worker:
         while self._idle:

@@ -15,31 +15,27 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from siftline import __version__
+from siftline.errors import SiftlineError
 from siftline.serve import log
-from siftline.serve.answers import to_json
-from siftline.serve.calls import BadArguments, Calls
 from siftline.serve.endpoint import Endpoint
-from siftline.serve.http import HttpService, unless_disconnected
-from siftline.serve.source import Source
-from siftline.serve.tools import instructions, tools
+from siftline.serve.protocol.catalog import Catalog
+from siftline.serve.protocol.http import HttpService, unless_disconnected
+from siftline.serve.runtime.calls import Calls
+from siftline.serve.runtime.source import Source
+from siftline.serve.settings import Settings
+from siftline.serve.tools.answers import to_json
 
 _Context = ServerRequestContext[Any, Any]
-_READ_ONLY = types.ToolAnnotations(
-    read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
-)
+# The protocol's other two hints have a meaning only for a tool that writes.
+_READ_ONLY = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _JSON = "application/json"
 
 
-def _protocol(name: str, calls: Calls) -> Server[Any]:
+def _protocol(name: str, calls: Calls, settings: Settings) -> Server[Any]:
+    catalog = Catalog(calls.sources, settings)
     listed = [
-        types.Tool(
-            name=tool.name,
-            description=tool.description,
-            input_schema=tool.input_schema(calls.sources),
-            output_schema=tool.output_schema,
-            annotations=_READ_ONLY,
-        )
-        for tool in calls.tools.values()
+        types.Tool(name=tool.task.name, annotations=_READ_ONLY, **catalog.describe(tool))
+        for tool in catalog.tools.values()
     ]
     schemas = {tool.name: tool.input_schema for tool in listed}
     resources = {f"codesearch://repo/{quote(id, safe='')}": source for id, source in calls.sources.items()}
@@ -49,13 +45,13 @@ def _protocol(name: str, calls: Calls) -> Server[Any]:
 
     async def call_tool(context: _Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            call = calls.call(params.name, params.arguments or {})
+            call = calls.call(*catalog.check(params.name, params.arguments or {}))
             data, failed = await (unless_disconnected(context.request, call) if context.request else call)
-        except BadArguments as error:
+        except SiftlineError as error:
             raise MCPError(code=types.INVALID_PARAMS, message=log.mask(str(error))) from None
         content: list[types.ContentBlock] = [types.TextContent(type="text", text=data.decode())]
-        if failed:
-            return types.CallToolResult(content=content, is_error=True)
+        if failed or settings.answers == "compact":
+            return types.CallToolResult(content=content, is_error=failed)
         return types.CallToolResult(content=content, structured_content=orjson.loads(data), is_error=False)
 
     async def list_resources(_: _Context, __: object) -> types.ListResourcesResult:
@@ -87,7 +83,7 @@ def _protocol(name: str, calls: Calls) -> Server[Any]:
     server: Server[Any] = Server(
         name,
         version=__version__,
-        instructions=instructions(calls.sources, calls.tools),
+        instructions=catalog.instructions(),
         get_tool_input_schema=schemas.get,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
@@ -122,16 +118,15 @@ def serve(
     name: str,
     sources: Sequence[Source],
     endpoint: Endpoint,
-    *,
-    ask: bool,
+    settings: Settings,
     during: AbstractContextManager[None] | None = None,
 ) -> None:
     """Serve until stdin ends, or SIGINT or SIGTERM. `during` is entered once signals are handled.
 
     The process is expected to exit afterwards, since a thread may still be reading stdin.
     """
-    calls = Calls(sources, tools(ask))
-    server = _protocol(name, calls)
+    calls = Calls(sources, settings)
+    server = _protocol(name, calls, settings)
     http = HttpService(server, endpoint, sources) if endpoint.transport == "http" else None
     loop = asyncio.new_event_loop()
     stopped = asyncio.Event()

@@ -18,7 +18,7 @@ from starlette.types import Receive, Scope, Send
 from siftline.errors import SiftlineError
 from siftline.serve import log
 from siftline.serve.endpoint import Endpoint
-from siftline.serve.source import Source
+from siftline.serve.runtime.source import Source
 
 _Result = TypeVar("_Result")
 _GRACE_SECONDS = 35

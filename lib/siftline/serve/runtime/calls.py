@@ -1,0 +1,149 @@
+"""One checked call from start to end: its turn, repositories, time limit and errors."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from siftline.errors import SiftlineError
+from siftline.serve import log
+from siftline.serve.runtime.model_pool import ModelPool
+from siftline.serve.runtime.pool import Pool
+from siftline.serve.runtime.source import Source
+from siftline.serve.settings import Settings
+from siftline.serve.tools.answers import Call, Reply, to_json
+from siftline.serve.tools.snapshot import Snapshot
+
+ALL_REPOSITORIES = "*"
+MAX_RUNNING = 16
+MAX_SECONDS = 30
+"""For waiting and running together."""
+_SPARE_WORKERS = 2
+_MAX_MESSAGE = 2000
+_CODES = {
+    **dict.fromkeys(("invalid_pattern", "invalid_glob", "unknown_type", "usage"), "INVALID_PATTERN"),
+    **dict.fromkeys(("regex_timeout", "timeout"), "TIMEOUT"),
+    **dict.fromkeys(("unknown_revision", "no_repository"), "REVISION_NOT_FOUND"),
+    "path_not_found": "PATH_NOT_FOUND",
+}
+
+
+class Task(NamedTuple):
+    """What running a tool takes."""
+
+    function: Callable[..., Reply]
+    seconds: int
+    runs_in: Literal["worker", "model", "server"] = "worker"
+    needs: Literal["files", "times", "history"] = "files"
+    """What its snapshots must hold. Each of the last two costs more than the first."""
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+
+class Calls:
+    def __init__(self, sources: Sequence[Source], settings: Settings) -> None:
+        self.sources = {source.id: source for source in sources}
+        self._settings = settings
+        self._pool = Pool(spare=_SPARE_WORKERS)
+        self._models = ModelPool()
+        self._turns = asyncio.Semaphore(MAX_RUNNING)
+
+    async def call(self, task: Task, arguments: dict[str, Any]) -> tuple[bytes, bool]:
+        """The answer or the error, and whether it is an error.
+
+        Raises `SiftlineError` with the code `invalid_arguments` for what only the tool could check.
+        """
+        log.event("tool_call_start", tool=task.name, repository=arguments.get("repository"))
+        started = time.monotonic()
+        try:
+            reply = await self._in_turn(task, arguments)
+        except Exception as error:
+            if isinstance(error, SiftlineError) and error.code == "invalid_arguments":
+                raise
+            failure = log.mask(_failure(task.name, error))
+            cause = {"code": failure["code"], "message": failure["message"]}
+            log.event("tool_call_error", logging.WARNING, tool=task.name, **cause)
+            return to_json(failure), True
+        log.event("tool_call_end", tool=task.name, duration_ms=round((time.monotonic() - started) * 1000, 1))
+        return reply.text, False
+
+    async def _in_turn(self, task: Task, arguments: dict[str, Any]) -> Reply:
+        limit = {"queue_timeout_seconds": MAX_SECONDS}
+        try:
+            async with asyncio.timeout(MAX_SECONDS), self._turns:
+                limit = {"timeout_seconds": task.seconds}
+                async with asyncio.timeout(task.seconds):
+                    return await self._run(task, arguments)
+        except TimeoutError:
+            message = (
+                "The call ran out of time; narrow it with path, glob or a more specific pattern, or retry"
+            )
+            raise SiftlineError("TIMEOUT", message, {"tool": task.name, **limit}) from None
+
+    async def _run(self, task: Task, arguments: dict[str, Any]) -> Reply:
+        call = Call(self._settings)
+        if task.runs_in == "server":
+            entries = await asyncio.gather(*(source.entry() for source in self.sources.values()))
+            return task.function(call, entries, **arguments)
+        names = [arguments.pop("repository"), *(arguments.pop("more_repositories", None) or ())]
+        revision = arguments.pop("revision") or None
+        is_all = names[0] == ALL_REPOSITORIES
+        sources = list(self.sources.values()) if is_all else list(map(self._source, dict.fromkeys(names)))
+        for source in sources:
+            try:
+                call.snapshots.append(await self._snapshot(source, task, revision))
+            except SiftlineError as error:
+                # A search of all repositories goes on without those that it cannot read, and says so.
+                if not is_all or (source is sources[-1] and not call.snapshots):
+                    raise
+                call.notices.unsearched_repositories[source.id] = _CODES.get(error.code, error.code)
+        pool = self._models if task.runs_in == "model" else self._pool
+        return await pool.run(task.function, task.seconds, call, **arguments)
+
+    def _source(self, name: str) -> Source:
+        if name not in self.sources:
+            message = "No repository has this id; list_repositories shows those that are served"
+            raise SiftlineError("REPO_NOT_FOUND", message, {"repository": name})
+        return self.sources[name]
+
+    async def _snapshot(self, source: Source, task: Task, revision: str | None) -> Snapshot:
+        snapshot = await source.snapshot()
+        scope = snapshot.scope._replace(withhold_credentials=not self._settings.serve_credentials)
+        snapshot = snapshot._replace(scope=scope, times=snapshot.times if task.needs == "times" else None)
+        if task.needs == "history":
+            return await asyncio.to_thread(source.with_history, snapshot, revision)
+        return await asyncio.to_thread(source.at_revision, snapshot, revision) if revision else snapshot
+
+    async def tend(self) -> None:
+        """The work between calls. It never ends."""
+        self._pool.tend()
+        await asyncio.gather(*(source.entry() for source in self.sources.values()))
+        while True:
+            for source in self.sources.values():
+                self._pool.tend()
+                await source.tend()
+            self._models.tend()
+            await asyncio.sleep(1)
+
+    def close(self) -> None:
+        self._pool.close()
+        self._models.close()
+
+
+def _failure(tool: str, error: Exception) -> dict[str, Any]:
+    """The one place where an exception becomes an MCP tool error."""
+    if not isinstance(error, SiftlineError) or error.code == "crash":
+        reason = error.details["reason"] if isinstance(error, SiftlineError) else type(error).__name__
+        log.event("tool_call_crash", logging.ERROR, tool=tool)
+        message = "The server failed unexpectedly; its log has the cause"
+        return {"code": "INTERNAL_ERROR", "message": message, "details": {"tool": tool, "reason": reason}}
+    if error.code.isupper():
+        return {"code": error.code, "message": error.message, "details": error.details}
+    code = _CODES.get(error.code, "BACKEND_FAILURE")
+    # An error whose advice is for someone at a shell also has its bare cause.
+    message = error.details.get("cause", error.message)[:_MAX_MESSAGE]
+    details = {"tool": tool} if code == "TIMEOUT" else {"stderr": message}
+    return {"code": code, "message": message[:1].upper() + message[1:].rstrip("."), "details": details}

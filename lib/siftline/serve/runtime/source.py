@@ -1,0 +1,88 @@
+"""A repository as the server's own process knows it."""
+
+import asyncio
+import logging
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Coroutine
+from contextlib import closing
+from typing import Any, TypeVar
+
+from siftline.errors import SiftlineError
+from siftline.serve import log
+from siftline.serve.runtime.pool import Pool
+from siftline.serve.tools.snapshot import Snapshot
+from siftline.walk import walk
+
+_INDEX_SECONDS = 3600
+_RETRY_SECONDS = 60
+_Result = TypeVar("_Result")
+
+
+async def finishing(work: Coroutine[Any, Any, _Result]) -> _Result:
+    """Work that other calls will need goes on even if this one is given up."""
+    task = asyncio.ensure_future(work)
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return await asyncio.shield(task)
+
+
+class Source(ABC):
+    def __init__(self, id: str, description: str | None) -> None:
+        self.id = id
+        self.description = description
+        self._next_refresh = 0.0
+
+    @abstractmethod
+    async def entry(self) -> dict[str, Any]:
+        """Its item in `list_repositories`."""
+
+    @abstractmethod
+    async def snapshot(self) -> Snapshot:
+        """The repository as it is now, for one call."""
+
+    @abstractmethod
+    def at_revision(self, snapshot: Snapshot, revision: str) -> Snapshot:
+        """The same at a client's revision. It runs Git, so it is called in a thread."""
+
+    @abstractmethod
+    def with_history(self, snapshot: Snapshot, revision: str | None) -> Snapshot:
+        """The same with the `revisions` of a client's range, if it gave one. It is called in a thread."""
+
+    @abstractmethod
+    async def tend(self) -> None:
+        """Keep the index nearly complete. This is called every second."""
+
+    @abstractmethod
+    def forget(self) -> None:
+        """Read the state from disk again."""
+
+    async def refresh_index(self, snapshot: Snapshot) -> dict[str, int] | None:
+        """The counts for the log, or None if it failed or is not tried yet.
+
+        Indexing takes at most half of the time, so that files which keep changing cause no busy loop.
+        """
+        if (started := time.monotonic()) < self._next_refresh:
+            return None
+        try:
+            with closing(Pool()) as pool:
+                counts = await pool.run(_refresh, _INDEX_SECONDS, snapshot)
+        except (SiftlineError, OSError) as error:
+            log.event("index_failed", logging.WARNING, repository=self.id, error=str(error))
+            self._next_refresh = time.monotonic() + _RETRY_SECONDS
+            return None
+        self._next_refresh = 2 * time.monotonic() - started
+        return counts
+
+
+def _refresh(snapshot: Snapshot) -> dict[str, int]:
+    from siftline.index.build import refresh
+
+    os.nice(5)
+    # Commands share a working tree's index, and are faster if it records a walk of its own.
+    paths = None
+    if snapshot.tree.commit:
+        records = walk((), snapshot.scope, tree=snapshot.tree)
+        paths = [record["path"] for record in records if record["type"] == "file"]
+    refreshed = refresh(snapshot.tree.root, paths)
+    return {"files": refreshed.files, "refreshed": refreshed.read}

@@ -1,0 +1,61 @@
+"""The answers that are `render --budget` over a stage's records: definitions, outlines and ranked code."""
+
+from collections.abc import Iterable
+
+from siftline.records import Item, Record, unbatch
+from siftline.render.budget import MIN_TOKENS, within_budget
+from siftline.render.tokens import estimate, forget_texts
+from siftline.serve.tools.answers import Call, Reply
+from siftline.serve.tools.snapshot import Snapshot
+
+Found = list[tuple[Snapshot, Record]]
+
+
+def collect(call: Call, snapshot: Snapshot, records: Iterable[Item]) -> Found:
+    """A stream's results, each with its repository. The rest of it goes to the call's notices."""
+    return [(snapshot, record) for record in unbatch(call.notices.watch(records))]
+
+
+def within(call: Call, budget: int, found: Found, format: str) -> Reply:
+    """The budget is for the whole answer, with its notices, links and any JSON escapes."""
+    sections: dict[str, tuple[Snapshot, list[Record]]] = {}
+    for position, (snapshot, record) in enumerate(found):
+        sections.setdefault(snapshot.id, (snapshot, []))[1].append(record)
+        # A file's link takes more than ten tokens, so those further on cannot be shown.
+        if not call.compact and snapshot.links and position < budget // 10:
+            lines = record.get("line", 1), record.get("end_line")
+            if url := snapshot.links.url(record["path"], *lines):
+                record["url"] = url
+        if record["type"] == "span":
+            call.cite(snapshot, record["path"])
+
+    def answer(text: str) -> Reply:
+        if call.compact:
+            return call.text([text.rstrip("\n") or "Nothing found"], found=bool(found))
+        repository = call.snapshots[0].id if len(call.snapshots) == 1 else "*"
+        return call.json({"repository": repository, "total": len(found), "text": text}, found=bool(found))
+
+    reply = answer("")
+    frame = estimate(reply.text.decode())
+    tokens = max(min(budget, call.room()) - frame, MIN_TOKENS)
+    while sections:
+        reply = answer(_render(list(sections.values()), int(tokens), format, len(call.snapshots) > 1))
+        spent = estimate(reply.text.decode())
+        if (spent <= budget and len(reply.text) < call.max_bytes) or tokens == MIN_TOKENS:
+            break
+        fitting = min(0.95, (budget - frame) / (spent - frame), call.max_bytes / len(reply.text))
+        tokens = max(tokens * fitting, MIN_TOKENS)
+    forget_texts()
+    return reply
+
+
+def _render(sections: list[tuple[Snapshot, list[Record]]], tokens: int, format: str, named: bool) -> str:
+    """The repositories share the tokens, and what one leaves goes to the next."""
+    shown = sections[: max(tokens // (3 * MIN_TOKENS), 1)]
+    text = ""
+    for position, (snapshot, records) in enumerate(shown):
+        text += f"[repository {snapshot.id}]\n" if named else ""
+        share = max(int(tokens - estimate(text)) // (len(shown) - position), MIN_TOKENS)
+        text += within_budget(records, share, format, tree=snapshot.tree)
+    left = len(sections) - len(shown)
+    return text + (f"[left out {left} more repositories]\n" if left else "")

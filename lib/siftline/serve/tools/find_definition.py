@@ -1,0 +1,67 @@
+"""`find_definition`: `walk | find_definition`, with each definition whole if the budget allows."""
+
+from siftline.serve.tools.answers import Call, Reply
+from siftline.serve.tools.budgeted import Found, collect, within
+from siftline.serve.tools.compact import Page
+from siftline.serve.tools.notices import some_of
+from siftline.text import printable
+
+_MAX_LINE = 1000
+
+
+def find_definition(
+    call: Call,
+    *,
+    name: str,
+    path: str | None,
+    glob: str | None,
+    type: str | None,
+    max_results: int,
+    budget: int,
+) -> Reply:
+    found = definitions_of(call, name, max_results, path, glob, type)
+    return _as_text(call, found, budget) if call.compact else within(call, budget, found, "markdown")
+
+
+def definitions_of(
+    call: Call, name: str, most: int, path: str | None, glob: str | None = None, type: str | None = None
+) -> Found:
+    """The best definitions in all the repositories."""
+    from siftline import definitions
+
+    found: Found = []
+    for snapshot, start in call.starts(path):
+        files = snapshot.walk(call.notices, start, glob, type)
+        found += collect(call, snapshot, definitions.find_definition(files, name, tree=snapshot.tree, top=most))
+    found.sort(key=lambda each: -each[1].get("score", 0))
+    call.notices.count("cut", len(found[most:]))
+    call.notices.note_empty_filters(glob, type)
+    said = call.notices.said
+    if found or "near_names" in said:
+        said.pop("no_definition", None)
+    if found:
+        said.pop("near_names", None)
+    return found[:most]
+
+
+def _as_text(call: Call, found: Found, budget: int) -> Reply:
+    """The best is cut if it must be. Any other that does not fit whole is only named."""
+    page, notes, unshown = Page(call, budget), [], []
+    for snapshot, span in found:
+        path, first, last = span["path"], span["line"], span["end_line"]
+        heading = printable(f"{path}:{first}-{last} {span.get('symbol', '')}".rstrip())
+        lines = [printable(_clipped(line)) for line in span["text"].split("\n")]
+        if not page.lines:
+            page.add(snapshot, heading)
+            count = next((at for at, line in enumerate(lines) if not page.add(snapshot, line)), len(lines))
+            if count < len(lines):
+                notes.append(f"left out {path}:{first + count}-{last}; read_file takes that range")
+        elif not page.add(snapshot, "", heading, *lines):
+            unshown.append(f"{path}:{first}-{last}")
+        call.cite(snapshot, path)
+    notes += [f"also defined at {some_of(unshown)}"] if unshown else []
+    return call.text(page.lines, *notes, found=bool(found))
+
+
+def _clipped(line: str) -> str:
+    return line if len(line) <= _MAX_LINE else line[:_MAX_LINE] + "…"

@@ -1,0 +1,60 @@
+"""`find_references`: `walk | find_references`, with the sure uses first and source before tests."""
+
+from siftline.records import Record
+from siftline.render.clip import clip
+from siftline.serve.tools.answers import Answer, Call, Reply, read_offset
+from siftline.serve.tools.budgeted import Found, collect
+from siftline.serve.tools.compact import Page, by_kind, hit_text, kind_rank
+from siftline.serve.tools.hits_as_json import MAX_LINE
+from siftline.serve.tools.snapshot import Snapshot
+from siftline.text import printable
+
+
+def find_references(
+    call: Call, *, name: str, path: str | None, glob: str | None, type: str | None, budget: int, cursor: str | None
+) -> Reply:
+    from siftline import references
+
+    found: Found = []
+    for snapshot, start in call.starts(path):
+        files = snapshot.walk(call.notices, start, glob, type)
+        found += collect(call, snapshot, references.find_references(files, name, tree=snapshot.tree))
+    found.sort(key=lambda each: (not each[1]["sure"], kind_rank(each[1]["path"])))
+    call.notices.note_empty_filters(glob, type)
+    offset = read_offset(cursor)
+    if call.compact:
+        return _as_text(call, found, offset, budget)
+    items = ((str(at), _describe(call, *each)) for at, each in enumerate(found[offset:], offset + 1))
+    return call.json({**call.page("references", items, False), "total": len(found)}, found=bool(found))
+
+
+def _describe(call: Call, snapshot: Snapshot, span: Record) -> Answer:
+    return {
+        "repository": snapshot.id,
+        "file_path": span["path"],
+        "line_number": span["line"],
+        "line_content": clip(span["text"], span.get("ranges", []), MAX_LINE)[0],
+        "role": span["role"],
+        "symbol": span.get("symbol"),
+        "sure": span["sure"],
+        "git_url": call.cite(snapshot, span["path"], span["line"]),
+    }
+
+
+def _as_text(call: Call, found: Found, end: int, budget: int) -> Reply:
+    page, last_file, sure = Page(call, budget), None, True
+    for snapshot, span in found[end:]:
+        file = snapshot.id, span["path"], span["sure"]
+        headings = ["[by name only]"] if sure and not span["sure"] else []
+        headings += [printable(span["path"])] if file != last_file else []
+        inside = printable(f" in {span['symbol']}") if span.get("symbol") else ""
+        row = f"{span['line']} {span['role']}{inside}: {hit_text(span['text'], span.get('ranges', []))}"
+        if not page.add(snapshot, *headings, row):
+            break
+        call.cite(snapshot, span["path"])
+        last_file, sure, end = file, span["sure"], end + 1
+    note = ""
+    if left := [span for _, span in found[end:]]:
+        kinds, certain = by_kind((span["path"], 1) for span in left), sum(1 for span in left if span["sure"])
+        note = f"{len(left)} more of {len(found)} uses ({kinds}), {certain} of them sure: cursor={end}"
+    return call.text(page.lines or ["No uses"], note, found=bool(found))

@@ -1,0 +1,191 @@
+"""A page of hits in the compact style: grouped by file, best first, and the rest counted.
+
+Source comes before tests, examples, documents, and generated or vendored code. Within each kind the files
+take turns, a few hits at a time, so that one file cannot fill the page.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from siftline.records import Record
+from siftline.render.tokens import estimate
+from siftline.serve.tools.answers import Call, Reply
+from siftline.serve.tools.compact import MAX_HIT_LINE, Page, by_kind, hit_text, kind_rank
+from siftline.serve.tools.hits import FileCount, FileHits, HitFinder, enclosing_symbols
+from siftline.text import printable
+
+_HITS_PER_TURN = 8
+_TOKENS_PER_HIT = 20
+"""A low guess, which says how many files to read at once."""
+_MAX_LINES_PER_HIT = 40
+_MAX_PARSED_BYTES = 64 << 10
+"""How much is parsed to name symbols that the client did not ask for."""
+
+
+class Limits(NamedTuple):
+    offset: int
+    results: int
+    tokens: int
+
+
+class _Turn(NamedTuple):
+    """Some of a file's hits, by their positions among them."""
+
+    file: FileCount
+    start: int
+    stop: int
+
+
+def files(call: Call, counts: list[FileCount], limits: Limits, *, with_counts: bool) -> Reply:
+    ranked = sorted(counts, key=lambda file: (-file.hits, kind_rank(file.path)))
+    page, end = Page(call, limits.tokens), limits.offset
+    for file in ranked[end : end + limits.results]:
+        snapshot = call.snapshots[file.repository]
+        if not page.add(snapshot, printable(f"{file.path}:{file.hits}" if with_counts else file.path)):
+            break
+        end += 1
+    rest = by_kind((file.path, 1) for file in ranked[end:])
+    note = rest and f"{len(ranked) - end} more of {len(ranked)} files ({rest}): cursor={end}"
+    return call.text(page.lines or ["No matches"], note, found=bool(counts))
+
+
+def lines(finder: HitFinder, counts: list[FileCount], limits: Limits, with_symbols: bool | None) -> Reply:
+    """With `with_symbols` None, symbols are named where that is quick and the grouping pays for them."""
+    call, ranked = finder.call, _ranked(counts, finder.query.patterns[0])
+    page, passed = Page(call, limits.tokens), dict[FileCount, int]()
+    groups: dict[FileCount, _Group] = {}
+    for file, position, hits in _in_order(finder, ranked, limits, passed):
+        group = groups.get(file) or _Group(finder, hits)
+        if position < len(hits.spans) and not group.add(page, hits, hits.spans[position], bool(with_symbols)):
+            break
+        groups[file], passed[file] = group, position + 1
+    parsed = _MAX_PARSED_BYTES if with_symbols is None else 0
+    for file, group in sorted(groups.items(), key=lambda each: each[0].repository):
+        parsed = group.name_symbols(page, parsed)
+        page.append(call.snapshots[file.repository], group.lines())
+        call.cite(call.snapshots[file.repository], file.path)
+    total, end = sum(file.hits for file in counts), sum(passed.values())
+    note = ""
+    if end < total:
+        left = [(file.path, count) for file in ranked if (count := file.hits - passed.get(file, 0))]
+        note = f"{total - end} more of {total} lines, in {len(left)} files ({by_kind(left)}): cursor={end}"
+    return call.text(page.lines or ["No matches"], note, found=bool(counts))
+
+
+def _ranked(counts: list[FileCount], pattern: str) -> list[FileCount]:
+    """Within a kind, a file that is named after the pattern comes first, and then those with most hits."""
+    words = re.findall(r"(?<![\\a-z])[a-z]{3,}", pattern.lower())
+    named = re.compile(f"(?i)(?:^|/)(?:{'|'.join(words)}|{''.join(words)})[^/]*$").search if words else None
+    return sorted(counts, key=lambda file: (kind_rank(file.path), not (named and named(file.path)), -file.hits))
+
+
+def _turns(ranked: list[FileCount]) -> Iterator[_Turn]:
+    for _, kind in groupby(ranked, lambda file: kind_rank(file.path)):
+        waiting, start = list(kind), 0
+        while waiting:
+            stop = start + _HITS_PER_TURN
+            yield from (_Turn(file, start, min(stop, file.hits)) for file in waiting)
+            waiting, start = [file for file in waiting if file.hits > stop], stop
+
+
+def _in_order(
+    finder: HitFinder, ranked: list[FileCount], limits: Limits, passed: dict[FileCount, int]
+) -> Iterator[tuple[FileCount, int, FileHits]]:
+    """The hits that a page may show. `passed` is told how many of each file's came on earlier pages."""
+    skip, wanted, size = limits.offset, limits.results, 0
+    batch: list[_Turn] = []
+    for file, start, stop in _turns(ranked):
+        skipped = min(skip, stop - start)
+        if skipped:
+            skip, passed[file] = skip - skipped, start + skipped
+        if count := min(wanted, stop - start - skipped):
+            batch.append(_Turn(file, start + skipped, start + skipped + count))
+            wanted, size = wanted - count, size + count
+        if not wanted:
+            break
+        if size * _TOKENS_PER_HIT >= limits.tokens:
+            yield from _read(finder, batch)
+            batch, size = [], 0
+    yield from _read(finder, batch)
+
+
+def _read(finder: HitFinder, turns: list[_Turn]) -> Iterator[tuple[FileCount, int, FileHits]]:
+    most = max((turn.stop for turn in turns), default=0)
+    found = {hits[:2]: hits for hits in finder.read(sorted({turn.file for turn in turns}), most)}
+    for file, start, stop in turns:
+        # A file that was saved since it was counted may have fewer hits.
+        hits = found.get(file[:2]) or FileHits(file.repository, file.path, [], {})
+        yield from ((file, position, hits) for position in range(start, stop))
+
+
+class _Group:
+    """The lines that a page shows of one file."""
+
+    def __init__(self, finder: HitFinder, hits: FileHits) -> None:
+        self._finder, self._snapshot = finder, finder.call.snapshots[hits.repository]
+        self._shown = hits._replace(spans=[], context={})
+        self._rows: dict[int, str] = {}
+        self._labels: dict[int, str] = {}
+        self._symbols: tuple[FileHits | None, dict[int, tuple[int, int, str]]] = None, {}
+
+    def add(self, page: Page, hits: FileHits, span: Record, with_symbol: bool) -> bool:
+        """Show a hit with its context, if the page has room."""
+        rows = {number: row for number, row in self._rows_of(hits, span) if number not in self._rows}
+        label = self._label(hits, span["line"]) if with_symbol else None
+        labels = [label] if label and label not in self._labels.values() else []
+        heading = [] if self._rows else [*page.section(self._snapshot), printable(hits.path)]
+        if not page.spend(*heading, *labels, *rows.values()):
+            return False
+        self._rows |= rows
+        self._labels |= {min(rows): label for label in labels}
+        self._shown.spans.append(span)
+        return True
+
+    def _rows_of(self, hits: FileHits, span: Record) -> Iterator[tuple[int, str]]:
+        query, first, last = self._finder.query, span["line"], span["end_line"]
+        texts = span["text"].split("\n")
+        if len(texts) > _MAX_LINES_PER_HIT:
+            texts[_MAX_LINES_PER_HIT - 1 :] = [f"… the match goes on to line {last}"]
+        # Indentation says something only beside that of other lines.
+        keeps_indent = query.before or query.after or last > first
+        for number, text in enumerate(texts, first):
+            ranges = self._finder.first_match(text) if len(text) > MAX_HIT_LINE else []
+            yield number, f"{number}:{hit_text(text, ranges, bool(keeps_indent))}"
+        for number in hits.context.keys() & range(first - query.before, last + query.after + 1):
+            yield number, f"{number}-{hit_text(hits.context[number], [], True)}"
+
+    def _label(self, hits: FileHits, line: int) -> str | None:
+        if self._symbols[0] is not hits:
+            self._symbols = hits, enclosing_symbols(self._snapshot, hits)
+        symbol = self._symbols[1].get(line)
+        return symbol and printable(f"@{symbol[2]} {symbol[0]}-{symbol[1]}")
+
+    def name_symbols(self, page: Page, allowance: int) -> int:
+        """Add the symbols if they cost less than a path on each line would. Gives the bytes left to parse."""
+        hits = self._shown
+        saved = (len(self._rows) - 1) * estimate(hits.path) if allowance and len(self._rows) > 1 else 0
+        if not saved or page.is_full or (size := self._size()) > allowance:
+            return allowance
+        firsts: dict[str, int] = {}
+        for span in hits.spans:
+            if label := self._label(hits, span["line"]):
+                firsts.setdefault(label, span["line"])
+        # The estimate is rough, so a margin keeps the answer shorter than grep's for any tokenizer.
+        if firsts and estimate("\n".join(firsts) + "\n") <= saved * 2 / 3 and page.spend(*firsts):
+            self._labels = {line: label for label, line in firsts.items()}
+        return allowance - size
+
+    def _size(self) -> int:
+        try:
+            return self._snapshot.tree.size(self._shown.path)
+        except OSError:
+            return 0
+
+    def lines(self) -> Iterator[str]:
+        yield printable(self._shown.path)
+        for number, row in sorted(self._rows.items()):
+            if number in self._labels:
+                yield self._labels[number]
+            yield row

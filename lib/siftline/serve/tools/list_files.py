@@ -1,0 +1,55 @@
+"""`list_files`: `walk` with a glob, newest first."""
+
+import heapq
+
+from siftline.links.published import signature
+from siftline.records import unbatch
+from siftline.serve.log import timestamp
+from siftline.serve.tools.answers import START, Answer, Call, Key, Reply, read_key, read_offset, write_key
+from siftline.serve.tools.compact import Page
+from siftline.serve.tools.snapshot import Snapshot
+from siftline.text import printable
+from siftline.tree.commit import CommitTree
+
+_LAST_TIME = 253402300799 * 10**6
+
+
+def list_files(call: Call, *, pattern: str, path: str | None, max_results: int, cursor: str | None) -> Reply:
+    keys: list[Key] = []
+    for snapshot, start in call.starts(path):
+        found = unbatch(call.notices.watch(snapshot.walk(call.notices, start, pattern)))
+        files, at = [record["path"] for record in found], call.snapshots.index(snapshot)
+        keys += [(-time, at, file, 0) for file, time in zip(files, _times(snapshot, files), strict=True)]
+    if not keys:
+        call.notices.say("no_files_selected")
+    after, end = (START, read_offset(cursor)) if call.compact else (read_key(cursor), 0)
+    newest = heapq.nsmallest(end + max_results + 1, (key for key in keys if key > after))[end:]
+
+    if not call.compact:
+        items = ((write_key(key), _describe(call, key)) for key in newest[:max_results])
+        return call.json(call.page("files", items, len(newest) > max_results), found=bool(keys))
+    page = Page(call)
+    for _, at, file, _ in newest[:max_results]:
+        if not page.add(call.snapshots[at], printable(file)):
+            break
+        end += 1
+    note = f"{len(keys) - end} more of {len(keys)} files: cursor={end}" if end < len(keys) else ""
+    return call.text(page.lines or ["No files"], note, found=bool(keys))
+
+
+def _describe(call: Call, key: Key) -> Answer:
+    snapshot, file = call.snapshots[key[1]], key[2]
+    time = timestamp(min(max(-key[0], 0), _LAST_TIME) / 1e6)
+    url = call.cite(snapshot, file)
+    return {"repository": snapshot.id, "file_path": file, "last_modified": time, "git_url": url}
+
+
+def _times(snapshot: Snapshot, files: list[str]) -> list[int]:
+    """In microseconds: of the last write on disk, and otherwise of the last commit known to have changed it."""
+    tree = snapshot.tree
+    if snapshot.times:
+        return [snapshot.times.changed.get(file, snapshot.times.first) * 10**6 for file in files]
+    if isinstance(tree, CommitTree):
+        seconds = tree.git.text("log", "-1", "--no-show-signature", "--format=%ct", tree.commit, "--")
+        return [int(seconds or 0) * 10**6] * len(files)
+    return [found[2] // 1000 if (found := signature(tree.location(file))) else 0 for file in files]

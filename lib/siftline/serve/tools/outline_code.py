@@ -1,0 +1,16 @@
+"""`outline`: `walk | render --format outline --budget`."""
+
+from siftline.serve.tools.answers import Call, Reply
+from siftline.serve.tools.budgeted import Found, collect, within
+
+
+def outline(call: Call, *, path: str | None, glob: str | None, type: str | None, budget: int) -> Reply:
+    from siftline.language import may_have_symbols
+
+    files: Found = []
+    for snapshot, start in call.starts(path):
+        files += collect(call, snapshot, snapshot.walk(call.notices, start, glob, type))
+    parsed = [(snapshot, file) for snapshot, file in files if may_have_symbols(file["path"])]
+    call.notices.note_empty_filters(glob, type)
+    call.notices.count("not_outlined", len(files) - len(parsed))
+    return within(call, budget, parsed, "outline")

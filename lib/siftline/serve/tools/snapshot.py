@@ -1,0 +1,193 @@
+"""One repository as one call sees it: which files are served, and how a client's path reaches one."""
+
+import os
+import posixpath
+import re
+import stat
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from siftline.errors import SiftlineError
+from siftline.links.hosts import Site
+from siftline.links.published import Published
+from siftline.ndjson import without_surrogates
+from siftline.records import Files, Item, batches
+from siftline.serve.tools.notices import Notices
+from siftline.serve.tools.withholding import files_with_keys, holds_key, ignored_now
+from siftline.tree import Tree
+from siftline.tree.commit import CommitTree
+from siftline.walk import Scope, stored_spelling, walk, why_left_out
+
+_MAX_LINKS = 40
+_REFUSALS = {
+    "ignored": "An ignore rule matches this path, and ignored files are not served",
+    "withheld": "This file looks like credentials, so it is withheld",
+    "unreadable": "This path or its ignore rules cannot be read, so it is not served",
+}
+
+
+class Links(NamedTuple):
+    """How a repository's files are found on its Git host."""
+
+    site: Site
+    commit: str
+    prefix: str = ""
+    """The path from the top of the repository to the served directory."""
+    published: Published | None = None
+    """For files on disk, which have a link only while they equal those of the commit."""
+    unpushed: Collection[str] = ()
+
+    def url(self, path: str, line: int = 1, end_line: int | None = None) -> str | None:
+        if self.published:
+            return self.published.url(self.prefix + path, line, end_line)
+        if self.commit in self.unpushed:
+            return None
+        return self.site.url(self.commit, self.prefix + path, line, end_line)
+
+    def form(self) -> str:
+        """A link in which a reader puts any path and lines."""
+        return self.site.url(self.commit, self.prefix + "PATH", 1, 9)
+
+
+class CommitTimes(NamedTuple):
+    """In seconds, when the files of a synced repository last changed."""
+
+    first: int
+    changed: Mapping[str, int]
+
+
+class Snapshot(NamedTuple):
+    id: str
+    tree: Tree
+    scope: Scope
+    links: Links | None = None
+    why_no_links: str | None = None
+    is_local: bool = False
+    """Whether clients share the server's disk, and so may name files by absolute paths."""
+    times: CommitTimes | None = None
+    present: Tree | None = None
+    """When `tree` is another revision: the files as they are now, whose ignore rules hold there too."""
+    revisions: Sequence[str] = ()
+    """For a search of history: the commits to start from, and after a `^` those to leave out."""
+
+    def at(self, tree: CommitTree) -> "Snapshot":
+        """The same repository at another commit."""
+        if tree.commit == self.tree.commit:
+            return self
+        links = self.links and self.links._replace(commit=tree.commit)
+        return self._replace(tree=tree, links=links, times=None, present=self.tree)
+
+    def walk(
+        self, notices: Notices, start: str, glob: str | None = None, type: str | None = None
+    ) -> Iterable[Item]:
+        """The served files under a resolved path that pass the filters, as the `walk` stage gives them."""
+        scope = self.scope._replace(globs=(glob,) if glob else (), types=(type,) if type else ())
+        if scope.withhold_credentials and not self.is_file(start):
+            folder = start and start + "/"
+            keys = [path for path in files_with_keys(self.tree, self.scope) if path.startswith(folder)]
+            notices.skipped["withheld"] += len(keys)
+            excluded = ("!/" + re.sub(r"([][*?{}\\ ,])", r"\\\1", path) for path in keys)
+            scope = scope._replace(globs=(*scope.globs, *excluded))
+        # With `./` before it, a file called `-` is not standard input.
+        files = walk(["./" + start] if start else [], scope, tree=self.tree)
+        return _not_ignored_now(self.present, files, notices) if self.present else files
+
+    def is_file(self, path: str) -> bool:
+        return bool(path) and self.tree.kind(path) == stat.S_IFREG
+
+    def is_folder(self, path: str) -> bool:
+        return not path or self.tree.kind(path) == stat.S_IFDIR
+
+    def relative(self, asked: str | None) -> str:
+        """A client's path with no `.`, `..` or spare slash. The root is the empty string."""
+        path = asked or ""
+        if "\\" in path or "\0" in path or (path.startswith("/") and not self.is_local):
+            raise _invalid(path, "must be relative to the repository root, with / between its parts")
+        return _contained(path, self._from_root(path) if path.startswith("/") else posixpath.normpath(path))
+
+    def _from_root(self, absolute: str) -> str:
+        """A client may reach the root through links, as `/tmp` does on macOS."""
+        parts = posixpath.normpath(absolute).split("/")
+        for depth in range(1, len(parts) + 1):
+            if os.path.realpath("/".join(parts[:depth]) or "/") == self.tree.root:
+                return "/".join(parts[depth:])
+        return ".."
+
+    def resolve(self, asked: str | None) -> str:
+        """The served file or folder that a client's path names, with links followed."""
+        path = self.relative(asked)
+        for _ in range(_MAX_LINKS):
+            path = self._as_stored(path)
+            link, target = self._first_link(path)
+            self._check(asked, link or path)
+            if not link:
+                return path
+            beyond = posixpath.join(posixpath.dirname(link), target) + path[len(link) :]
+            is_inside = beyond.startswith("/") and not self.tree.commit
+            path = _contained(asked or "", self._from_root(beyond) if is_inside else posixpath.normpath(beyond))
+        raise not_found(asked, "file or directory")
+
+    def _as_stored(self, path: str) -> str:
+        if path.isascii():
+            return path
+        if "\ufffd" not in path:
+            return stored_spelling(path, self.tree)
+        # U+FFFD is all that JSON could show of a name that is not UTF-8.
+        folder = ""
+        for part in path.split("/"):
+            with suppress(OSError):
+                names = (name for kind in self.tree.list(folder) for name in kind)
+                part = next((name for name in names if without_surrogates(name) == part), part)
+            folder += part + "/"
+        return folder[:-1]
+
+    def _first_link(self, path: str) -> tuple[str, str]:
+        """The shortest leading part of a path that is a symbolic link, and its target."""
+        tree, link = self.tree, ""
+        for part in filter(None, path.split("/")):
+            link = posixpath.join(link, part)
+            with suppress(OSError):
+                is_commit = isinstance(tree, CommitTree)
+                return link, tree.read_link(link) if is_commit else os.readlink(tree.location(link))
+        return "", ""
+
+    def _check(self, asked: str | None, path: str) -> None:
+        if not path:
+            return
+        reason = why_left_out(path, self.scope, tree=self.tree)
+        if reason is None and self.scope.withhold_credentials and holds_key(self.tree, path):
+            reason = "withheld"
+        if reason in (None, "link") and self.present and ignored_now(self.present, path, self.tree):
+            reason = "ignored"
+        if reason in _REFUSALS:
+            raise SiftlineError("PATH_NOT_FOUND", _REFUSALS[reason], {"path": asked, "reason": reason})
+        if reason not in (None, "link"):
+            raise not_found(asked, "file or directory")
+
+
+def _not_ignored_now(present: Tree, source: Iterable[Item], notices: Notices) -> Iterator[Item]:
+    for item in batches(source):
+        if isinstance(item, Files):
+            ignored = {name for name in item.names if ignored_now(present, item.prefix + name)}
+            notices.skipped["ignored"] += len(ignored)
+            item = item._replace(names=[name for name in item.names if name not in ignored])
+        yield item
+
+
+def _contained(asked: str, relative: str) -> str:
+    parts = relative.lower().split("/")
+    if parts[0] == ".." or relative.startswith("/"):
+        raise _invalid(asked, "leads outside the repository")
+    if ".git" in parts:
+        raise _invalid(asked, "leads into .git, which is never served")
+    return "" if relative == "." else relative
+
+
+def _invalid(path: str, fault: str) -> SiftlineError:
+    return SiftlineError("INVALID_PATH", f"The path {fault}", {"path": path})
+
+
+def not_found(path: str | None, kind: str) -> SiftlineError:
+    message = f"The repository serves no {kind} at this path; look for it with list_files or list_tree"
+    return SiftlineError("PATH_NOT_FOUND", message, {"path": path or ""})
