@@ -1,7 +1,6 @@
 """codesearch-sync: brings the team server's clones up to date."""
 
 import json
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,9 +30,6 @@ def configured(repos: str | None, secrets: str | None, workspace_root: str | Non
     from siftline.codesearch.config import load_config
     from siftline.serve import log
 
-    # A Git hook that runs a sync has these set, for its own repository.
-    for name in ("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "QUARANTINE_PATH"):
-        os.environ.pop(f"GIT_{name}", None)
     try:
         log.start_logging()
         yield load_config(repos, secrets, workspace_root)

@@ -2,11 +2,15 @@ import json
 import os
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from mcp_rig import GitHost, Remote, configure, descendants, git, is_running, wait_for, write_secrets
+from siftline.codesearch.config import load_config
+from siftline.codesearch.workspace import Clone
+from siftline.errors import SiftlineError
 
 TOKEN = "s3cr3t/t@ken:$(x)"
 
@@ -208,3 +212,112 @@ def test_a_stale_pid_file_signals_nobody(shop, tree, sh):
         for text in (f"{bystander.pid}\n", "junk"):
             tree({"workspaces/.serve.pid": text})
             assert (sh("codesearch-sync").status, bystander.poll()) == (0, None)
+
+
+def everything_in(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("work", "reason"),
+    [
+        ("git remote remove origin", "not a clone of the configured remote"),
+        ("git remote set-url origin ../elsewhere", "not a clone of the configured remote"),
+        ("git commit -q --allow-empty -m mine", "never pushed"),
+        ("git checkout -q --detach && git commit -q --allow-empty -m mine", "never pushed"),
+        ("git branch idea", "refs/heads/idea"),
+        ("git tag mine", "refs/tags/mine"),
+        ("echo x >> a.txt && git stash -q", "refs/stash"),
+        ("echo x >> a.txt", "edited"),
+        ("echo x >> a.txt && git update-index --assume-unchanged a.txt", "edited"),
+        ("echo x >> a.txt && git add a.txt && echo one > a.txt", "edited"),
+        ("echo notes >> .git/info/exclude && echo x > notes", "untracked"),
+        ("git worktree add -q --detach ../../other", "linked working trees"),
+        ("rm -r .git/* && echo x >> a.txt", "not a clone"),
+        ("rm .git/HEAD", "not a repository that Git can read"),
+    ],
+)
+def test_a_repository_with_anything_local_is_left_alone(shop, sh, work, reason):
+    assert sh(f"git clone -q remotes/shop workspaces/shop && cd workspaces/shop && {work}").status == 0
+    before = everything_in("workspaces/shop")
+    for _ in range(2):  # The status file of the first failure must not vouch for it.
+        done = sh("codesearch-sync")
+        assert (done.status, everything_in("workspaces/shop")) == (1, before)
+        assert reason in done.json()[0]["error"]
+    if "configured remote" in reason:
+        assert status(sh)["state"] == "failed"
+
+
+def test_a_clean_clone_with_the_remotes_tags_is_taken_over(shop, sh):
+    git(shop.path, "tag", "-am", "release", "v1")
+    sh("git clone -q file://$PWD/remotes/shop/.git workspaces/shop")
+    shop.commit({"a.txt": "two\n"})
+    assert sh("codesearch-sync").json()[0]["head_commit"] == shop.head
+
+
+def test_work_done_by_hand_in_our_own_clone_is_kept_aside(shop, sh):
+    sh("codesearch-sync")
+    served = shop.head
+    sh("cd workspaces/shop; echo mine > a.txt; git commit -qam mine; echo edit > same.txt; echo draft > new")
+    mine = git("workspaces/shop", "rev-parse", "HEAD")
+    assert status(sh)["last_commit"] == served
+    shop.commit({"new": "theirs\n"})
+    done = sh("codesearch-sync")
+    assert (done.status, done.err.count('"msg": "local_work_kept"')) == (0, 2)
+    assert Path("workspaces/shop/new").read_text() == "theirs\n"
+    kept = git("workspaces/shop", "show", f"kept-{mine[:12]}:a.txt", "stash:same.txt", "stash:new")
+    assert kept.split() == ["mine", "edit", "draft"]
+
+
+def test_a_sync_from_a_hook_leaves_the_hooks_repository_alone(shop, sh):
+    before = everything_in(shop.path)
+    hook = f"GIT_DIR={shop.path}/.git GIT_INDEX_FILE={shop.path}/.git/index codesearch-sync"
+    assert [sh(hook).status, sh(hook).status] == [0, 0]
+    assert everything_in(shop.path) == before
+
+
+def test_a_tag_can_be_the_branch(shop, sh):
+    git(shop.path, "tag", "-am", "release", "v1")
+    tagged = shop.head
+    shop.commit({"a.txt": "two\n"})
+    configure({"shop": shop}, branch="v1")
+    assert [sh("codesearch-sync").json()[0]["head_commit"] for _ in range(2)] == [tagged, tagged]
+    git(shop.path, "tag", "v2")
+    configure({"shop": shop}, branch="v2")
+    assert status(sh)["state"] == "uninitialized"
+    assert sh("codesearch-sync").json()[0]["head_commit"] == status(sh)["last_commit"] == shop.head
+
+
+def test_an_error_does_not_say_where_the_remote_is(shop, sh):
+    with GitHost("remotes", "someone:else") as host:
+        for remote in (f"{host.url}/shop", "remotes/hidden-shop.git"):
+            configure({"shop": remote})
+            sh("codesearch-sync")
+            error = status(sh)["last_error"]
+            assert "<remote>" in error and "127.0.0.1" not in error and "hidden" not in error
+
+
+def test_further_branches_and_history_are_settings(shop, sh):
+    def commit_of(revision):
+        config = load_config()
+        clone = Clone(config.workspace_root, config.repositories[0])
+        with suppress(SiftlineError):
+            return clone.commit_of(clone.state(), revision)
+
+    first, second = shop.head, shop.commit({"a.txt": "two\n"})
+    git(shop.path, "tag", "-am", "release", "v1")
+    git(shop.path, "branch", "private")
+    third, leaked = shop.commit({"a.txt": "three\n"}), shop.commit({"a.txt": "secret\n"})
+    sh("codesearch-sync")
+    assert [commit_of(name) for name in ("HEAD", leaked[:8], "v1", "main~")] == [leaked, leaked, None, None]
+
+    shop.commit({"a.txt": "four\n"}, "--amend")
+    configure({"shop": shop}, 'branches = ["v*"]\nhistory_depth = "all"\n')
+    assert sh("codesearch-sync").status == 0
+    asked = ("v1", "main~", first[:10], leaked, "private", "main@{1}", ":/change", "main~9")
+    assert list(map(commit_of, asked)) == [second, third, first, None, None, None, None, None]
+
+    configure({"shop": shop}, "history_depth = 2\n")
+    assert commit_of("v1") is commit_of(first) is None
+    sh("codesearch-sync")
+    assert list(map(commit_of, ("main~", "v1", first))) == [third, None, None]

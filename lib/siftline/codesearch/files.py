@@ -5,7 +5,15 @@ import re
 import tomllib
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from siftline.errors import SiftlineError
 from siftline.links.hosts import Hosting
@@ -42,6 +50,12 @@ def _check_encodings(rules: dict[str, str]) -> dict[str, str]:
         raise ValueError(error.message) from None
 
 
+def _check_depth(depth: object) -> object:
+    if depth != "all" and (type(depth) is not int or not 1 <= depth <= 10**9):
+        raise ValueError('must be a number of commits, from 1 up, or "all"')
+    return depth
+
+
 Line = Annotated[str, _rule(r"[^\x00-\x1f\x7f]+", "must not be empty or hold a control character")]
 _Path = Annotated[str, _rule(r"[^\x00-\x1f]*", "must not hold a control character")]
 _Id = Annotated[
@@ -69,6 +83,8 @@ class Repository(_Table):
     branch: _Branch
     hosting: Hosting
     hosting_base_url: Line
+    branches: list[Annotated[Line, _rule(r"[^ ~^:\\]+", "is not a name of a branch or tag, or a glob")]] = []
+    history_depth: Annotated[int | Literal["all"], BeforeValidator(_check_depth)] = 1
     refresh_interval_seconds: int = Field(900, ge=60, le=10**9)
     exclude_paths: list[_Prefix] = []
     description: str | None = Field(None, max_length=8192)

@@ -1,6 +1,7 @@
 """Runs Git for a sync: with the secret in the environment only, and never past the sync's end."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -27,7 +28,20 @@ _QUIET = {
     "SSH_ASKPASS_REQUIRE": "force",
     "GCM_INTERACTIVE": "never",
 }
-_SETTINGS = [("gc.autoDetach", "false"), ("maintenance.autoDetach", "false"), ("core.fsmonitor", "false")]
+_SETTINGS = [
+    ("gc.autoDetach", "false"),
+    ("maintenance.autoDetach", "false"),
+    ("core.fsmonitor", ""),
+    ("core.hooksPath", os.devnull),
+    ("core.splitIndex", "false"),
+    ("user.name", "codesearch-sync"),  # A stash needs an author.
+    ("user.email", "codesearch-sync@localhost"),
+]
+# A Git hook that runs a sync has these set, for its own repository.
+_ANOTHER_REPOSITORY = re.compile(
+    r"GIT_(DIR|(IMPLICIT_)?WORK_TREE|(INDEX|SHALLOW|GRAFT)_FILE|COMMON_DIR|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)"
+    r"|QUARANTINE_PATH|NAMESPACE|PREFIX|CONFIG)"
+)
 # Leads Git's process group, and kills it when our end of its stdin closes, however we die.
 _GUARD = "import os; os.read(0, 1); os.killpg(0, 9)"
 
@@ -40,7 +54,8 @@ class Remote(NamedTuple):
 
 def remote_of(repository: Repository, secret: Secret | None) -> Remote:
     url, settings = repository.remote, list(_SETTINGS)
-    environment = {"LC_ALL": "C.UTF-8", **os.environ, **_QUIET}
+    inherited = {name: value for name, value in os.environ.items() if not _ANOTHER_REPOSITORY.fullmatch(name)}
+    environment = {"LC_ALL": "C.UTF-8", **inherited, **_QUIET}
     environment.pop(TOKEN_VARIABLE, None)
     if url.lower().startswith(("http://", "https://")):
         try:
@@ -82,11 +97,35 @@ def remote_of(repository: Repository, secret: Secret | None) -> Remote:
             "BatchMode=yes",
         ]
         environment["GIT_SSH_COMMAND"] = shlex.join(["ssh", "-i", key, *options])
-    inherited = environment.get("GIT_CONFIG_COUNT", "")
-    for number, (name, value) in enumerate(settings, int(inherited) if inherited.isdecimal() else 0):
+    count = environment.get("GIT_CONFIG_COUNT", "")
+    for number, (name, value) in enumerate(settings, int(count) if count.isdecimal() else 0):
         environment[f"GIT_CONFIG_KEY_{number}"], environment[f"GIT_CONFIG_VALUE_{number}"] = name, value
         environment["GIT_CONFIG_COUNT"] = str(number + 1)
     return Remote(url, environment)
+
+
+def _host_and_path(remote: str) -> tuple[str, str]:
+    """A remote without its scheme, its credentials and its `.git`. A local one has no host."""
+    if found := re.fullmatch(r"(?:\w+://(?:[^/]*@)?([^/]*)|(?:[^/]*@)?([^/:]+):)(.*)", remote, re.DOTALL):
+        host, path = (found[1] or found[2] or "").lower(), found[3]
+    else:
+        host, path = "", remote
+    path = path.lstrip("/") if host else os.path.realpath(os.path.expanduser(path))
+    return host, path.rstrip("/").removesuffix(".git").rstrip("/")
+
+
+def same_remote(one: str, other: str) -> bool:
+    return bool(one) and _host_and_path(one) == _host_and_path(other)
+
+
+def without_remote(message: str, remote: str) -> str:
+    """An error as clients may see it: they are not told where a repository is fetched from."""
+    host, path = _host_and_path(remote)
+    names = [name for name in (remote, os.path.abspath(remote), path) if "/" in name or ":" in name]
+    names += [host, host.rpartition(":")[0]]
+    known = [re.escape(name) for name in sorted(filter(None, names), key=len, reverse=True)]
+    pattern = rf"(?<![\w.-])(?:\w+://[^\s']+|(?:[\w.-]+@)?/?(?:{'|'.join(known)})(?:\.git)?(?![\w-]))"
+    return re.sub(pattern, "<remote>", message, flags=re.IGNORECASE)
 
 
 class GitRunner:
@@ -108,12 +147,18 @@ class GitRunner:
             os.killpg(self._guard.pid, signal.SIGKILL)
         self._guard.communicate()
 
-    def run(self, *arguments: str, place: Mapping[str, str] = {}, seconds: int = 600) -> None:
+    def list_remote(self, url: str) -> dict[str, str]:
+        """The remote's branches and tags, by their full names, with their ids."""
+        # With no repository named, Git would take settings from one that holds the working directory.
+        lines = self.run("ls-remote", "--heads", "--tags", "--refs", "--", url, place={"GIT_DIR": os.devnull})
+        return {ref: name for name, _, ref in (line.partition("\t") for line in lines.split("\n")) if ref}
+
+    def run(self, *arguments: str, place: Mapping[str, str] = {}, stdin: str = "", seconds: int = 600) -> str:
         """`place` holds the variables that say which repository, work tree and index to use."""
         try:
             done = subprocess.run(
                 ["git", *arguments],
-                stdin=subprocess.DEVNULL,
+                input=os.fsencode(stdin),
                 capture_output=True,
                 cwd=place.get("GIT_WORK_TREE"),
                 env={**self._environment, **place},
@@ -125,3 +170,4 @@ class GitRunner:
         if done.returncode:
             reason = " ".join(done.stderr[-65536:].decode(errors="replace").split())
             raise SiftlineError("sync_failed", f"git {arguments[0]} failed ({done.returncode}): {reason}")
+        return os.fsdecode(done.stdout)

@@ -1,40 +1,43 @@
-"""What is on disk for one repository, and how a reader holds on to one commit of it.
+"""What is on disk for one repository.
 
-    <id>/                        an ordinary shallow clone, which is what calls normally read
-    .siftline/<id>/standby/      a second checkout, which calls read while the clone moves to a new commit
+    <id>/                        an ordinary shallow clone
+    <id>/.git/siftline-clone     says that a sync made or adopted it
     .siftline/<id>/status.json   a `State`, replaced atomically; unknown keys are ignored
-    .siftline/<id>/*.lock        one for syncs, and one for each checkout, which its readers share
+    .siftline/<id>/sync.lock     makes syncs take turns
 
-A sync points the status away from a checkout, waits for its readers, and only then changes it. A clone
-with no status file is adopted if its checkout is complete.
+Calls read a commit from Git's objects and never from the checkout, so neither a sync nor an edit by hand
+can show them a mixture. A clone with no status file is served if its checkout is complete.
 """
 
 import fcntl
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+import re
+from fnmatch import fnmatchcase
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from siftline.codesearch.files import Repository
+from siftline.codesearch.remote import without_remote
 from siftline.errors import SiftlineError
 from siftline.git import Git
 from siftline.links.published import signature
 from siftline.serve.log import timestamp
 
-Side = Literal["clone", "standby"]
+_REVISION = re.compile(r"(?:refs/heads/|refs/tags/)?(?P<name>[^~^]+)(?P<steps>(?:[~^]\d{0,9}){0,64})")
+_COMMIT_ID = re.compile(r"[0-9a-fA-F]{4,64}")
 
 
 class State(BaseModel):
-    side: Side = "clone"
-    """The checkout to read."""
     commit: str | None = None
-    """What it holds, or None if there is no complete checkout."""
+    """The commit to serve, or None if there is none yet."""
     branch: str | None = None
-    generation: int = 0
-    """Goes up whenever a checkout is rewritten."""
+    others: dict[str, str] = {}
+    """The commit of each further branch and tag."""
+    history_depth: int | Literal["all"] = 1
+    foreign: bool = False
+    """The last sync found a clone of something else, which must not be served."""
     first_commit_time: int = 0
     change_times: dict[str, int] = {}
     """The commit time for each file that has changed since the first commit seen."""
@@ -51,8 +54,8 @@ class Clone(NamedTuple):
         """A path in the directory that holds our files for this repository."""
         return f"{self.workspace_root}/.siftline/{self.repository.id}/{name}"
 
-    def checkout(self, side: Side = "clone") -> str:
-        return f"{self.workspace_root}/{self.repository.id}" if side == "clone" else self.own(side)
+    def checkout(self) -> str:
+        return f"{self.workspace_root}/{self.repository.id}"
 
     @property
     def git_dir(self) -> str:
@@ -61,9 +64,6 @@ class Clone(NamedTuple):
     @property
     def git(self) -> Git:
         return Git(self.checkout(), self.git_dir)
-
-    def ask(self, *arguments: str) -> str:
-        return os.fsdecode(self.git.run(*arguments))
 
     def signature(self) -> object:
         """Changes whenever `state()` may have, through our sync or anyone's Git."""
@@ -74,7 +74,7 @@ class Clone(NamedTuple):
         try:
             with open(self.own("status.json"), "rb") as file:
                 return State.model_validate(json.load(file))
-        except (OSError, ValueError, RecursionError):
+        except (FileNotFoundError, NotADirectoryError, PermissionError, ValueError, RecursionError):
             return State()
 
     def store(self, state: State) -> None:
@@ -85,64 +85,105 @@ class Clone(NamedTuple):
         os.replace(self.own("status.tmp"), self.own("status.json"))
 
     def state(self) -> State:
-        """The stored state, corrected by what is really on disk."""
+        """The stored state, corrected by what is on disk. It raises if Git cannot even be started."""
         state = self.stored()
         try:
-            if state.side == "clone":
-                self._inspect(state)
-            elif state.commit and os.path.isdir(self.checkout("standby")):
-                self.ask("cat-file", "-e", f"{state.commit}^{{tree}}")
-            else:
+            if state.foreign or not os.path.exists(self.git_dir):
                 state.commit = None
-        except SiftlineError:
+            else:
+                self._inspect(state)
+        except SiftlineError as error:
+            if error.details.get("status") is None:
+                raise
             state.commit = None
         if state.branch != self.repository.branch:
             state.commit = None
         return state
 
     def _inspect(self, state: State) -> None:
-        commit, ref = self.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD").split()
-        state.branch = self.repository.branch if ref == "HEAD" else ref.removeprefix("refs/heads/")
-        if commit == state.commit:
+        git, branch = self.git, self.repository.branch
+        head, ref = git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD").split()
+        if head == state.commit:
             return
-        self.ask("diff-index", "--cached", "--quiet", commit, "--")
-        whole = not os.path.exists(os.path.join(self.git_dir, "index.lock")) and not self.ask(
-            "ls-files", "-d"
-        )
-        state.commit = commit if whole else None
-        state.first_commit_time, state.change_times = self.commit_time(commit), {}
-        marks = (signature(f"{self.git_dir}/{name}") for name in ("FETCH_HEAD", "HEAD"))
-        if not state.last_outcome and (mark := next(filter(None, marks), None)):
-            state.last_sync_at = timestamp(mark[2] / 1e9)
+        # Someone else's fetch and reset is followed. A commit made by hand is not: the host lacks it.
+        is_fetched = head == git.answer("rev-parse", "-q", "--verify", f"refs/remotes/origin/{branch}")
+        if not is_fetched and state.commit and git.answer("rev-parse", "-q", "--verify", f"{state.commit}^0"):
+            return
+        git.run("diff-index", "--cached", "--quiet", head, "--")
+        is_whole = not os.path.exists(f"{self.git_dir}/index.lock") and not git.run("ls-files", "-d")
+        state.commit = head if is_whole else None
+        state.branch = branch if ref == "HEAD" else ref.removeprefix("refs/heads/")
+        state.first_commit_time, state.change_times = self.commit_time(head), {}
+        signatures = (signature(f"{self.git_dir}/{name}") for name in ("FETCH_HEAD", "HEAD"))
+        if not state.last_outcome and (newest := next(filter(None, signatures), None)):
+            state.last_sync_at = timestamp(newest[2] / 1e9)
 
     def commit_time(self, commit: str) -> int:
-        return int(self.ask("log", "-1", "--no-show-signature", "--format=%ct", commit, "--").strip() or 0)
+        return int(self.git.text("log", "-1", "--format=%ct", commit, "--") or 0)
 
     def status(self, state: State) -> dict[str, Any]:
-        failed = state.last_outcome == "failure"
+        unready = "failed" if state.last_outcome == "failure" else "uninitialized"
         return {
             "repository": self.repository.id,
-            "state": "ready" if state.commit else "failed" if failed else "uninitialized",
+            "state": "ready" if state.commit else unready,
             "last_sync_at": state.last_sync_at,
             "last_outcome": state.last_outcome,
-            "last_error": state.last_error,
+            "last_error": state.last_error and without_remote(state.last_error, self.repository.remote),
             "last_commit": state.commit,
         }
 
-    def open_lock(self, name: str) -> BinaryIO:
-        os.makedirs(self.own(), exist_ok=True)
-        return open(self.own(f"{name}.lock"), "a+b", buffering=0)
+    def is_further(self, name: str) -> bool:
+        """Whether the settings ask for a branch or tag besides the main one."""
+        return any(fnmatchcase(name, pattern) for pattern in self.repository.branches)
 
-    @contextmanager
-    def reading(self, side: Side) -> Iterator[bool]:
-        """Keep syncs off a checkout. Gives False, at once, if one has it."""
-        try:
-            path = self.own(f"{side}.lock")
-            file = open(path, "rb", buffering=0) if os.path.exists(path) else self.open_lock(side)  # noqa: SIM115
-        except OSError:
-            file = None  # A read-only workspace that no sync of ours has touched.
-        with file or nullcontext():
-            yield file is None or try_lock(file, fcntl.LOCK_SH)
+    def tips(self, state: State) -> dict[str, str]:
+        """The branches and tags that clients may name, and their commits."""
+        tips = {name: commit for name, commit in state.others.items() if self.is_further(name)}
+        return {**tips, self.repository.branch: state.commit} if state.commit else {}
+
+    def has_history(self, state: State) -> bool:
+        """A clone may hold more than the settings now allow, until the next sync cuts it."""
+        allowed, held = self.repository.history_depth, state.history_depth
+        return 1 not in (allowed, held) and (allowed == "all" or (held != "all" and held <= allowed))
+
+    def commit_of(self, state: State, revision: str) -> str:
+        """The commit that a client names: a tip, or with history an ancestor of one.
+
+        A clone also holds commits that were pushed away, and those raise `unknown_revision` like any other.
+        """
+        tips = self.tips(state)
+        if parts := _REVISION.fullmatch(revision):
+            name, steps = parts["name"], parts["steps"]
+            start = tips.get(self.repository.branch if name == "HEAD" else name)
+            if not start and _COMMIT_ID.fullmatch(name):
+                start = name
+            if start and (commit := self._allowed_commit(state, start + steps)):
+                return commit
+        known = ", ".join(sorted(tips)[:20])
+        older = "their older commits" if self.has_history(state) else "no older commits (see history_depth)"
+        message = f"The repository serves no revision {revision!r}; it has {known}, and {older}"
+        raise SiftlineError("unknown_revision", message, {"revision": revision})
+
+    def _allowed_commit(self, state: State, revision: str) -> str | None:
+        tips = self.tips(state).values()
+        if revision in tips:
+            return revision
+        commit = self.git.answer("rev-parse", "-q", "--verify", f"{revision}^{{commit}}")
+        if commit in tips:
+            return commit
+        if not commit or not self.has_history(state):
+            return None
+        wanted = "\n".join([commit, *(f"^{tip}" for tip in tips)]).encode()
+        return None if self.git.run("rev-list", "-1", "--stdin", stdin=wanted) else commit
+
+    def range_of(self, state: State, revision: str | None) -> str:
+        """A client's revision or `A..B` for a search of history, with each side checked by `commit_of`."""
+        if not self.has_history(state):
+            message = "The repository keeps no history; its administrator can set history_depth, and sync"
+            raise SiftlineError("no_history", message, {"repository": self.repository.id})
+        sides = re.split(r"(\.\.\.?)", revision or "HEAD", maxsplit=1)
+        sides[::2] = [self.commit_of(state, side or "HEAD") for side in sides[::2]]
+        return "".join(sides)
 
 
 def try_lock(file: BinaryIO, kind: int) -> bool:
