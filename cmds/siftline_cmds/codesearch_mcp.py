@@ -24,6 +24,9 @@ def serve(
     ask: Annotated[
         bool | None, typer.Option("--enable-ask/--no-enable-ask", help="Offer ask_code, which needs a model.")
     ] = None,
+    answers: serving.Answers = None,
+    max_answer_bytes: serving.MaxAnswerBytes = None,
+    serve_credentials: serving.ServeCredentials = None,
     token_file: serving.TokenFile = None,
     allowed_hosts: serving.AllowedHosts = None,
     allowed_origins: serving.AllowedOrigins = None,
@@ -44,6 +47,9 @@ def serve(
             port=port,
             enable_scheduler=scheduler,
             enable_ask=ask,
+            answers=answers,
+            max_answer_bytes=max_answer_bytes,
+            serve_credentials=serve_credentials,
             token_file=token_file,
             allowed_hosts=allowed_hosts or None,
             allowed_origins=allowed_origins or None,

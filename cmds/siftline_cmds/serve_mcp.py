@@ -16,6 +16,9 @@ def serve_mcp(
     transport: serving.Transport = None,
     host: serving.Host = None,
     port: serving.Port = None,
+    answers: serving.Answers = None,
+    max_answer_bytes: serving.MaxAnswerBytes = None,
+    serve_credentials: serving.ServeCredentials = None,
     token_file: serving.TokenFile = None,
     allowed_hosts: serving.AllowedHosts = None,
     allowed_origins: serving.AllowedOrigins = None,
@@ -25,8 +28,9 @@ def serve_mcp(
     """Serve directories, or the working directory, to an AI agent over MCP."""
     from siftline.serve import log
     from siftline.serve.endpoint import Endpoint
-    from siftline.serve.server import serve
-    from siftline.serve.worktree import working_trees
+    from siftline.serve.protocol.server import serve
+    from siftline.serve.runtime.worktree import working_trees
+    from siftline.serve.settings import ANSWER_BYTES, Settings
 
     log.start_logging()
     usual = Endpoint()
@@ -39,7 +43,8 @@ def serve_mcp(
         allowed_origins or (),
         bool(proxy_authenticates),
     )
-    serve("siftline", working_trees(directories or ()), endpoint, ask=ask)
+    settings = Settings(answers or "compact", max_answer_bytes or ANSWER_BYTES, bool(serve_credentials), ask)
+    serve("siftline", working_trees(directories or ()), endpoint, settings)
 
 
 def main() -> None:

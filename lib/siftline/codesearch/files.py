@@ -18,6 +18,7 @@ from pydantic import (
 from siftline.errors import SiftlineError
 from siftline.links.hosts import Hosting
 from siftline.serve.endpoint import Transport
+from siftline.serve.settings import ANSWER_BYTES, MAX_ANSWER_BYTES, MIN_ANSWER_BYTES, AnswerStyle
 from siftline.text import Skipped, codec_for, codec_name, read_bytes
 
 MAX_FILE_BYTES = 4 << 20
@@ -134,6 +135,9 @@ class ServerFile(_Table):
     port: int = Field(default=8000, ge=1, le=65535)
     enable_scheduler: bool = False
     enable_ask: bool = False
+    answers: AnswerStyle = "json"
+    max_answer_bytes: int = Field(default=ANSWER_BYTES, ge=MIN_ANSWER_BYTES, le=MAX_ANSWER_BYTES)
+    serve_credentials: bool = False
     token_file: _Path | None = None
     allowed_hosts: list[Line] = []
     allowed_origins: list[Line] = []

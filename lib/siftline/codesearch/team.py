@@ -5,8 +5,8 @@ import logging
 import os
 import threading
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from siftline.codesearch.config import Config
@@ -15,14 +15,17 @@ from siftline.codesearch.pidfile import pid_file
 from siftline.codesearch.sync import sync
 from siftline.codesearch.workspace import Clone, State
 from siftline.errors import SiftlineError
+from siftline.index.store import index_path
 from siftline.links.hosts import Site
+from siftline.links.published import signature
 from siftline.serve import log
 from siftline.serve.endpoint import Endpoint
-from siftline.serve.listing import Listing, index_mark, list_commit
-from siftline.serve.pool import Pool
-from siftline.serve.server import serve
-from siftline.serve.snapshot import Snapshot
-from siftline.serve.source import LISTING_SECONDS, Source, finishing
+from siftline.serve.protocol.server import serve
+from siftline.serve.runtime.source import Source, finishing
+from siftline.serve.settings import Settings
+from siftline.serve.tools.snapshot import CommitTimes, Links, Snapshot
+from siftline.tree.commit import CommitTree
+from siftline.walk import IGNORE_FILES, EncodingsByGlob, Scope
 
 MAX_PARALLEL_SYNCS = 4
 
@@ -34,72 +37,74 @@ class SyncedRepository(Source):
         self._state = State()
         self._signature: object = None
         self._state_lock = asyncio.Lock()
-        self._listing, self._version = Listing(), tuple[object, ...]()
-        self._listing_lock = asyncio.Lock()
+        self._indexed: object = None
+        repository = clone.repository
+        self._root = os.path.realpath(clone.checkout())
+        self._site = Site(repository.hosting, repository.hosting_base_url)
+        self._encodings = (
+            EncodingsByGlob(list(repository.encodings.items())) if repository.encodings else None
+        )
+        prefixes = tuple(prefix.removeprefix("./") or prefix for prefix in repository.exclude_paths)
+        # Every tracked file of the branch is served, whatever the ignore files say.
+        self._scope = Scope(ignore_files=(), excluded_prefixes=prefixes, globs_from_root=True)
 
     def forget(self) -> None:
         self._signature = None
 
-    async def _current(self) -> tuple[object, State]:
-        if self._clone.signature() == self._signature:
-            return self._signature, self._state
-        return await finishing(self._read_state())
+    async def _current(self) -> State:
+        if self._clone.signature() != self._signature:
+            await finishing(self._read_state())
+        return self._state
 
-    async def _read_state(self) -> tuple[object, State]:
+    async def _read_state(self) -> None:
         async with self._state_lock:
-            while (signature := self._clone.signature()) != self._signature:
+            while (current := self._clone.signature()) != self._signature:
                 self._state = await asyncio.to_thread(self._clone.state)
-                self._signature = signature
-            return signature, self._state
+                self._signature = current
 
     async def entry(self) -> dict[str, Any]:
         keys = "id", "branch", "hosting", "hosting_base_url", "exclude_paths", "refresh_interval_seconds"
         entry = {key: getattr(self._clone.repository, key) for key in (*keys, "description")}
-        return {**entry, "status": self._clone.status((await self._current())[1])}
+        return {**entry, "status": self._clone.status(await self._current())}
 
-    @asynccontextmanager
-    async def snapshot(self, pool: Pool) -> AsyncIterator[Snapshot]:
-        clone, repository = self._clone, self._clone.repository
-        while True:
-            signature, state = await self._current()
-            if not state.commit:
-                details = {"repository": self.id, "state": clone.status(state)["state"]}
-                message = "The repository has not been synced yet; list_repositories shows its status"
-                raise SiftlineError("REPO_NOT_READY", message, details)
-            with clone.reading(state.side) as held:
-                # A sync that got in first has already pointed the status elsewhere.
-                if held and clone.signature() == signature:
-                    listing = self._known(state) or await finishing(self._list(pool, state))
-                    site = Site(repository.hosting, repository.hosting_base_url)
-                    yield Snapshot(self.id, listing.root, listing, state.commit, site)
-                    return
-            await asyncio.sleep(0.005)
+    async def snapshot(self) -> Snapshot:
+        state = await self._current()
+        if not state.commit:
+            details = {"repository": self.id, "state": self._clone.status(state)["state"]}
+            message = "The repository has not been synced yet; list_repositories shows its status"
+            raise SiftlineError("REPO_NOT_READY", message, details)
+        times = CommitTimes(state.first_commit_time, state.change_times)
+        return self._at(state.commit)._replace(times=times)
 
-    def _known(self, state: State) -> Listing | None:
-        listing, same = self._listing, self._version == (state.side, state.commit, state.generation)
-        return listing if same and listing.index_mark == index_mark(listing.root) else None
+    def _at(self, commit: str) -> Snapshot:
+        tree = CommitTree(self._root, commit, self._encodings, git=self._clone.git)
+        return Snapshot(self.id, tree, self._scope, Links(self._site, commit))
 
-    async def _list(self, pool: Pool, state: State) -> Listing:
-        async with self._listing_lock:
-            if listing := self._known(state):
-                return listing
-            listing = await pool.run(
-                list_commit,
-                LISTING_SECONDS,
-                root=os.path.realpath(self._clone.checkout(state.side)),
-                git_dir=self._clone.git_dir,
-                commit=state.commit,
-                exclude=self._clone.repository.exclude_paths,
-                encodings=self._clone.repository.encodings,
-            )
-            listing.first_commit_time, listing.change_times = state.first_commit_time, state.change_times
-            self._listing, self._version = listing, (state.side, state.commit, state.generation)
-            return listing
+    def at_revision(self, snapshot: Snapshot, revision: str) -> Snapshot:
+        commit = self._clone.commit_of(self._state, revision)
+        if commit == snapshot.tree.commit:
+            return snapshot
+        return self._at(commit)._replace(scope=_with_ignore_rules(snapshot.scope))
 
-    async def to_index(self, pool: Pool) -> Snapshot | None:
-        """The standby is read only for a moment, so it is scanned."""
-        async with self.snapshot(pool) as snapshot:
-            return snapshot if snapshot.root == os.path.realpath(self._clone.checkout()) else None
+    def with_history(self, snapshot: Snapshot, revision: str | None) -> Snapshot:
+        revisions = [self._clone.range_of(self._state, revision)]
+        return snapshot._replace(revisions=revisions, scope=_with_ignore_rules(snapshot.scope))
+
+    async def tend(self) -> None:
+        """The index is built from the checkout, which follows the served commit within moments."""
+        with suppress(SiftlineError, OSError):
+            snapshot = await self.snapshot()
+            # A sync that changes nothing costs no refresh, and one that ends a checkout does.
+            version = snapshot.tree.commit, signature(f"{self._clone.git_dir}/index")
+            is_current = version == self._indexed and os.path.exists(index_path(self._root))
+            if not is_current and (counts := await self.refresh_index(snapshot)):
+                self._indexed = version
+                log.event("index_ready", repository=self.id, **counts)
+
+
+def _with_ignore_rules(scope: Scope) -> Scope:
+    """What the branch ignores today may be a secret that was once committed, so no revision shows it."""
+    return scope._replace(ignore_files=IGNORE_FILES, ignore_in_commits=True, fail_closed=True)
 
 
 def _keep_synced(config: Config, repository: Repository, turns: threading.Semaphore) -> None:
@@ -138,4 +143,5 @@ def serve_team(config: Config, settings: ServerFile) -> None:
             )
             yield
 
-    serve("codesearch-mcp", sources, endpoint, ask=settings.enable_ask, during=while_serving())
+    answering = Settings(**{key: getattr(settings, key) for key in Settings._fields})
+    serve("codesearch-mcp", sources, endpoint, answering, during=while_serving())

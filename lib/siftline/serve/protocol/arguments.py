@@ -28,7 +28,9 @@ class Arguments(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in given.items() if value is not None or key not in cls.model_fields}
+        return {
+            key: value for key, value in given.items() if value is not None or key not in cls.model_fields
+        }
 
 
 class ListRepositories(Arguments):

@@ -25,6 +25,7 @@ _CODES = {
     **dict.fromkeys(("invalid_pattern", "invalid_glob", "unknown_type", "usage"), "INVALID_PATTERN"),
     **dict.fromkeys(("regex_timeout", "timeout"), "TIMEOUT"),
     **dict.fromkeys(("unknown_revision", "no_repository"), "REVISION_NOT_FOUND"),
+    "no_history": "NO_HISTORY",
     "path_not_found": "PATH_NOT_FOUND",
 }
 

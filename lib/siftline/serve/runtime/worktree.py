@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from siftline.serve.tools.snapshot import Links, Snapshot
 from siftline.tree.commit import CommitTree
 from siftline.walk import Scope
 
-_SCOPE = Scope(fail_closed=True)
+_SCOPE = Scope(globs_from_root=True, fail_closed=True)
 _SWEEP_SECONDS = 60
 
 
@@ -39,7 +40,15 @@ def _ask_git(root: str) -> _GitFacts:
             return facts
         branch, head = git.text("branch", "--show-current"), git.answer("rev-parse", "-q", "--verify", "HEAD")
         remotes = git.text("remote").split()
-        names = ["HEAD", "logs/HEAD", "config", "packed-refs", "FETCH_HEAD", "reftable", f"refs/heads/{branch}"]
+        names = [
+            "HEAD",
+            "logs/HEAD",
+            "config",
+            "packed-refs",
+            "FETCH_HEAD",
+            "reftable",
+            f"refs/heads/{branch}",
+        ]
         for remote in remotes:
             # Git renames a ref into place, so the folder shows a push to a branch of another name.
             names += [f"refs/remotes/{remote}", f"refs/remotes/{remote}/{branch}"]
@@ -121,13 +130,17 @@ class WorkingTree(Source):
 
     def at_revision(self, snapshot: Snapshot, revision: str) -> Snapshot:
         tree = CommitTree.at_revision(revision, snapshot.tree.root)
-        return snapshot.at(tree)._replace(links=_links_to_commits(snapshot, tree, [tree.commit]))
+        links = _links_to_commits(snapshot, tree, [tree.commit])
+        return snapshot._replace(
+            tree=tree, links=links, scope=snapshot.scope._replace(ignore_in_commits=True)
+        )
 
     def with_history(self, snapshot: Snapshot, revision: str | None) -> Snapshot:
-        from siftline.history import resolve_range
-
         tree = CommitTree.at_revision("HEAD", snapshot.tree.root)
-        revisions = resolve_range(tree.git, revision or "HEAD")
+        # Each side becomes an id, so that nothing a client sends can reach Git as an option.
+        sides = re.split(r"(\.\.\.?)", revision or "HEAD", maxsplit=1)
+        sides[::2] = [tree.git.resolve(side or "HEAD") for side in sides[::2]]
+        revisions = ["".join(sides)]
         return snapshot._replace(revisions=revisions, links=_links_to_commits(snapshot, tree, revisions))
 
     async def tend(self) -> None:
@@ -147,7 +160,13 @@ class WorkingTree(Source):
                 watcher.close()
             elif watcher.failure and not had_failed:
                 advice = "every call checks each file instead, which is slower"
-                log.event("watch_unavailable", logging.INFO, repository=self.id, error=watcher.failure, advice=advice)
+                log.event(
+                    "watch_unavailable",
+                    logging.INFO,
+                    repository=self.id,
+                    error=watcher.failure,
+                    advice=advice,
+                )
         if counts:
             log.event("index_ready", repository=self.id, **counts)
 

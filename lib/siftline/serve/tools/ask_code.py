@@ -21,7 +21,9 @@ def ask_code(
     found: Found = []
     for snapshot, start in call.starts(path):
         files = snapshot.walk(call.notices, start, glob, type)
-        found += collect(call, snapshot, ask(files, question, top=max_results, tree=snapshot.tree, download=False))
+        found += collect(
+            call, snapshot, ask(files, question, top=max_results, tree=snapshot.tree, download=False)
+        )
     found.sort(key=lambda each: -each[1]["score"])
     call.notices.note_empty_filters(glob, type)
     if download_error and call.notices.said.pop("model_not_ready", None) is not None:

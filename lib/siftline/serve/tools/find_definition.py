@@ -32,7 +32,9 @@ def definitions_of(
     found: Found = []
     for snapshot, start in call.starts(path):
         files = snapshot.walk(call.notices, start, glob, type)
-        found += collect(call, snapshot, definitions.find_definition(files, name, tree=snapshot.tree, top=most))
+        found += collect(
+            call, snapshot, definitions.find_definition(files, name, tree=snapshot.tree, top=most)
+        )
     found.sort(key=lambda each: -each[1].get("score", 0))
     call.notices.count("cut", len(found[most:]))
     call.notices.note_empty_filters(glob, type)

@@ -11,7 +11,14 @@ from siftline.text import printable
 
 
 def find_references(
-    call: Call, *, name: str, path: str | None, glob: str | None, type: str | None, budget: int, cursor: str | None
+    call: Call,
+    *,
+    name: str,
+    path: str | None,
+    glob: str | None,
+    type: str | None,
+    budget: int,
+    cursor: str | None,
 ) -> Reply:
     from siftline import references
 

@@ -78,7 +78,9 @@ def _ranked(counts: list[FileCount], pattern: str) -> list[FileCount]:
     """Within a kind, a file that is named after the pattern comes first, and then those with most hits."""
     words = re.findall(r"(?<![\\a-z])[a-z]{3,}", pattern.lower())
     named = re.compile(f"(?i)(?:^|/)(?:{'|'.join(words)}|{''.join(words)})[^/]*$").search if words else None
-    return sorted(counts, key=lambda file: (kind_rank(file.path), not (named and named(file.path)), -file.hits))
+    return sorted(
+        counts, key=lambda file: (kind_rank(file.path), not (named and named(file.path)), -file.hits)
+    )
 
 
 def _turns(ranked: list[FileCount]) -> Iterator[_Turn]:

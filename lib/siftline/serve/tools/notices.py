@@ -98,6 +98,8 @@ class Notices:
         if diagnostic["severity"] == "error":
             # A partial answer would look whole, so the call fails.
             raise SiftlineError(code, diagnostic["message"], details)
+        if code == "ignore_rule_malformed":
+            return  # Git passes over such a rule too, so nothing is missing from the answer.
         if code in _SKIPPED:
             self.skipped[code] += 1
         elif code == "no_definition" and details.get("near"):

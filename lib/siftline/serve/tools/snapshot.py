@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,9 +12,9 @@ from siftline.errors import SiftlineError
 from siftline.links.hosts import Site
 from siftline.links.published import Published
 from siftline.ndjson import without_surrogates
-from siftline.records import Files, Item, batches
+from siftline.records import Item
+from siftline.serve.tools.key_files import files_with_keys, holds_key
 from siftline.serve.tools.notices import Notices
-from siftline.serve.tools.withholding import files_with_keys, holds_key, ignored_now
 from siftline.tree import Tree
 from siftline.tree.commit import CommitTree
 from siftline.walk import Scope, stored_spelling, walk, why_left_out
@@ -66,17 +66,8 @@ class Snapshot(NamedTuple):
     is_local: bool = False
     """Whether clients share the server's disk, and so may name files by absolute paths."""
     times: CommitTimes | None = None
-    present: Tree | None = None
-    """When `tree` is another revision: the files as they are now, whose ignore rules hold there too."""
     revisions: Sequence[str] = ()
     """For a search of history: the commits to start from, and after a `^` those to leave out."""
-
-    def at(self, tree: CommitTree) -> "Snapshot":
-        """The same repository at another commit."""
-        if tree.commit == self.tree.commit:
-            return self
-        links = self.links and self.links._replace(commit=tree.commit)
-        return self._replace(tree=tree, links=links, times=None, present=self.tree)
 
     def walk(
         self, notices: Notices, start: str, glob: str | None = None, type: str | None = None
@@ -90,8 +81,7 @@ class Snapshot(NamedTuple):
             excluded = ("!/" + re.sub(r"([][*?{}\\ ,])", r"\\\1", path) for path in keys)
             scope = scope._replace(globs=(*scope.globs, *excluded))
         # With `./` before it, a file called `-` is not standard input.
-        files = walk(["./" + start] if start else [], scope, tree=self.tree)
-        return _not_ignored_now(self.present, files, notices) if self.present else files
+        return walk(["./" + start] if start else [], scope, tree=self.tree)
 
     def is_file(self, path: str) -> bool:
         return bool(path) and self.tree.kind(path) == stat.S_IFREG
@@ -125,7 +115,9 @@ class Snapshot(NamedTuple):
                 return path
             beyond = posixpath.join(posixpath.dirname(link), target) + path[len(link) :]
             is_inside = beyond.startswith("/") and not self.tree.commit
-            path = _contained(asked or "", self._from_root(beyond) if is_inside else posixpath.normpath(beyond))
+            path = _contained(
+                asked or "", self._from_root(beyond) if is_inside else posixpath.normpath(beyond)
+            )
         raise not_found(asked, "file or directory")
 
     def _as_stored(self, path: str) -> str:
@@ -158,21 +150,10 @@ class Snapshot(NamedTuple):
         reason = why_left_out(path, self.scope, tree=self.tree)
         if reason is None and self.scope.withhold_credentials and holds_key(self.tree, path):
             reason = "withheld"
-        if reason in (None, "link") and self.present and ignored_now(self.present, path, self.tree):
-            reason = "ignored"
         if reason in _REFUSALS:
             raise SiftlineError("PATH_NOT_FOUND", _REFUSALS[reason], {"path": asked, "reason": reason})
-        if reason not in (None, "link"):
+        if reason not in (None, "link", "special"):
             raise not_found(asked, "file or directory")
-
-
-def _not_ignored_now(present: Tree, source: Iterable[Item], notices: Notices) -> Iterator[Item]:
-    for item in batches(source):
-        if isinstance(item, Files):
-            ignored = {name for name in item.names if ignored_now(present, item.prefix + name)}
-            notices.skipped["ignored"] += len(ignored)
-            item = item._replace(names=[name for name in item.names if name not in ignored])
-        yield item
 
 
 def _contained(asked: str, relative: str) -> str:

@@ -1,4 +1,4 @@
-"""What is kept from clients beyond a walk's own rules: keys under any name, and what is ignored by now."""
+"""Finds the files that hold a private key under any name, which a walk cannot tell by their paths."""
 
 from contextlib import suppress
 
@@ -6,7 +6,7 @@ from siftline.credentials import CONTENT_MARKERS, HEAD_BYTES, is_credential_cont
 from siftline.match import Query, match
 from siftline.text import Skipped
 from siftline.tree import Tree
-from siftline.walk import Scope, walk, why_left_out
+from siftline.walk import Scope, walk
 
 _MARKERS = Query(CONTENT_MARKERS, dialect="fixed", ranges=False, count_only=True, max_count=1)
 _MAX_KNOWN = 512
@@ -24,12 +24,14 @@ def files_with_keys(tree: Tree, scope: Scope) -> list[str]:
 
     They are found apart from any client's pattern, so that no count tells whether it matches in one.
     """
-    key = tree.root, scope, tree.version
+    # The ignore rules of the day can change while a commit does not.
+    scope, version = scope._replace(ignore_in_commits=False), tree.commit or tree.version
+    key = tree.root, scope, version
     if key in _known:
         return _known[key]
     marked = match(walk((), scope, tree=tree), _MARKERS, tree=tree)
     paths = [each["path"] for each in marked if each["type"] == "count" and holds_key(tree, each["path"])]
-    if tree.version is not None:
+    if version is not None:
         if len(_known) >= _MAX_KNOWN:
             _known.clear()
         _known[key] = paths
