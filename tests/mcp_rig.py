@@ -182,6 +182,13 @@ class Session:
         assert list(failure) == ["code", "message", "details"] and not failure["message"].endswith(".")
         return failure
 
+    def text(self, tool, **arguments):
+        """A compact answer."""
+        result = self.ask("call_tool", tool, arguments)
+        assert not result.is_error and result.structured_content is None, result
+        (block,) = result.content
+        return block.text
+
     def hits(self, pattern, **arguments):
         matches = self("search_code", pattern=pattern, **arguments)["matches"]
         return [f"{each['file_path']}:{each['line_number']}:{each['line_content']}" for each in matches]

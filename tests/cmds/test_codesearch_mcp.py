@@ -1,4 +1,3 @@
-import fcntl
 import json
 import os
 import re
@@ -110,12 +109,11 @@ def test_searches_during_syncs_and_a_force_push_see_one_commit(shop, sh):
         assert set(more(5)) <= commits
 
 
-@pytest.mark.parametrize(("checkout", "served"), [("standby", 0), ("shop", 1)])
-def test_a_sync_killed_in_mid_checkout_leaves_a_whole_commit(shop, sh, checkout, served):
+def test_a_sync_killed_in_mid_checkout_leaves_a_whole_commit(shop, sh):
     """A Git filter stalls the checkout at one file, with others already written."""
     shop.commit({**version(1), "only0.txt": None})
     stalled = Path("stalled").absolute()
-    stall = f'case "$PWD" in */{checkout}) touch {stalled}; sleep 60;; esac; cat'
+    stall = f'case "$PWD" in */shop) touch {stalled}; sleep 60;; esac; cat'
     Path("attributes").write_text("25.txt filter=stall\n")
     settings = {"core.attributesFile": os.path.abspath("attributes"), "filter.stall.smudge": stall}
     variables = {"GIT_CONFIG_COUNT": "2"}
@@ -124,22 +122,12 @@ def test_a_sync_killed_in_mid_checkout_leaves_a_whole_commit(shop, sh, checkout,
     with connect(SERVE) as session:
         with subprocess.Popen(["codesearch-sync"], env=os.environ | variables) as running:
             wait_for(stalled.exists)
-            assert whole_version(session("search_code", **SEARCH))[0] == served
+            assert whole_version(session("search_code", **SEARCH))[0] == 0
             running.kill()
-        assert whole_version(session("search_code", **SEARCH))[0] == served
+        assert whole_version(session("search_code", **SEARCH))[0] == 0
         shop.commit({**version(2), "only1.txt": None})
         assert sh("codesearch-sync").status == 0
         assert whole_version(session("search_code", **SEARCH)) == (2, shop.head)
-
-
-def test_a_sync_waits_for_a_call_and_new_calls_do_not_wait_for_it(shop):
-    shop.commit({**version(1), "only0.txt": None})
-    with connect(SERVE) as session, open("workspaces/.siftline/shop/clone.lock", "a+b") as slow_call:
-        fcntl.flock(slow_call, fcntl.LOCK_SH)
-        running = subprocess.Popen(["codesearch-sync"], stdout=subprocess.DEVNULL)
-        wait_for(lambda: whole_version(session("search_code", **SEARCH))[0] == 1)
-        assert Path("workspaces/shop/0.txt").read_text() == "version 0\n"
-    assert running.wait() == 0
 
 
 def test_the_index_is_built_and_follows_each_commit(shop, sh):

@@ -15,7 +15,7 @@ from mcp_rig import HttpServer, Remote, connect, descendants, git, is_running, w
 from siftline.ask import fetch_models
 from siftline.render.tokens import estimate
 
-SERVE = ["serve-mcp", "shop"]
+SERVE = ["serve-mcp", "--answers=json", "shop"]
 # Each line takes the engine a long time to rule out.
 SLOW = {"repository": "shop", "pattern": r"(\w|\w\w|é)+\p{Greek}\b", "glob": "slow*"}
 UPLOAD = '''def send_again(upload):
@@ -36,7 +36,7 @@ def test_a_working_tree_is_served_with_links_only_where_they_are_right(tree):
         {"shop/edited.py": "\ntea\n", "shop/new.py": "tea\n", "shop/.env": "tea\n", "shop/build/out": "tea\n"}
     )
     Path("shop/alias").symlink_to(".env")
-    with connect(["serve-mcp"], cwd="shop") as session:
+    with connect(["serve-mcp", "--answers=json"], cwd="shop") as session:
 
         def links():
             return {
@@ -48,7 +48,8 @@ def test_a_working_tree_is_served_with_links_only_where_they_are_right(tree):
         for path in (".env", "build/out", "alias"):
             assert session.error("read_file", file_path=path)["code"] == "PATH_NOT_FOUND"
         assert session("search_code", pattern="coffee")["notices"] == [
-            "Not searched: ignored files and directories (2)"
+            "Not searched: symbolic links (1)",
+            "Not searched: ignored files and directories (2)",
         ]
         (entry,) = session("list_repositories")["repositories"]
         assert (entry["id"], entry["branch"], entry["hosting_base_url"]) == (
@@ -62,7 +63,9 @@ def test_a_working_tree_is_served_with_links_only_where_they_are_right(tree):
 
 def test_folders_are_named_as_they_are_and_their_code_is_not_run(tree):
     tree({"a/src/x": "tea\n", "b/src/y": "tea\n", "お茶 屋/pickle.py": "raise SystemExit('tea')\n"})
-    with connect(["serve-mcp", "../a/src", "../b/src/", ".", "../a/src"], cwd="お茶 屋") as session:
+    with connect(
+        ["serve-mcp", "--answers=json", "../a/src", "../b/src/", ".", "../a/src"], cwd="お茶 屋"
+    ) as session:
         hits = session("search_code", "*", pattern="tea")["matches"]
         assert [hit["repository"] for hit in hits] == ["src", "src-2", "お茶 屋"]
         assert session("list_tree", "お茶 屋")["tree"] == "お茶 屋/\n└── pickle.py"
@@ -231,7 +234,7 @@ def test_bad_usage_is_one_line(sh, arguments, cause):
 
 
 def test_the_index_changes_no_answer(tree):
-    """Long files are read in parts, and searches of many files are shared between workers."""
+    """Long files are read in parts."""
     rng = random.Random(0)
     words = ["kettle", "teapot", "Oolong", "煎茶道", "steam", "", "\n", "\n", *["plain filler text"] * 30]
     texts = {}

@@ -61,6 +61,7 @@ def team(tmp_path_factory):
         (home / "outside").mkdir()
         (home / "outside/file.txt").write_text("needle\n")
         (home / "workspaces/shop/untracked.txt").write_text("needle\n")
+        (home / "workspaces/shop/src/kettle.py").write_text("# needle, added by hand\n" + KETTLE)
         with connect(["codesearch-mcp", "serve"], cwd=home) as session:
             session.commit, session.base = shop.head, f"https://example.org/shop/blob/{shop.head}/"
             yield session
@@ -73,6 +74,7 @@ def paths(answer):
 def test_the_tools_are_listed_with_their_bounds(team):
     tools = team.ask("list_tools").tools
     names = "search_code list_files list_tree list_repositories read_file find_definition outline"
+    names += " find_references search_history"
     assert [tool.name for tool in tools] == names.split()
     assert all(tool.description and tool.output_schema and tool.annotations.read_only_hint for tool in tools)
     schema = tools[0].input_schema
@@ -113,7 +115,7 @@ def test_every_tracked_file_is_searched_in_order_and_no_other(team):
         "vendors.py",
     ]
     assert answer["files"][1]["git_url"] == team.base + "README.md?plain=1#L1"
-    assert answer["notices"] == ["Not searched: binary files (1)"]
+    assert answer["notices"] == ["Not searched: binary files (1)", "Not searched: symbolic links (6)"]
     assert team.hits("repositoryformatversion", glob="*") == []
 
 
@@ -218,7 +220,7 @@ def test_answers_are_bounded_and_say_so(team):
     assert hit["clipped"] and "xmiddley" in hit["line_content"] and len(hit["line_content"]) < 510
     wide = team("search_code", pattern="^wide", max_results=500)
     assert (wide["truncated"], wide["total_matches"]) == (True, 500)
-    assert len(json.dumps(wide, ensure_ascii=False).encode()) < 270_000
+    assert 30_000 < len(json.dumps(wide, ensure_ascii=False, separators=(",", ":")).encode()) < 40_000
     rest = team("search_code", pattern="^wide", cursor=wide["next_cursor"])
     assert rest["matches"][0]["line_number"] == len(wide["matches"]) + 1
     read = team("read_file", file_path="data/wide.txt", num_lines=500)
@@ -326,7 +328,7 @@ def test_a_failure_has_a_code(team, tool, arguments, code, details):
         ("search_code", {"pattern": "a", "limit": 1}, "limit: unknown argument.* max_results"),
         ("search_code", {"pattern": "a", "cursor": "junk"}, "cursor: must be the next_cursor"),
         ("search_code", {}, "pattern: Field required"),
-        ("list_tree", {"repository": "*"}, "repository: must be an id"),
+        ("list_tree", {"repository": "a b"}, "repository: must be an id"),
         ("ask_code", {"question": "why"}, "Unknown tool"),
     ],
 )

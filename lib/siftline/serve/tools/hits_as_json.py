@@ -56,7 +56,7 @@ def _items(finder: HitFinder, hits: FileHits, with_symbols: bool) -> Iterator[tu
 
 
 def _share_context(hits: FileHits, before: int, after: int) -> dict[int, list[int]]:
-    """The context lines of each hit. A line goes to the nearest that asks for it, or to the earlier of two."""
+    """The context lines of each hit. A line goes to the nearest that asks for it, the earlier of two."""
     owners: dict[int, Record] = {}
 
     def distance(span: Record, number: int) -> int:

@@ -45,7 +45,7 @@ def _describe(call: Call, key: Key) -> Answer:
 
 
 def _times(snapshot: Snapshot, files: list[str]) -> list[int]:
-    """In microseconds: of the last write on disk, and otherwise of the last commit known to have changed it."""
+    """In microseconds: of the last write on disk, or else of the last commit known to have changed it."""
     tree = snapshot.tree
     if snapshot.times:
         return [snapshot.times.changed.get(file, snapshot.times.first) * 10**6 for file in files]

@@ -13,7 +13,6 @@ _SKIPPED = {
     "binary_file_skipped": "binary files",
     "file_not_readable": "unreadable files",
     "directory_not_readable": "unreadable directories",
-    "ignore_file_not_readable": "directories whose ignore rules cannot be read",
     "symlink_skipped": "symbolic links",
     "special_file_skipped": "submodules and special files",
     "max_file_bytes_exceeded": "files that are too large",

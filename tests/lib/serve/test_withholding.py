@@ -1,0 +1,133 @@
+"""What is kept from a client, in the working tree, in every revision and in history."""
+
+import json
+import os
+import shutil
+import unicodedata
+from pathlib import Path
+
+import pytest
+
+from mcp_rig import Remote, configure, connect, git
+
+KEY = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + "A" * 64 + "\nhunter2\n"
+SECRETS = {
+    ".env.local": "TOKEN=hunter2\n",
+    "#.env#": "TOKEN=hunter2\n",
+    "mirror.git/config": "url = https://me:hunter2@example.org\n",
+    "ops/[de]ploy {a,b}": KEY,
+    "signer.py": f'def sign():\n    return """{KEY}"""\n',
+}
+
+
+def test_credentials_are_withheld_and_no_answer_depends_on_them(tree):
+    tree({f"shop/{path}": text for path, text in {**SECRETS, ".env.example": "TOKEN=\n"}.items()})
+    Path("shop/alias").symlink_to(".env.local")
+    with connect(["serve-mcp", "--no-ask", "shop"]) as session:
+        right, wrong = (session.text("search_code", pattern=guess) for guess in ("hunter2", "hunter3"))
+        assert right == wrong and "withheld credential files (5)" in right
+        assert session.text("search_code", pattern="TOKEN").startswith(".env.example\n1:TOKEN=\n[")
+        assert "hunter2" not in session.text("find_definition", name="sign")
+        assert "signer" not in session.text("outline") + session.text("list_files", pattern="*")
+        for path in (*SECRETS, "alias"):
+            assert session.error("read_file", file_path=path)["details"]["reason"] == "withheld"
+            assert session.error("search_code", pattern="h", path=path)["details"]["reason"] == "withheld"
+        tree({"shop/.env.example": KEY})
+        assert "hunter2" not in session.text("search_code", pattern="hunter2")
+    with connect(["serve-mcp", "--serve-credentials", "shop"]) as session:
+        assert session.text("search_code", pattern="hunter2").count("hunter2") == 5
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root can read any file")
+def test_nothing_is_served_from_under_rules_that_cannot_be_read(tree):
+    tree({"shop/a": "tea\n", "shop/sub/.gitignore": "private\n", "shop/sub/private": "tea hunter2\n"})
+    Path("shop/sub/.gitignore").chmod(0)
+    with connect(["serve-mcp", "shop"]) as session:
+        text = session.text("search_code", pattern="tea")
+        assert text.startswith("a\n1:tea\n[") and "hunter2" not in text and "sub/.gitignore" in text
+        assert session.error("read_file", file_path="sub/private")["details"]["reason"] == "unreadable"
+
+
+def test_an_answer_says_what_was_skipped(tree):
+    decomposed = unicodedata.normalize("NFD", "ガイド.md")
+    tree({"shop/.gitignore": "gen/\n", "shop/gen/a": "tea\n", f"shop/{decomposed}": "steep\n"})
+    tree({"shop/tea.c": "// 冲泡绿茶\n".encode("gbk"), "common/s.py": "sieve\n"})
+    Path("shop/common").symlink_to("../common")
+    with connect(["serve-mcp", "shop"]) as session:
+        assert "symbolic links (1), ignored files" in session.text("search_code", pattern="sieve")
+        assert "ignore rule" in session.error("search_code", pattern="tea", path="gen")["message"]
+        other = session.text("search_code", pattern="绿茶")
+        assert "UTF-8" in other and "--" not in other
+        assert "1\tsteep" in session.text("read_file", file_path="ガイド.md")
+
+
+def test_a_root_that_is_made_again_or_pointed_elsewhere_is_followed(tree):
+    tree({"one/a": "old tea\n", "two/b": "other tea\n"})
+    Path("shop").symlink_to("one")
+    with connect(["serve-mcp", "--answers=json", "shop"]) as session:
+        assert session.hits("tea") == ["a:1:old tea"]
+        shutil.rmtree("one")
+        assert session.error("list_tree")["code"] == "REPO_NOT_READY"
+        tree({"one/a": "new tea\n"})
+        assert session.hits("tea") == ["a:1:new tea"]
+        Path("shop").unlink()
+        Path("shop").symlink_to("two")
+        assert session.hits("tea") == ["b:1:other tea"]
+
+
+def with_a_past(path):
+    """A repository whose tag `v1` has secrets that were later removed."""
+    old = {
+        **SECRETS,
+        "private.txt": "hunter2\n",
+        "vendor/a": "hunter2\n",
+        "tea.py": "def old_brew():\n    pass\n",
+    }
+    remote = Remote(path, old)
+    git(remote.path, "tag", "v1")
+    first = remote.head
+    remote.commit({**dict.fromkeys(old), ".gitignore": "private.txt\n", "tea.py": "def brew():\n    pass\n"})
+    return remote, first
+
+
+@pytest.mark.parametrize("server", ["serve-mcp", "codesearch-mcp"])
+def test_a_revision_and_history_are_served_without_their_secrets(tree, sh, server):
+    remote, first = with_a_past("shop")
+    if server == "serve-mcp":
+        tree({"shop/.git/info/exclude": "vendor/\n"})
+        git("shop", "config", "remote.origin.url", "https://github.com/tea/shop")
+        command = ["serve-mcp", "shop"]
+    else:
+        configure({"shop": remote}, 'exclude_paths = ["vendor/"]\nbranches = ["v*"]\nhistory_depth = "all"\n')
+        assert sh("codesearch-sync").status == 0
+        command = ["codesearch-mcp", "serve", "--answers=compact"]
+    with connect(command) as session:
+        found = session.text("search_code", pattern="brew|hunter2", revision="v1")
+        assert found.startswith("tea.py\n1:def old_brew():\n[") and f"/blob/{first}/PATH" in found
+        assert "def old_brew" in session.text("find_definition", name="old_brew", revision="HEAD~1")
+        assert session.text("list_tree", revision="v1").startswith("shop/\n tea.py\n")
+        for path in (*SECRETS, "private.txt", "vendor/a"):
+            assert session.error("read_file", file_path=path, revision="v1")["code"] == "PATH_NOT_FOUND"
+            assert "hunter2" not in json.dumps(
+                session.ask("call_tool", "search_history", {"pattern": "h", "path": path}).model_dump()
+            )
+        for bad in ("nope", "--output=x", "v1..main"):
+            assert session.error("list_tree", revision=bad)["code"] == "REVISION_NOT_FOUND"
+
+        right, wrong = (session.text("search_history", pattern=guess) for guess in ("hunter2", "hunter3"))
+        assert right == wrong
+        changes = session.text("search_history", pattern="old_brew").split("\n")
+        assert changes[:6] == [
+            *(f"{remote.head[:12]} {changes[0].split()[1]} test: change", "tea.py", "-1:def old_brew():"),
+            *(f"{first[:12]} {changes[3].split()[1]} test: change", "tea.py", "+1:def old_brew():"),
+        ]
+        assert first[:12] not in session.text("search_history", pattern="old_brew", revision="v1..main")
+        assert session.text("search_history", pattern="chan", messages=True).count("test: change") == 2
+
+
+def test_a_team_keeps_no_history_unless_it_is_set(tree, sh):
+    configure({"shop": with_a_past("shop")[0]})
+    sh("codesearch-sync")
+    with connect(["codesearch-mcp", "serve"]) as session:
+        assert session.error("search_history", pattern="brew")["code"] == "NO_HISTORY"
+        assert session.error("list_tree", revision="v1")["code"] == "REVISION_NOT_FOUND"
