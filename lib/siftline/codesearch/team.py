@@ -94,8 +94,11 @@ class SyncedRepository(Source):
         """The index is built from the checkout, which follows the served commit within moments."""
         with suppress(SiftlineError, OSError):
             snapshot = await self.snapshot()
+            tips = tuple(self._clone.tips(self._state).values())
+            if self._clone.has_history(self._state):
+                snapshot = snapshot._replace(revisions=tips)
             # A sync that changes nothing costs no refresh, and one that ends a checkout does.
-            version = snapshot.tree.commit, signature(f"{self._clone.git_dir}/index")
+            version = tips, self._state.history_depth, signature(f"{self._clone.git_dir}/index")
             is_current = version == self._indexed and os.path.exists(index_path(self._root))
             if not is_current and (counts := await self.refresh_index(snapshot)):
                 self._indexed = version

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 from contextlib import closing
 
 from siftline.serve.protocol.catalog import Catalog
@@ -35,7 +36,7 @@ def test_a_crash_tells_the_client_only_its_class(tree):
 
 
 def test_without_inotify_every_call_checks_the_files(tree, monkeypatch):
-    monkeypatch.setattr(inotify, "_LOCAL", set())
+    monkeypatch.setattr(inotify, "_LOCAL", re.compile("no such file system"))
     tree({"shop/a": "old tea\n"})
 
     async def edit_and_search():

@@ -207,5 +207,5 @@ def test_every_tool_takes_all_repositories(tree):
         assert session.text("read_file", repository="*", file_path="b.py").startswith(
             "[repository till]\nb.py"
         )
-        with pytest.raises(MCPError, match="repository: .*shop, till"):
+        with pytest.raises(MCPError, match=r"repository: .*shop, till"):
             session.text("list_tree")

@@ -38,10 +38,10 @@ def test_credentials_are_withheld_and_no_answer_depends_on_them(tree):
         assert session.text("search_code", pattern="hunter2").count("hunter2") == 5
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can read any file")
 def test_nothing_is_served_from_under_rules_that_cannot_be_read(tree):
+    """The file is too large to read, since no permission stops root."""
     tree({"shop/a": "tea\n", "shop/sub/.gitignore": "private\n", "shop/sub/private": "tea hunter2\n"})
-    Path("shop/sub/.gitignore").chmod(0)
+    os.truncate("shop/sub/.gitignore", 1 << 30)
     with connect(["serve-mcp", "shop"]) as session:
         text = session.text("search_code", pattern="tea")
         assert text.startswith("a\n1:tea\n[") and "hunter2" not in text and "sub/.gitignore" in text

@@ -13,6 +13,7 @@ from siftline.errors import SiftlineError
 from siftline.serve import log
 from siftline.serve.runtime.pool import Pool
 from siftline.serve.tools.snapshot import Snapshot
+from siftline.tree.commit import CommitTree
 from siftline.walk import walk
 
 _INDEX_SECONDS = 3600
@@ -58,8 +59,9 @@ class Source(ABC):
         """Read the state from disk again."""
 
     async def refresh_index(self, snapshot: Snapshot) -> dict[str, int] | None:
-        """The counts for the log, or None if it failed or is not tried yet.
+        """Gives the counts for the log, or None if it failed or is not tried yet.
 
+        With `revisions` in the snapshot, the index of history is refreshed too.
         Indexing takes at most half of the time, so that files which keep changing cause no busy loop.
         """
         if (started := time.monotonic()) < self._next_refresh:
@@ -76,6 +78,7 @@ class Source(ABC):
 
 
 def _refresh(snapshot: Snapshot) -> dict[str, int]:
+    from siftline.history import indexing
     from siftline.index.build import refresh
 
     os.nice(5)
@@ -85,4 +88,6 @@ def _refresh(snapshot: Snapshot) -> dict[str, int]:
         records = walk((), snapshot.scope, tree=snapshot.tree)
         paths = [record["path"] for record in records if record["type"] == "file"]
     refreshed = refresh(snapshot.tree.root, paths)
+    if snapshot.revisions and isinstance(snapshot.tree, CommitTree):
+        indexing.refresh(snapshot.tree.git)
     return {"files": refreshed.files, "refreshed": refreshed.read}

@@ -80,7 +80,7 @@ def _read_all(call: Call, wanted: list[_Range]) -> Iterator[Answer]:
         first = min(first, len(lines) + 1)
         last = max(min(last, len(lines)), first - 1)
         room -= _FRAME_BYTES + len(to_json([path, snapshot.links and snapshot.links.url(path)]))
-        texts, clipped = [], []
+        texts, clipped = list[str](), list[int]()
         for number in range(first, last + 1):
             # The first line must be shown, so it is cut to the room that there is.
             text = _clipped(lines[number - 1], room if not (position or texts) else None)

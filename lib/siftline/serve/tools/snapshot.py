@@ -67,13 +67,16 @@ class Snapshot(NamedTuple):
     """Whether clients share the server's disk, and so may name files by absolute paths."""
     times: CommitTimes | None = None
     revisions: Sequence[str] = ()
-    """For a search of history: the commits to start from, and after a `^` those to leave out."""
+    """For a search of history: a commit's id, or a range of two."""
+
+    def narrowed(self, glob: str | None, type: str | None) -> Scope:
+        return self.scope._replace(globs=(glob,) if glob else (), types=(type,) if type else ())
 
     def walk(
         self, notices: Notices, start: str, glob: str | None = None, type: str | None = None
     ) -> Iterable[Item]:
         """The served files under a resolved path that pass the filters, as the `walk` stage gives them."""
-        scope = self.scope._replace(globs=(glob,) if glob else (), types=(type,) if type else ())
+        scope = self.narrowed(glob, type)
         if scope.withhold_credentials and not self.is_file(start):
             folder = start and start + "/"
             keys = [path for path in files_with_keys(self.tree, self.scope) if path.startswith(folder)]
@@ -140,8 +143,9 @@ class Snapshot(NamedTuple):
         for part in filter(None, path.split("/")):
             link = posixpath.join(link, part)
             with suppress(OSError):
-                is_commit = isinstance(tree, CommitTree)
-                return link, tree.read_link(link) if is_commit else os.readlink(tree.location(link))
+                if isinstance(tree, CommitTree):
+                    return link, tree.read_link(link)
+                return link, os.readlink(tree.location(link))
         return "", ""
 
     def _check(self, asked: str | None, path: str) -> None:
