@@ -53,4 +53,5 @@ def _unknown(name: str, types: dict[str, list[str]]) -> SiftlineError:
     close += get_close_matches(name.lower(), types, 1)
     hint = f"did you mean {close[0]!r}? " if close else ""
     message = f"unknown file type {name!r}; {hint}`walk --type-list` has them all"
-    return SiftlineError("unknown_type", message, {"type": name})
+    cause = f"unknown file type {name!r}; {hint}types are ripgrep's, such as py or ts"
+    return SiftlineError("unknown_type", message, {"type": name, "cause": cause})

@@ -1,8 +1,9 @@
 """`list_tree`: `walk`, drawn to a depth. When not all fits, the shallow levels are filled first."""
 
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
-from siftline.records import Files, batches
+from siftline.records import Files, Item, batch_files, batches
 from siftline.render.path_tree import tree_lines
 from siftline.serve.tools.answers import Call, Reply, to_json
 from siftline.serve.tools.snapshot import Snapshot, not_found
@@ -43,23 +44,24 @@ def _children(call: Call, snapshot: Snapshot, start: str, show_files: bool) -> _
     """With paths from `start`. A folder that holds nothing served is left out."""
     children: _Children = {"": set()}
     skip = len(start) + 1 if start else 0
-    for item in batches(snapshot.walk(call.notices, start)):
-        if isinstance(item, Files):
-            folder, names = item.prefix[skip:], item.names
-        elif isinstance(item, dict) and (item["type"] == "file" or item.get("code") in _DRAWN_AS_FILES):
-            cut = item["path"].rfind("/") + 1
-            folder, names = item["path"][skip:cut], [item["path"][cut:]]
-        else:
-            if isinstance(item, dict):
-                call.notices.take(item)
-            continue
+    for prefix, names in batch_files(_drawn_paths(call, snapshot.walk(call.notices, start))):
+        folder = prefix[skip:]
         entries = {folder + name for name in names} if show_files else set()
-        while folder not in children and names:
+        while folder not in children:
             children[folder] = entries
             entries, folder = {folder}, folder[: folder.rfind("/", 0, -1) + 1]
-        if names:
-            children[folder] |= entries
+        children[folder] |= entries
     return children
+
+
+def _drawn_paths(call: Call, walked: Iterable[Item]) -> Iterator[str]:
+    for item in batches(walked):
+        if isinstance(item, Files):
+            yield from item.paths()
+        elif isinstance(item, dict) and (item["type"] == "file" or item.get("code") in _DRAWN_AS_FILES):
+            yield item["path"]
+        elif isinstance(item, dict):
+            call.notices.take(item)
 
 
 def _shallowest(children: _Children, max_depth: int, most: int, room: int) -> tuple[set[str], set[str]]:

@@ -19,6 +19,8 @@ _SKIPPED = {
     "withheld": "withheld credential files",
     "ignored": "ignored files and directories",
 }
+# The stages' own words for these have advice for someone at a shell.
+_WARNINGS = {"not_utf8": "in another encoding than UTF-8, so a match may be hidden"}
 _SENTENCES = {
     "no_files_selected": "The filters select no file: a glob with a slash starts at the repository root, not "
     "at path; `dir/**` selects a directory's files; glob and type must both match",
@@ -130,7 +132,7 @@ def _sentence(code: str, facts: dict[str, object]) -> str:
 def _warning(diagnostics: list[Record]) -> str:
     """Any other diagnostics of one code, in the words of the first."""
     first = diagnostics[0]
-    cause: str = first.get("details", {}).get("cause", first["message"])
+    cause = _WARNINGS.get(first["code"], first["message"])
     if paths := some_of(dict.fromkeys(each["path"] for each in diagnostics if "path" in each)):
         return f"{paths[:_MAX_FACT]}: {cause[:_MAX_FACT]}"
     return cause[:1].upper() + cause[1:_MAX_FACT]
