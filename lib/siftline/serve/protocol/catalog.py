@@ -133,7 +133,7 @@ class Catalog:
     def describe(self, tool: Tool) -> dict[str, Any]:
         """The fields of a tool's entry in `tools/list`."""
         if self._compact:
-            schema = schemas.brief_schema(tool.arguments, self._ids)
+            schema = schemas.brief_schema(tool.arguments, self._ids, dict(tool.compact_defaults))
             return {"description": tool.description, "input_schema": schema}
         return {
             "description": f"{tool.description} {tool.about_json}".strip(),

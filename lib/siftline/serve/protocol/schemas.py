@@ -40,13 +40,16 @@ def full_schema(arguments: type[Arguments], ids: Collection[str]) -> Schema:
     return schema
 
 
-def brief_schema(arguments: type[Arguments], ids: Collection[str]) -> Schema:
-    """Names and types only, since a model pays for them in every turn. An error gives the bounds."""
+def brief_schema(arguments: type[Arguments], ids: Collection[str], defaults: dict[str, int]) -> Schema:
+    """As little as a model needs, since it pays for this in every turn. An error gives any other bound."""
     full = arguments.model_json_schema()
     properties = {}
     for name, part in full["properties"].items():
         kind = part.get("anyOf", [part])[0]
-        properties[name] = _TEXTS if "items" in kind else {k: kind[k] for k in ("type", "enum") if k in kind}
+        brief = {key: kind[key] for key in ("type", "enum", "items", "maximum") if key in kind}
+        if default := defaults.get(name, part.get("default")):
+            brief["default"] = default
+        properties[name] = brief | {"items": _TEXT} if "items" in brief else brief
     required = full.get("required", [])
     if len(ids) == 1:
         properties.pop("more_repositories", None)
