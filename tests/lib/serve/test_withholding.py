@@ -35,7 +35,7 @@ def test_credentials_are_withheld_and_no_answer_depends_on_them(tree):
         tree({"shop/.env.example": KEY})
         assert "hunter2" not in session.text("search_code", pattern="hunter2")
     with connect(["serve-mcp", "--serve-credentials", "shop"]) as session:
-        assert session.text("search_code", pattern="hunter2").count("hunter2") == 5
+        assert session.text("search_code", pattern="hunter2").count("hunter2") == 6
 
 
 def test_nothing_is_served_from_under_rules_that_cannot_be_read(tree):

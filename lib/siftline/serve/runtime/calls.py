@@ -38,6 +38,7 @@ class Task(NamedTuple):
     runs_in: Literal["worker", "model", "server"] = "worker"
     needs: Literal["files", "times", "history"] = "files"
     """What its snapshots must hold. Each of the last two costs more than the first."""
+    if_too_slow: str = "narrow it with path, glob or a more specific pattern, or retry"
 
     @property
     def name(self) -> str:
@@ -79,9 +80,7 @@ class Calls:
                 async with asyncio.timeout(task.seconds):
                     return await self._run(task, arguments)
         except TimeoutError:
-            message = (
-                "The call ran out of time; narrow it with path, glob or a more specific pattern, or retry"
-            )
+            message = f"The call ran out of time; {task.if_too_slow}"
             raise SiftlineError("TIMEOUT", message, {"tool": task.name, **limit}) from None
 
     async def _run(self, task: Task, arguments: dict[str, Any]) -> Reply:
