@@ -132,7 +132,9 @@ def with_tools(session, task):
     query = {"pattern": task.word, "case_sensitive": True}
     for page in pages_of(session, "search_code", **query):
         yield "find", page
-        inside = [named for path, at, named in hits_in(page) if path == task.path and task.first <= at <= task.last]
+        inside = [
+            named for path, at, named in hits_in(page) if path == task.path and task.first <= at <= task.last
+        ]
         if inside:
             break
     assert inside, task

@@ -110,7 +110,9 @@ _TOOLS = [
         "messages searches commit messages instead.",
     ),
     Tool(
-        Task(ask_code, 25, runs_in="model", if_too_slow="the files read so far are stored, so a retry goes on"),
+        Task(
+            ask_code, 25, runs_in="model", if_too_slow="the files read so far are stored, so a retry goes on"
+        ),
         arguments.AskCode,
         schemas.TEXT,
         "Find code by what it does, from a question or a whole bug report. It ranks, and cannot prove that "
