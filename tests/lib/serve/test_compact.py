@@ -115,6 +115,7 @@ def test_what_does_not_fit_is_ranked_and_counted_and_pages_add_up(shop, tokens):
     first, *later = pages(shop, "search_code", pattern="sieve", budget=1000)
     assert {"src/busy.py:1", "src/last.py:1"} < set(rows(first)) and "_tests" not in first
     assert re.search(r"\[\d+ more of 601 lines, in 3 files \(\d+ source, 200 test, 200 document\)", first)
+    assert list(rows(shop.text("search_code", pattern="sieve", max_results=1))) == ["src/last.py:1"]
     every = [row for page in (first, *later) for row in rows(page)]
     assert len(every) == len(set(every)) == 601 and every[-1] == "docs/guide.md:200"
     assert all(tokens(page) <= 1000 for page in (first, *later))

@@ -4,7 +4,7 @@ from siftline.records import Record
 from siftline.render.clip import clip
 from siftline.serve.tools.answers import Answer, Call, Reply, read_offset
 from siftline.serve.tools.budgeted import Found, collect
-from siftline.serve.tools.compact import Page, by_kind, hit_text, kind_rank
+from siftline.serve.tools.compact import Page, by_kind, hit_text
 from siftline.serve.tools.hits_as_json import MAX_LINE
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable
@@ -26,7 +26,7 @@ def find_references(
     for snapshot, start in call.starts(path):
         files = snapshot.walk(call.notices, start, glob, type)
         found += collect(call, snapshot, references.find_references(files, name, tree=snapshot.tree))
-    found.sort(key=lambda each: (not each[1]["sure"], kind_rank(each[1]["path"])))
+    found.sort(key=lambda each: -each[1]["score"])
     call.notices.note_empty_filters(glob, type)
     offset = read_offset(cursor)
     if call.compact:

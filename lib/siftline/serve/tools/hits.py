@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from siftline.match import Query, Reading, match
-from siftline.records import Ranges, Record, batch_files
+from siftline.records import Record, batch_files
 from siftline.serve.tools.answers import Call
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import Skipped
@@ -56,7 +56,7 @@ class HitFinder:
     def read(self, files: Iterable[FileCount], most: int) -> Iterator[FileHits]:
         """At least the first `most` hits of each file that still has any."""
         # A hit just past the last one that is wanted must not pass for its context.
-        query = self.query._replace(max_count=most + self.query.after, merge_context=True)
+        query = self.query._replace(max_count=most + self.query.after, merge_context=True, ranges=True)
         for at, group in groupby(files, lambda file: file.repository):
             paths = batch_files(file.path for file in group)
             with closing(match(paths, query, self._reading, tree=self.call.snapshots[at].tree)) as found:
@@ -69,11 +69,6 @@ class HitFinder:
                         else:
                             hits.context[record["line"]] = record["text"]
                     yield hits
-
-    def first_match(self, text: str) -> Ranges:
-        """Where the pattern first matches in a line, which only a line that is to be cut needs."""
-        query = self.query._replace(ranges=True, before=0, after=0)
-        return next(match([{"type": "span", "text": text}], query)).get("ranges", [])[:1]
 
 
 def enclosing_symbols(snapshot: Snapshot, hits: FileHits) -> dict[int, tuple[int, int, str]]:

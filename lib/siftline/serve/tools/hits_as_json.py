@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from siftline.records import Record
+from siftline.records import Ranges, Record
 from siftline.render.clip import clip
 from siftline.serve.tools.answers import Answer, Key, to_json, write_key
 from siftline.serve.tools.hits import FileCount, FileHits, HitFinder, enclosing_symbols
@@ -35,7 +35,7 @@ def _items(finder: HitFinder, hits: FileHits, with_symbols: bool) -> Iterator[tu
     near = _share_context(hits, finder.query.before, finder.query.after)
     for span in hits.spans:
         first, last = span["line"], span["end_line"]
-        lines = [_line(finder, number, hits.context[number], "content") for number in near.get(first, ())]
+        lines = [_line(finder, number, hits.context[number], [], "content") for number in near.get(first, ())]
         if lines and len(to_json(lines)) > call.room() * 3 // 4:
             call.notices.say("context_dropped")
             lines = []
@@ -43,7 +43,7 @@ def _items(finder: HitFinder, hits: FileHits, with_symbols: bool) -> Iterator[tu
         item = {
             "repository": snapshot.id,
             "file_path": hits.path,
-            **_line(finder, first, span["text"], "line_content"),
+            **_line(finder, first, span["text"], span["ranges"], "line_content"),
             **({"end_line": last} if last > first else {}),
             "context_before": [line for line in lines if line["line_number"] < first],
             "context_after": [line for line in lines if line["line_number"] > first],
@@ -72,8 +72,8 @@ def _share_context(hits: FileHits, before: int, after: int) -> dict[int, list[in
     return shared
 
 
-def _line(finder: HitFinder, number: int, text: str, key: str) -> Answer:
+def _line(finder: HitFinder, number: int, text: str, ranges: Ranges, key: str) -> Answer:
     if len(text) <= MAX_LINE:
         return {"line_number": number, key: text}
     finder.call.notices.say("lines_clipped", limit=MAX_LINE)
-    return {"line_number": number, key: clip(text, finder.first_match(text), MAX_LINE)[0], "clipped": True}
+    return {"line_number": number, key: clip(text, ranges, MAX_LINE)[0], "clipped": True}

@@ -1,24 +1,29 @@
 """A page of hits in the compact style: grouped by file, best first, and the rest counted.
 
-Source comes before tests, examples, documents, and generated or vendored code. Within each kind the files
-take turns, a few hits at a time, so that one file cannot fill the page.
+Definitions come first. Then source comes before tests, examples, documents, and generated or vendored code.
+Within each kind the files take turns, a few hits at a time, so that one file cannot fill the page.
 """
 
 import re
-from collections.abc import Iterator
-from itertools import groupby
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import groupby, islice
 from typing import NamedTuple
 
+from siftline.language.guesses import LIKELY
+from siftline.rank.roles import definition_promise
 from siftline.records import Record
 from siftline.render.tokens import estimate
 from siftline.serve.tools.answers import Call, Reply
-from siftline.serve.tools.compact import MAX_HIT_LINE, Page, by_kind, hit_text, kind_rank
+from siftline.serve.tools.compact import Page, by_kind, hit_text, kind_rank
 from siftline.serve.tools.hits import FileCount, FileHits, HitFinder, enclosing_symbols
 from siftline.text import printable
 
 _HITS_PER_TURN = 8
 _TOKENS_PER_HIT = 20
-"""A low guess, which says how many files to read at once."""
+"""A low guess, which says how many hits to read for a page."""
+_MAX_HITS_WEIGHED = 1000
+"""With more hits than this, reading them all to find the definitions would double the time of a call."""
 _MAX_LINES_PER_HIT = 40
 _MAX_PARSED_BYTES = 64 << 10
 """How much is parsed to name symbols that the client did not ask for."""
@@ -30,12 +35,8 @@ class Limits(NamedTuple):
     tokens: int
 
 
-class _Turn(NamedTuple):
-    """Some of a file's hits, by their positions among them."""
-
-    file: FileCount
-    start: int
-    stop: int
+_Hit = tuple[FileCount, int]
+"""A file, and a hit's position among its others."""
 
 
 def files(call: Call, counts: list[FileCount], limits: Limits, *, with_counts: bool) -> Reply:
@@ -54,20 +55,26 @@ def files(call: Call, counts: list[FileCount], limits: Limits, *, with_counts: b
 def lines(finder: HitFinder, counts: list[FileCount], limits: Limits, with_symbols: bool | None) -> Reply:
     """With `with_symbols` None, symbols are named where that is quick and the grouping pays for them."""
     call, ranked = finder.call, _ranked(counts, finder.query.patterns[0])
-    page, passed = Page(call, limits.tokens), dict[FileCount, int]()
+    total, known = sum(file.hits for file in counts), dict[FileCount, FileHits]()
+    first = _definitions(finder, ranked, known) if total <= _MAX_HITS_WEIGHED else []
+    order = _in_order(ranked, first)
+    page, passed = Page(call, limits.tokens), Counter(file for file, _ in islice(order, limits.offset))
     groups: dict[FileCount, _Group] = {}
-    for file, position, hits in _in_order(finder, ranked, limits, passed):
-        group = groups.get(file) or _Group(finder, hits)
-        if position < len(hits.spans) and not group.add(page, hits, hits.spans[position], bool(with_symbols)):
-            break
-        groups[file], passed[file] = group, position + 1
+    for file, position in _read_ahead(finder, islice(order, limits.results), limits.tokens, known):
+        hits = known[file]
+        # A file that was saved since it was counted may have fewer hits.
+        if position < len(hits.spans):
+            group = groups.get(file) or _Group(finder, hits)
+            if not group.add(page, hits, hits.spans[position], bool(with_symbols)):
+                break
+            groups[file] = group
+        passed[file] += 1
     parsed = _MAX_PARSED_BYTES if with_symbols is None else 0
     for file, group in sorted(groups.items(), key=lambda each: each[0].repository):
         parsed = group.name_symbols(page, parsed)
         page.append(call.snapshots[file.repository], group.lines())
         call.cite(call.snapshots[file.repository], file.path)
-    total, end = sum(file.hits for file in counts), sum(passed.values())
-    note = ""
+    end, note = passed.total(), ""
     if end < total:
         left = [(file.path, count) for file in ranked if (count := file.hits - passed.get(file, 0))]
         note = f"{total - end} more of {total} lines, in {len(left)} files ({by_kind(left)}): cursor={end}"
@@ -83,43 +90,45 @@ def _ranked(counts: list[FileCount], pattern: str) -> list[FileCount]:
     )
 
 
-def _turns(ranked: list[FileCount]) -> Iterator[_Turn]:
+def _definitions(finder: HitFinder, ranked: list[FileCount], known: dict[FileCount, FileHits]) -> list[_Hit]:
+    """The hits in source files that look like definitions. What is read for this is left in `known`."""
+    sources = [file for file in ranked if not kind_rank(file.path)]
+    _read(finder, sources, _MAX_HITS_WEIGHED, known)
+    return [
+        (file, position)
+        for file in sources
+        for position, span in enumerate(known[file].spans[: file.hits])
+        if definition_promise(file.path, span["text"], span["ranges"]) == LIKELY
+    ]
+
+
+def _in_order(ranked: list[FileCount], first: list[_Hit]) -> Iterator[_Hit]:
+    yield from first
+    given = set(first)
     for _, kind in groupby(ranked, lambda file: kind_rank(file.path)):
         waiting, start = list(kind), 0
         while waiting:
             stop = start + _HITS_PER_TURN
-            yield from (_Turn(file, start, min(stop, file.hits)) for file in waiting)
+            turns = ((file, position) for file in waiting for position in range(start, min(stop, file.hits)))
+            yield from (hit for hit in turns if hit not in given)
             waiting, start = [file for file in waiting if file.hits > stop], stop
 
 
-def _in_order(
-    finder: HitFinder, ranked: list[FileCount], limits: Limits, passed: dict[FileCount, int]
-) -> Iterator[tuple[FileCount, int, FileHits]]:
-    """The hits that a page may show. `passed` is told how many of each file's came on earlier pages."""
-    skip, wanted, size = limits.offset, limits.results, 0
-    batch: list[_Turn] = []
-    for file, start, stop in _turns(ranked):
-        skipped = min(skip, stop - start)
-        if skipped:
-            skip, passed[file] = skip - skipped, start + skipped
-        if count := min(wanted, stop - start - skipped):
-            batch.append(_Turn(file, start + skipped, start + skipped + count))
-            wanted, size = wanted - count, size + count
-        if not wanted:
-            break
-        if size * _TOKENS_PER_HIT >= limits.tokens:
-            yield from _read(finder, batch)
-            batch, size = [], 0
-    yield from _read(finder, batch)
+def _read_ahead(
+    finder: HitFinder, hits: Iterator[_Hit], tokens: int, known: dict[FileCount, FileHits]
+) -> Iterator[_Hit]:
+    """The same hits, each given once its file is in `known`. About a page is read at a time."""
+    while batch := list(islice(hits, tokens // _TOKENS_PER_HIT)):
+        unread = {file for file, position in batch if file not in known or position >= len(known[file].spans)}
+        _read(finder, unread, max(position for _, position in batch) + 1, known)
+        yield from batch
 
 
-def _read(finder: HitFinder, turns: list[_Turn]) -> Iterator[tuple[FileCount, int, FileHits]]:
-    most = max((turn.stop for turn in turns), default=0)
-    found = {hits[:2]: hits for hits in finder.read(sorted({turn.file for turn in turns}), most)}
-    for file, start, stop in turns:
-        # A file that was saved since it was counted may have fewer hits.
-        hits = found.get(file[:2]) or FileHits(file.repository, file.path, [], {})
-        yield from ((file, position, hits) for position in range(start, stop))
+def _read(
+    finder: HitFinder, files: Collection[FileCount], most: int, known: dict[FileCount, FileHits]
+) -> None:
+    found = {hits[:2]: hits for hits in finder.read(sorted(files), most)}
+    known |= {file: found.get(file[:2]) or FileHits(file.repository, file.path, [], {}) for file in files}
 
 
 class _Group:
@@ -153,7 +162,7 @@ class _Group:
         # Indentation says something only beside that of other lines.
         keeps_indent = query.before or query.after or last > first
         for number, text in enumerate(texts, first):
-            ranges = self._finder.first_match(text) if len(text) > MAX_HIT_LINE else []
+            ranges = span["ranges"] if number == first else []
             yield number, f"{number}:{hit_text(text, ranges, bool(keeps_indent))}"
         for number in hits.context.keys() & range(first - query.before, last + query.after + 1):
             yield number, f"{number}-{hit_text(hits.context[number], [], True)}"

@@ -5,7 +5,7 @@ from siftline.serve.tools.budgeted import Found, collect, within
 
 
 def outline(call: Call, *, path: str | None, glob: str | None, type: str | None, budget: int) -> Reply:
-    from siftline.language.symbols import language_of as may_have_symbols
+    from siftline.language.symbols import may_have_symbols
 
     files: Found = []
     for snapshot, start in call.starts(path):
