@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint bench eval eval-sets eval-wordings eval-logs setup
+.PHONY: demo test lint bench eval eval-sets eval-wordings eval-logs eval-agent setup
 
 demo: setup
 	cd examples/teashop && siftline -i 'boil|retry'
@@ -25,16 +25,20 @@ bench: setup
 	$(BIN)/python tests/bench/bench_history.py --tree $(TREE) $(addprefix --repository ,$(or $(REPOSITORIES),.))
 	$(BIN)/python tests/bench/bench_meaning.py $(TREE)
 
-# make eval EVAL=path/to/labelled/data LOGHUB=path/to/loghub. Add -k to go on after a missed target.
+# make eval EVAL=path/to/labelled/data LOGHUB=path/to/loghub REPOSITORIES="clones with history".
+# Add -k to go on after a missed target.
 EVAL ?= $(or $(wildcard ../shared/eval),$(error name the data: make eval EVAL=DIR))
 LOGHUB ?= $(wildcard $(EVAL)/loghub)
-eval: eval-sets eval-wordings eval-logs
+eval: eval-sets eval-wordings eval-agent eval-logs
 
 eval-sets: setup
 	$(BIN)/python tests/bench/evaluate.py $(EVAL)
 
 eval-wordings: setup
 	$(BIN)/python tests/bench/evaluate_conditions.py wordings $(EVAL)
+
+eval-agent: setup
+	$(BIN)/python tests/bench/bench_agent.py $(or $(REPOSITORIES),.)
 
 eval-logs: setup
 	$(if $(LOGHUB),,$(error name a checkout of logpai/loghub: make eval LOGHUB=DIR))

@@ -244,7 +244,7 @@ def test_the_index_changes_no_answer(tree):
     encodings = ["utf-8"] * 8 + ["utf-8-sig", "utf-16"]
     tree({f"shop/{path}": text.encode(rng.choice(encodings)) for path, text in texts.items()})
     tree({"shop/binary": b"kettle\0"})
-    with HttpServer(*SERVE) as server, connect(server.url) as session:
+    with HttpServer(*SERVE, "--max-answer-bytes=300000") as server, connect(server.url) as session:
         wait_for(lambda: server.events("index_ready"))
         for pattern in ("kettle teapot", "oolong $", "^ 煎茶道", "steam +steam|teapot$", "absent"):
             lines = [

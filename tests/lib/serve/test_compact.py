@@ -158,7 +158,7 @@ def test_a_definition_is_headed_by_its_range(shop, tokens):
     assert found == f"src/last.py:1-2 sieve\ndef sieve(n):\n    return n\n{shop.link}"
     cut = shop.text("find_definition", name="long", budget=300)
     assert tokens(cut) <= 300 and re.search(r"left out src/long.py:\d+-3001", cut)
-    assert "near spellings: sieve" in shop.text("find_definition", name="seive")
+    assert "near spellings: pour" in shop.text("find_definition", name="puor")
 
 
 def test_references_have_roles_and_the_sure_come_first(shop):

@@ -28,7 +28,7 @@ class _GitFacts(NamedTuple):
     branch: str | None = None
     head: str | None = None
     links: Links | None = None
-    why_no_links: str | None = None
+    why_no_links: SiftlineError | None = None
     """The cause, unless it is only that there is no repository or no remote."""
 
 
@@ -59,7 +59,7 @@ def _ask_git(root: str) -> _GitFacts:
             published = find_published(git.top)
             facts = facts._replace(links=Links(published.site, published.commit, git.prefix(root), published))
     except SiftlineError as error:
-        return facts._replace(why_no_links=error.message.removeprefix("no links: "))
+        return facts._replace(why_no_links=error)
     return facts
 
 

@@ -135,7 +135,9 @@ class Call:
             cited = self._cited.get(snapshot.id, {})
             if snapshot.links:
                 unlinked += [path for path, is_linked in cited.items() if not is_linked]
-            elif cited and snapshot.why_no_links:
-                self.notices.say("no_links", reason=snapshot.why_no_links)
+            elif cited and (error := snapshot.why_no_links):
+                # A compact answer promises no link, so it speaks up only if Git failed to give one.
+                if not self.compact or error.code != "no_links":
+                    self.notices.say("no_links", reason=error.message)
         if unlinked:
             self.notices.say("unlinked", paths=some_of(unlinked))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from siftline.records import Item, Record, unbatch
+from siftline.render import Style
 from siftline.render.budget import MIN_TOKENS, within_budget
 from siftline.render.tokens import estimate, forget_texts
 from siftline.serve.tools.answers import Call, Reply
@@ -18,16 +19,14 @@ def collect(call: Call, snapshot: Snapshot, records: Iterable[Item]) -> Found:
 
 def within(call: Call, budget: int, found: Found, format: str) -> Reply:
     """The budget is for the whole answer, with its notices, links and any JSON escapes."""
-    sections: dict[str, tuple[Snapshot, list[Record]]] = {}
-    for position, (snapshot, record) in enumerate(found):
-        sections.setdefault(snapshot.id, (snapshot, []))[1].append(record)
-        # A file's link takes more than ten tokens, so those further on cannot be shown.
-        if not call.compact and snapshot.links and position < budget // 10:
-            lines = record.get("line", 1), record.get("end_line")
-            if url := snapshot.links.url(record["path"], *lines):
-                record["url"] = url
-        if record["type"] == "span":
-            call.cite(snapshot, record["path"])
+    groups: dict[str, list[Record]] = {}
+    for snapshot, record in found:
+        groups.setdefault(snapshot.id, []).append(record)
+    sections = [
+        (snapshot, _best_with_links(call, snapshot, groups[snapshot.id], Style(format, budget=budget)))
+        for snapshot in call.snapshots
+        if snapshot.id in groups
+    ]
 
     def answer(text: str) -> Reply:
         if call.compact:
@@ -39,7 +38,7 @@ def within(call: Call, budget: int, found: Found, format: str) -> Reply:
     frame = estimate(reply.text.decode())
     tokens = max(min(budget, call.room()) - frame, MIN_TOKENS)
     while sections:
-        reply = answer(_render(list(sections.values()), int(tokens), format, len(call.snapshots) > 1))
+        reply = answer(_render(sections, int(tokens), format, len(call.snapshots) > 1))
         spent = estimate(reply.text.decode())
         if (spent <= budget and len(reply.text) < call.max_bytes) or tokens == MIN_TOKENS:
             break
@@ -47,6 +46,22 @@ def within(call: Call, budget: int, found: Found, format: str) -> Reply:
         tokens = max(tokens * fitting, MIN_TOKENS)
     forget_texts()
     return reply
+
+
+def _best_with_links(call: Call, snapshot: Snapshot, records: list[Record], style: Style) -> list[Record]:
+    from siftline.priority import best_first
+
+    best = list(best_first(records, style, tree=snapshot.tree))
+    # A link takes more than ten tokens, so those further on cannot be shown.
+    for record in best[: (style.budget or 0) // 10]:
+        lines = record.get("line", 1), record.get("end_line")
+        if record["type"] == "span":
+            call.cite(snapshot, record["path"])
+        if "path" in record and snapshot.links and not call.compact:
+            url = snapshot.links.url(record["path"], *lines)
+            if url:
+                record["url"] = url
+    return best
 
 
 def _render(sections: list[tuple[Snapshot, list[Record]]], tokens: int, format: str, named: bool) -> str:

@@ -30,7 +30,7 @@ _SENTENCES = {
     "lines_clipped": "Lines marked clipped are cut to {limit} characters",
     "context_dropped": "The context of the match did not fit; read it with read_file",
     "read_clipped": "Lines are cut at {limit} characters; search_code shows any part of one",
-    "no_links": "No links: {reason}",
+    "no_links": "Links are missing: {reason}",
     "unlinked": "No link, as the Git host lacks this version: {paths}",
     "no_definition": "No definition has this exact name; search_code finds its uses",
     "near_names": "No definition has this exact name; near spellings: {names}",

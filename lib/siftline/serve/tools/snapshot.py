@@ -62,7 +62,7 @@ class Snapshot(NamedTuple):
     tree: Tree
     scope: Scope
     links: Links | None = None
-    why_no_links: str | None = None
+    why_no_links: SiftlineError | None = None
     is_local: bool = False
     """Whether clients share the server's disk, and so may name files by absolute paths."""
     times: CommitTimes | None = None
