@@ -369,7 +369,9 @@ def test_a_definition_is_shown_in_its_files_encoding(team):
     assert "def brew():\n    return '煎り番'\n" in team("find_definition", name="brew")["text"]
 
 
-@pytest.mark.parametrize("arguments", [{"pattern": r"a\nb"}, {"pattern": "a(?=b)"}, {"pattern": "a", "type": "nope"}])
+@pytest.mark.parametrize(
+    "arguments", [{"pattern": r"a\nb"}, {"pattern": "a(?=b)"}, {"pattern": "a", "type": "nope"}]
+)
 def test_advice_names_no_flag_of_a_command(team, arguments):
     failure = team.error("search_code", **arguments)
     assert failure["code"] == "INVALID_PATTERN" and "--" not in json.dumps(failure)

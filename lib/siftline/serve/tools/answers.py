@@ -132,12 +132,11 @@ class Call:
     def _note_missing_links(self) -> None:
         unlinked = []
         for snapshot in self.snapshots:
-            cited = self._cited.get(snapshot.id, {})
+            cited, error = self._cited.get(snapshot.id, {}), snapshot.why_no_links
             if snapshot.links:
                 unlinked += [path for path, is_linked in cited.items() if not is_linked]
-            elif cited and (error := snapshot.why_no_links):
-                # A compact answer promises no link, so it speaks up only if Git failed to give one.
-                if not self.compact or error.code != "no_links":
-                    self.notices.say("no_links", reason=error.message)
+            # A compact answer promises no link, so it speaks up only if Git failed to give one.
+            elif cited and error and not (self.compact and error.code == "no_links"):
+                self.notices.say("no_links", reason=error.message)
         if unlinked:
             self.notices.say("unlinked", paths=some_of(unlinked))
