@@ -172,11 +172,7 @@ def wordings(folder):
         return f1(selected, right)
 
     table = json.loads((HERE / "wordings.json").read_text("utf-8"))
-    met = [
-        report(f"denied, {group}: {wording}", score(wording, True), DENIED_TARGET)
-        for group, some in table["denied"].items()
-        for wording in some
-    ]
+    met = [report(f"denied: {wording}", score(wording, True), DENIED_TARGET) for wording in table["denied"]]
     for wording in table["affirmed"]:
         report(f"affirmed: {wording}", score(wording, False))
     return all(met)

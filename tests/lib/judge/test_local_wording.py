@@ -38,6 +38,9 @@ def test_a_condition_becomes_a_statement(condition, statement, denied):
         ("Which code closes the socket?", "closes the socket"),
         ("What does the manual say about quotas?", "quotas"),
         ("Which lines mention tea?", "tea"),
+        ("I'm looking for anything about quotas", "quotas"),
+        ("Do the notes mention quotas?", "quotas"),
+        ("Can you find the code that closes the socket?", "closes the socket"),
         ("Where is rate limiting described?", "rate limiting"),
         ("哪些代码关闭连接？", "关闭连接"),
         ("再試行するコードはどこですか？", "再試行"),
@@ -51,7 +54,7 @@ def test_a_search_is_cut_to_its_subject(query, subject):
 WORDINGS = json.loads((Path(__file__).parents[2] / "bench/wordings.json").read_text("utf-8"))
 
 
-@pytest.mark.parametrize("wording", [wording for some in WORDINGS["denied"].values() for wording in some])
+@pytest.mark.parametrize("wording", WORDINGS["denied"])
 def test_a_denied_subject_is_found_in_any_wording(wording):
     assert parts_of(wording.format("a late delivery")) == (Part("This is about a late delivery.", True),)
 
@@ -67,6 +70,7 @@ def test_an_affirmed_subject_is_not_denied(wording):
     [
         *("not found", "no space left", "The user did not log in.", "The request did not complete."),
         *("The client is not connected to the server.", "The user does not care about fees."),
+        *("no requests were received", "dropping messages related to billing", "The key is not a string."),
         *("ignore files", "nothing happened", "requests without a token", "The job is not about to start."),
     ],
 )
@@ -94,7 +98,7 @@ def test_an_exception_is_a_part_of_its_own(link):
         ("Is the customer asking for a refund?", True),
         ("a failed deployment", False),
         ("retries after a request failed", False),
-        ("Which lines mention tea?", False),
+        ("Which lines mention tea?", True),
         ("Did the user approve the migration?", False),
         ("where are failed uploads retried?", False),
     ],

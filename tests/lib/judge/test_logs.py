@@ -118,3 +118,11 @@ def test_a_word_that_keeps_changing_is_a_value_unless_it_is_asked_about():
         "accepted password for from",
         "failed password for alice from",
     ]
+
+
+def test_two_names_side_by_side_are_values_too():
+    rng = random.Random(1)
+    names = ["".join(rng.choices(string.ascii_lowercase, k=8)) for _ in range(4000)]
+    found = messages("x", *(f"cache miss for key {names.pop()}:{names.pop()}" for _ in range(2000)))
+    assert len(set(found)) < 510
+    assert found[-1] == "cache miss for key"

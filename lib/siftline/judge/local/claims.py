@@ -3,9 +3,6 @@
 Such a model reads "the record describes a crash" as a claim about a record, answers no question, and takes
 "has nothing to do with X" for a denial that the text itself must make. So the frame is dropped, and a denied
 subject is judged as the subject and then inverted.
-
-A frame is found by its parts, not by its wording: words that only point at the text or its writer, a link
-such as "about" or "except", and any negations among them.
 """
 
 import re
@@ -13,69 +10,38 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-UNIT = (
-    r"(?:record|line|text|message|entry|entrie|log|passage|paragraph|sentence|document|note|row|item|ticket"
-    r"|e-?mail|mail|comment|review|post|intent|request|question|content|input|query|querie|[ei]nquiry"
-    r"|[ei]nquirie|utterance|conversation|chat|complaint|feedback|topic|subject|one|thing|stuff|result|event"
-    r"|case|response|reply|replie|issue)s?"
+from siftline.judge.local.frames import (
+    ABOUT,
+    AUXILIARY,
+    EXCEPT,
+    UNIT,
+    UNRELATED,
+    WRITER,
+    negations_in,
+    subject_in,
+    tidy,
 )
-"""What a text may be called."""
 
-_NEGATION = r"not|never|no|nothing|none|neither|without|exclude|skip|ignore|omit|drop|hide|remove|avoids?|out"
-_WRITER = r"(?:customer|user|writer|author|sender|speaker|client|guest|caller|person|people|they|he|she)s?"
-_FRAME_WORD = (
-    rf"{UNIT}|{_WRITER}|{_NEGATION}|the|an?|this|these|those|it|its|there|any|all|every|each|some|only|just|else"
-    r"|(?:any|every|some)(?:thing|one|body)|that|which|what|whatever|who|whose|where|is|are|was|were|be|been|has"
-    r"|have|had|having|do|does|did|can|must|should|to|at|in|with|of|way|whatsoever|even|main|other|and|\w+ly"
-    r"|find|show|list|keep|select|give|get|leave|filter|me|us|i|we|want|need|looking|for|please|makes?|got"
-    r"|(?:ask|talk|speak|[ei]nquir|writ|complain|say|call|contain|includ)(?:e?s|ed?|ing)?|said|written|information"
-)
-ABOUT = (
-    r"about(?! to\b)|regarding|concern(?:s|ing|ed with)?|relat(?:es?|ed|ing|ion(?:ship)?) (?:to|with)"
-    r"|relevant to|to do with|mention(?:s|ing|ed)?(?: of)?|refer(?:s|ring|ences?)? to"
-    r"|discuss(?:es|ing|ion of)?"
-    r"|involv(?:es?|ing)|deal(?:s|ing)? with|touch(?:es|ing)? (?:up)?on|bring(?:s|ing)? up"
-    r"|pertain(?:s|ing)? to"
-    r"|(?:on|to) the (?:topic|subject) of|(?<=ones )on|(?<=thing )on|bearing on|associated with"
-    r"|(?:connect(?:ion|ed)) with|focus(?:es|ed)? on"
-)
-_UNRELATED = r"(?:unrelated|irrelevant|unconnected) (?:to|with)"
-_EXCEPT = (
-    r"except(?: for)?|excluding|other than|apart from|aside from|besides|but not|different from"
-    r"|with the exception of|(?:(?<=thing )|(?<=^all )|(?<=else )|(?<=topic )|(?<=subject ))but"
-)
-# These link a frame to its subject only when they are denied: "the user is asking for X" is plain as it is.
-_DENIED_ONLY = r"ask(?:s|ing)? for|request(?:s|ing)|cover(?:s|ing)?|(?<=not )(?=(?:an?|something) )"
-_LINK = rf"\b(?:(?P<about>{ABOUT}) |(?P<away>{_UNRELATED}|{_EXCEPT}) |(?:{_DENIED_ONLY}) ?)(?=\S)"
-_SUBJECT_FIRST = (
-    r"(?P<rest>.+?) (?:is|are|was|were|does|do|(?:must|should)) (?P<denial>not |never |nowhere )?(?:be )?"
-    r"(?:mentioned|discussed|brought up|come up|the (?:main )?(?:topic|subject)|what (?:\w+ ){2,3}about)"
-    r"(?: here| at all| anywhere| (?:in|of) (?:it|th\w+ \w+))?"
-)
-_NAMED_TOPIC = r"(?:the|its) (?:main )?(?:topic|subject)(?: of th\w+ \w+)? is (?P<denial>not )?(?P<rest>.+)"
 _TELLS = (
     r"\b(?:describ(?:es?|ing)|report(?:s|ing)?|records?|show(?:s|ing)?|indicat(?:es?|ing)|say(?:s|ing)?|states?"
     r"|contain(?:s|ing)?)(?P<clause> that)? (?!(?:is|are|was|were|has|have|had|do|did|can|will|must|of|up) )"
 )
 _WHERE = (
-    rf"(?:(?:find|show|list)(?: me)? )?(?:(?:all|any|the) )*(?:{UNIT} ){{1,2}}"
+    rf"(?:(?:all|any|the) )*(?:{UNIT} ){{1,2}}"
     r"(?:where|in which|when) (?P<rest>.+)"
 )
 _AIM = rf"(?:is )?(?:(?:the|this) {UNIT}|this|it) (?:is )?(?:asking )?to (?P<rest>.+)"
-_ANY = (
-    r"(?:(?:is|are|was|were) there|(?:has|have) there been|find|show(?: me)?|list)(?: any| all)? (?P<rest>.+)"
-)
-_AUXILIARY = r"is|are|was|were|has|have|had|did|does|do|can|could|will"
-_QUESTION = rf"(?:(?:when|where|why|how(?: often)?) )?(?P<verb>{_AUXILIARY}) (?P<rest>.+ .+)"
+_ANY = r"(?:(?:is|are|was|were) there|(?:has|have) there been)(?: any| all)? (?P<rest>.+)"
+_QUESTION = rf"(?:(?:when|where|why|how(?: often)?) )?(?P<verb>{AUXILIARY}) (?P<rest>.+ .+)"
 _OF_THE_TEXT = (
-    rf"\s*(?:(?:is|does) (?:(?:the|this) (?:{UNIT}|{_WRITER})|this|it)\b|(?:the|this) {UNIT} (?:{ABOUT}|is) )"
+    rf"\s*(?:(?:is|does) (?:(?:the|this) (?:{UNIT}|{WRITER})|this|it)\b|(?:the|this) {UNIT} (?:{ABOUT}|is) )"
 )
-_WHO = r"(?:(?P<who>who)|(?:which|what)(?P<noun> (?!is|are|was|were)\w+ (?=\w))?) ?(?P<rest>.+)"
+_WHO = r"(?:(?P<who>who)|which(?P<noun> \w+)|what) (?!(?:did|does|do) )(?P<rest>.+)"
 _PAST = (
     r"\w\w+[^e\W]ed|ran|went|broke|lost|got|took|came|fell|hung|froze|sent|left|made|gave|began|became|shut"
     r"|found|kept|wrote|threw|woke|died|stole|paid|said|thrown|taken|written|broken|stolen|given"
 )
-_FINITE = rf"{_AUXILIARY}|cannot|wants?|asks|needs|fails|{_PAST}"
+_FINITE = rf"{AUXILIARY}|cannot|wants?|asks|needs|fails|{_PAST}"
 _BEFORE_NOUN = r"the|an?|any|all|some|of|for|with|on|in|or|and"
 _NO_CLAUSE = r"that|which|where|when|how|what|why|who|whether|if|after|before|about"
 
@@ -119,7 +85,7 @@ def claim_of(condition: str) -> Claim:
 
 
 def _claim_of(condition: str) -> Claim:
-    text = _tidy(condition)
+    text = tidy(condition)
     if not text.isascii():
         for frame in _CJK_FRAMES:
             if found := re.fullmatch(frame, text):
@@ -135,7 +101,10 @@ def _claim_of(condition: str) -> Claim:
         return claim_of(found["rest"])
     if words := _answer_to(text):
         return Claim(sentence(words), sentence(words))
-    return Claim(condition.strip(), condition.strip(), is_test=_is_clause(text))
+    # A condition that lost only its closing mark stays as it was written.
+    words = condition.strip() if len(text.split()) >= len(condition.split()) else text
+    is_sentence = bool(re.fullmatch(r"(?!Wh|How )[A-Z]\S* \S+ .+\.", words))
+    return Claim(words, words, is_test=is_sentence or _is_clause(text))
 
 
 @lru_cache(maxsize=64)
@@ -143,67 +112,31 @@ def parts_of(condition: str) -> tuple[Part, ...]:
     """What a text must meet and must not: "errors other than timeouts" has a part of each kind."""
     if (claim := claim_of(condition)).denied:
         return (Part(claim.statement, denied=True),)
-    unrelated = rf"{_UNRELATED}|(?:not|nothing) (?:{ABOUT})"
-    between = rf"{_EXCEPT}|(?:(?:that|which) (?:is|are|has|have|do|does) )?(?:{unrelated})"
-    found = re.fullmatch(
-        rf"(?P<wanted>.+?),? (?:but )?(?:{between}) (?P<unwanted>.+)", _tidy(condition), re.I
-    )
-    if not found or re.search(rf"\b(?:{_AUXILIARY})$", found["wanted"], re.I):
+    unrelated = rf"{UNRELATED}|(?:not|nothing) (?:{ABOUT})"
+    between = rf"{EXCEPT}|(?:(?:that|which) (?:is|are|has|have|do|does) )?(?:{unrelated})"
+    found = re.fullmatch(rf"(?P<wanted>.+?),? (?:but )?(?:{between}) (?P<unwanted>.+)", tidy(condition), re.I)
+    if not found or re.search(rf"\b(?:{AUXILIARY})$", found["wanted"], re.I):
         return (Part(condition),)
     return Part(found["wanted"]), Part(f"This is about {claim_of(found['unwanted']).topic}.", denied=True)
 
 
-def _tidy(condition: str) -> str:
-    text = re.sub(r"\bcan't", "can not", condition.replace("’", "'"))
-    text = re.sub(r"\b(it|that|there|what)'s ", r"\1 is ", text.replace("n't ", " not "), flags=re.I)
-    return " ".join(text.split()).rstrip(".?!。？！")
-
-
-def _negations(head: str) -> int | None:
-    """How many of a frame's words deny it. None if the words are no frame, since they say something."""
-    # Whoever "the tenant" is, in "the tenant is not asking about X" they only stand for the text.
-    head = re.sub(
-        rf"(?i)^(?:the|this) (?:[\w']+ ){{1,2}}(?=(?:{_AUXILIARY}) (?:not|nothing|no)\b|never)", "", head
-    )
-    words = re.findall(r"\w[\w-]*", head.lower().replace("'s ", " "))
-    if not all(re.fullmatch(_FRAME_WORD, word) for word in words):
-        return None
-    return sum(1 for word in words if re.fullmatch(_NEGATION, word))
-
-
 def _about(text: str) -> Claim | None:
-    """A condition that names a subject, or denies one."""
-    for link in re.finditer(_LINK, text, re.I):
-        if (negations := _negations(text[: link.start()])) is None:
-            break
-        if link["about"] or link["away"] or negations:
-            denied = (negations % 2 == 1) != bool(link["away"])
-            rest = text[link.end() :]
-            if inner := _about(rest):
-                return _topical(inner.topic, inner.denied != denied)
-            return _topical(rest, denied)
-    if found := re.fullmatch(_SUBJECT_FIRST, text, re.I) or re.fullmatch(_NAMED_TOPIC, text, re.I):
-        is_question = re.match(r"(?i)(?:wh\w+|how)\b", text)
-        return None if is_question else _topical(found["rest"], bool(found["denial"]))
+    if subject := subject_in(text):
+        return Claim(f"This is about {subject.words}.", subject.words, True, subject.denied, is_test=True)
     return None
-
-
-def _topical(subject: str, denied: bool) -> Claim:
-    subject = re.sub(r"(?i) (?:at all|in any way|whatsoever)$", "", subject)
-    return Claim(f"This is about {subject}.", subject, True, denied, is_test=denied)
 
 
 def _told(text: str) -> Claim | None:
     """A condition such as "the record describes a crash"."""
     for verb in re.finditer(_TELLS, text, re.I):
         head, rest = text[: verb.start()], text[verb.end() :]
-        if (negations := _negations(head)) is None:
+        if (negations := negations_in(head)) is None:
             break
         # In "The record describes X" and "Reports arrive late", the first such word is a noun.
         is_noun = re.fullmatch(r"(?i)(?:record|report|state|show)s? ", verb[0]) and not re.search(
             rf"(?i)\b(?:{UNIT}|it|\w+ly|not|that|which) $", head
         )
-        if not is_noun and not re.search(rf"(?i)\b{_WRITER}\b", head):
+        if not is_noun and not re.search(rf"(?i)\b{WRITER}\b", head):
             statement = rest if verb["clause"] or _is_clause(rest) else f"there is {rest}"
             return Claim(sentence(statement), rest, False, negations % 2 == 1, is_test=True)
     return None
@@ -224,9 +157,9 @@ def _answer_to(text: str) -> str | None:
         ]
         at = starts[0] if starts else len(words) - 1
         return " ".join([*words[:at], verb, *words[at:]])
-    if (found := re.fullmatch(_WHO, text, re.I)) and re.match(r"(?i)\w+ ", text):
-        subject = "someone " if found["who"] else f"some{found['noun'] or 'thing '}"
-        return subject + found["rest"]
+    if found := re.fullmatch(_WHO, text, re.I):
+        subject = "someone" if found["who"] else f"some{found['noun'] or 'thing'}"
+        return f"{subject} {found['rest']}"
     return None
 
 

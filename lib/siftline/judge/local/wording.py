@@ -3,11 +3,12 @@
 import re
 from functools import lru_cache
 
-from siftline.judge.local.claims import ABOUT, UNIT
+from siftline.judge.local.frames import ABOUT, UNIT, subject_in, tidy
 
 # Patterns are compiled on first use, since a search from the cache needs none of them.
 _ASKING = (
-    r"[?？]|^\s*(?:who|whom|whose|what|when|where|which|why|how)\b"
+    r"[?？]|^\s*(?:(?:in|on|at|to|by|for|from|with) (?=wh(?:ich|at|om)))?"
+    r"(?:who|whom|whose|what|when|where|which|why|how)\b"
     r"|什么|哪|谁|多少|如何|怎|何|誰|どこ|いつ|どの|どれ|か。?\s*$"
 )
 _ONE_FACT = (
@@ -22,14 +23,17 @@ _TELLING = r"(?:say|said|tell|told|know|known|written|wrote|mention(?:ed)?|discu
 # "What was said about X?" and its kin only name a subject.
 _SUBJECT_FRAMES = (
     rf"what (?:\S+ ){{1,5}}{_TELLING} (?:me |us )?(?:about|on|regarding) (.+)",
-    r"(?:(?:is|are) there |find |show (?:me )?)?(?:any|every|some)(?:thing| \w+) (?:about|on|regarding) (.+)",
-    r"(?:tell me|what) about (.+)",
+    r"(?:(?:is|are) there )?(?:any|every|some)(?:thing| \w+) (?:about|on|regarding) (.+)",
+    r"what about (.+)",
     rf"(?:which|what|any) (?:{UNIT}|files?|parts?|sections?) (?:(?:is|are) )?(?:{ABOUT}|describes?) (.+)",
-    r"where (?:is|are|was|were) (.+) (?:mentioned|discussed|described|documented|explained)",
+    r"where (?:(?:is|are|was|were) )?(.+?)(?: is| are)? "
+    r"(?:mentioned|discussed|described|documented|explained)",
 )
+_CODE = r"(?:(?:parts? of the )?code|lines?|functions?|methods?|places?)"
 _SEARCH_FRAME = (
-    r"^(?:(?:find|show)(?: me)? )?(?:(?:the |any )?(?:code|lines?|functions?|places?) (?:that|which|where) "
-    r"|(?:which|what) (?:code|lines?|functions?) |where (?:do we|does it|does the code) |describes? )"
+    r"^(?:please |(?:can|could) you )*(?:(?:find|show)(?: me)? )?"
+    rf"(?:(?:the |any )?{_CODE} (?:that|which|where) |(?:which|what) {_CODE} |describes? "
+    r"|where (?:in (?:the )?code )?(?:do we|we|does it|does the code) )"
     r"|^(?:哪些|哪段|哪里的?|什么)(?:代码|函数|地方|行)?在?|^(?:描述|定义|实现|记录|查找)了?|的(?:代码|内容|地方|函数)$"
     r"|(?:している|する)?(?:コード|箇所|部分)(?:は(?:どこ|どれ)(?:ですか)?)?[?？]?$|[?？]$"
 )
@@ -37,7 +41,7 @@ _SEARCH_FRAME = (
 
 @lru_cache(maxsize=64)
 def is_question(query: str) -> bool:
-    return bool(re.search(_ASKING, query, re.I)) and not _framed_subject(query)
+    return any(re.search(_ASKING, text, re.I) for text in (query, tidy(query))) and not _framed_subject(query)
 
 
 @lru_cache(maxsize=64)
@@ -49,9 +53,12 @@ def asks_one_fact(question: str) -> bool:
 
 
 def _framed_subject(query: str) -> str | None:
-    query = query.strip().rstrip("?.")
-    matches = (re.fullmatch(frame, query, re.I) for frame in _SUBJECT_FRAMES)
-    return next((found.groups()[-1] for found in matches if found), None)
+    query = tidy(query)
+    for frame in _SUBJECT_FRAMES:
+        if found := re.fullmatch(frame, query, re.I):
+            return found.groups()[-1]
+    subject = subject_in(query)
+    return subject.words if subject and not subject.denied else None
 
 
 @lru_cache(maxsize=64)

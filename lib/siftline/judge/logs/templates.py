@@ -1,18 +1,16 @@
 """Reduces log lines to their templates: what they say in plain words, without the values that vary.
 
 Miners of templates, such as Drain, merge lines that share most of their words, and so take "session opened"
-and "session closed" for one kind. Here only numbers, ids and folders go, and a word only once a hundred
-others have stood between the same two neighbours, as users' names do.
+and "session closed" for one kind. Here only numbers, ids and folders go, and the names that `slots` finds.
 """
 
 import re
-from collections import defaultdict
 from typing import NamedTuple
 
 from siftline.judge.logs.headers import Entry, entry_of
+from siftline.judge.logs.slots import Slots
 from siftline.judge.logs.values import CODE, Values, revealed, with_codes
 
-_MOST_FILLERS = 100
 _MOST_REMEMBERED = 100_000
 _LONGEST_REMEMBERED = 2000
 
@@ -66,10 +64,8 @@ class Templates:
 
     def __init__(self, condition: str) -> None:
         self._values = Values(condition) or None
-        self._asked = set(_words(condition.lower()))
+        self._slots = Slots(set(_words(condition.lower())))
         self._kinds: dict[bytes, _Kind] = {}
-        self._fillers: defaultdict[tuple[bytes, bytes], set[bytes]] = defaultdict(set)
-        self._open_slots: set[tuple[bytes, bytes]] = set()
 
     def of(self, line: str) -> Template:
         marked = self._values.protected(line) if self._values else line
@@ -81,45 +77,29 @@ class Templates:
         key = b" ".join(words)
         if kind := self._kinds.get(key):
             return kind
-        variables = self._variables(words)
-        if variables:
-            key = b" ".join([b"*" if word in variables else word for word in words])
+        names = set()
+        if positions := self._slots.names_in(words):
+            for at in positions:
+                names.add(words[at])
+                words[at] = b"*"
+            key = b" ".join(words)
             if kind := self._kinds.get(key):
                 return kind
-        kind = _Kind(self._parsed(line, variables), bool(CODE.search(line)))
+        kind = _Kind(self._parsed(line, names), bool(CODE.search(line)))
         if len(key) <= _LONGEST_REMEMBERED:
             if len(self._kinds) >= _MOST_REMEMBERED:
                 self._kinds.clear()
             self._kinds[key] = kind
-        self._note_fillers(words)
+        self._slots.learn(words)
         return kind
 
-    def _variables(self, words: list[bytes]) -> set[bytes]:
-        if not (slots := self._open_slots):
-            return set()
-        return {
-            word
-            for before, word, after in zip(words, words[1:], [*words[2:], b""], strict=False)
-            if (before, after) in slots and word.isascii() and word.lower() not in self._asked
-        }
-
-    def _note_fillers(self, words: list[bytes]) -> None:
-        if len(self._fillers) >= _MOST_REMEMBERED:
-            self._fillers.clear()
-        for before, word, after in zip(words, words[1:], [*words[2:], b""], strict=False):
-            fillers = self._fillers[before, after]
-            if len(fillers) < _MOST_FILLERS:
-                fillers.add(word)
-            else:
-                self._open_slots.add((before, after))
-
-    def _parsed(self, line: str, variables: set[bytes]) -> Template:
+    def _parsed(self, line: str, names: set[bytes]) -> Template:
         entry = entry_of(line) or Entry(line)
         message, has_values = with_codes(entry.message), True
         if self._values:
             has_values = self._values.are_in(f"{entry.source} {entry.message}")
             message = self._values.protected(message)
-        for word in variables:
+        for word in names:
             message = re.sub(rf"(?<![A-Za-z]){re.escape(word.decode())}(?![A-Za-z])", "0", message)
         source = re.split(r"[./](?=\w{3})", entry.source.removesuffix(".exe"))[-1]
         return Template(_in_words(message), _in_words(source), entry.level, has_values)
