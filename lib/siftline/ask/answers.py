@@ -43,7 +43,7 @@ class Answer(NamedTuple):
 
     def strength(self, weights: Floats) -> float:
         """How good it is in itself, where `score` only compares it with others."""
-        coverage = weights[np.unique(self.found.terms)].sum()
+        coverage = weights[self.found.distinct_terms()].sum()
         return float((UNRELATED if self.cosine is None else self.cosine) + _COVERAGE_WORTH * coverage)
 
     def is_good(self, weights: Floats) -> bool:
@@ -52,7 +52,7 @@ class Answer(NamedTuple):
 
 def verdict(answer: Answer, inquiry: Inquiry, weights: Floats, notes: Sequence[str]) -> Verdict:
     reasons = [f"defines {own_name(answer.span['symbol'])}"] if answer.defines else []
-    held = np.unique(answer.found.terms)
+    held = answer.found.distinct_terms()
     held = held[weights[held] > 0]
     words = list(inquiry.words.values())
     if best := [words[term] for term in held[np.argsort(-weights[held], kind="stable")[:_WORDS_NAMED]]]:

@@ -10,18 +10,19 @@ from siftline.ask.inquiry import Inquiry
 from siftline.ask.lexicon import Floats
 from siftline.ask.meaning import Meaning, file_digest, unit_digest
 from siftline.ask.shortlist import Shortlist
-from siftline.ask.unit_features import CutFile, cut_file, term_weights, text_features
+from siftline.ask.unit_features import CutFile, called_by_the_best, cut_file, term_weights, text_features
 from siftline.ask.weights import Features, Weights, relative, rows_of
+from siftline.ask.word_index import WordIndex
 from siftline.records import Record
 
 Cutter = Callable[[list[str]], dict[str, list[Record]]]
 """Gives the units of each of some files."""
 
-_FILES = 12
+_FILES = 10
 _SMALL_FILE_TOKENS = 150
 """The judge reads a file as small as this once, and not as a unit and as a whole."""
-_MOST_SMALL_FILES = 120
-_READINGS = 24
+_MOST_SMALL_FILES = 200
+_READINGS = 22
 _UNITS_OF_A_FILE = 3
 # No labelled set says which unit of a file is right, so the next two are not fitted.
 _FEWER_WORDS = 2.0
@@ -32,8 +33,9 @@ _SAME_FILE_AGAIN = 1.5
 class Finalists:
     """The best files of a shortlist. Their number does not depend on how many answers are wanted."""
 
-    def __init__(self, inquiry: Inquiry, files: Shortlist, cutter: Cutter) -> None:
+    def __init__(self, inquiry: Inquiry, index: WordIndex, files: Shortlist, cutter: Cutter) -> None:
         self._inquiry = inquiry
+        self._index = index
         self._shortlist = files
         self._cutter = cutter
         self.term_weights = term_weights(inquiry, files.rarities)
@@ -74,6 +76,8 @@ class Finalists:
 
         features = rows_of(self._shortlist.features, list(self.files))
         features |= text_features(self._inquiry, files, self._shortlist.rarities, self.term_weights)
+        earlier = self._shortlist.scores[list(self.files)]
+        features["called by the best"] = called_by_the_best(files, earlier, self._index)
         features["meaning of file"] = 5 * file_cosines
         features = rows_of(features, owners) | _unit_features(files, chosen, unit_cosines)
         paths = [files[at].units[0]["path"] for at in owners]

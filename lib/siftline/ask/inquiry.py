@@ -14,8 +14,18 @@ from siftline.language.words import STOP_WORDS, split_words
 
 _MOST_WORDS = 600
 """Of a longer report, the words that it repeats most or uses first are kept."""
-_REPEAT_SATURATION = 4
+_REPEAT_SATURATION = 2
 _TITLE_CHARS = 300
+_FILLER_WEIGHT = 0.3
+# People use these in any question or report. They are rare in code, so BM25 alone would overrate them.
+_FILLER_WORDS = """
+actual also anyone appear behavior behaviour believe broken bug but cannot cause correct correctly crash
+currently describe didn doesn even expected fine following happen hi however incorrect incorrectly instead isn
+issue just like maybe please possible problem properly quite really reproduce see seem some something still
+sure than thank them they think unexpected very want way won work wrong e g ll m s t ve
+golang java javascript kotlin php python ruby rust typescript
+"""
+_FILLER = frozenset(terms_of(_FILLER_WORDS.split()))
 
 _NOISE = re.compile(r"(?s)<!--.{0,3000}?-->|\bhttps?://\S+|\x1b\[[0-9;]*m")
 _TOKEN = re.compile(r"[A-Za-z_]\w{0,99}+", re.ASCII)
@@ -26,6 +36,7 @@ _CODE_TOKEN = re.compile(
 _NAME = re.compile(r"`?(?:[\w$]+(?:\.|::|#|->|\\))*([\w$]+)[!?]?(?:\(\))?`?", re.ASCII)
 _PATH = re.compile(r"(?<![\w-])[\w-]{1,80}+(?:(?:[./\\]|::)[\w-]{1,80}+){1,30}+", re.ASCII)
 _TRACE_START = re.compile(r'\s*(?:Traceback \(|File "|at \S+[ (])')
+_FRAME = re.compile(r'File "([^"\n]{1,500})", line')
 _ERROR_LINE = re.compile(r"(?m)^[\w.]{0,200}(?:Error|Exception)\b.*")
 
 
@@ -62,7 +73,8 @@ class Inquiry:
         question = question.strip().removeprefix("\ufeff").replace("\r\n", "\n")
         text = _NOISE.sub(" ", question)
         self.text = text if any(map(str.isalnum, text)) else question
-        self.title = title_of(self.text)
+        self.title = _title_of(self.text)
+        self.gist = _gist_of(self.text)
         bare = _NAME.fullmatch(self.text)
         self.name = bare[1] if bare else None
         """Set if the question is only a name: it is `boil` for `Kettle.boil`."""
@@ -71,6 +83,8 @@ class Inquiry:
         """The kinds of file that it asks for. Empty means source."""
         self.paths = {tuple(re.split(r"[./\\]|::", path)) for path in _PATH.findall(question)}
         """What may be paths or modules, each in its parts."""
+        self.frames = [tuple(re.split(r"[/\\]", path)[-2:]) for path in _FRAME.findall(question)]
+        """The last folder and the name of each file in a Python traceback, the outermost first."""
         identifiers = set(_TOKEN.findall(self.text)) if self.name else _identifiers(self.text)
         self.title_identifiers = identifiers if self.name else _identifiers(self.title)
 
@@ -103,11 +117,12 @@ class Inquiry:
         found: dict[int, float] = {}
         for term, (word, weight) in zip(terms_of(weights), weights.items(), strict=True):
             self.words.setdefault(term, word)
-            found[term] = max(found.get(term, 0), weight)
+            share = _FILLER_WEIGHT if term in _FILLER and not self.name else 1
+            found[term] = max(found.get(term, 0), weight * share)
         return found
 
 
-def title_of(text: str) -> str:
+def _title_of(text: str) -> str:
     """The line that says most about a report: its first, or the error at the end of a bare traceback."""
     lines = [line.strip() for line in text.split("\n") if any(map(str.isalnum, line))]
     if _TRACE_START.match(text) and (errors := _ERROR_LINE.findall(text)):
@@ -117,6 +132,13 @@ def title_of(text: str) -> str:
         (line for line in lines[:4] if len(split_words(line[:_TITLE_CHARS])) > 2), "".join(lines[:1])
     )
     return title[:_TITLE_CHARS]
+
+
+def _gist_of(text: str) -> str:
+    """What the judge reads of a question: its title, and the start of what follows."""
+    title = _title_of(text)
+    rest = " ".join(text.partition(title)[2][: 4 * _TITLE_CHARS].split()) if title else ""
+    return f"{title} {rest}"[:_TITLE_CHARS].strip()
 
 
 def _key_words(text: str) -> list[str]:

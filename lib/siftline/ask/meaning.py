@@ -9,7 +9,6 @@ from threading import Thread
 import numpy as np
 
 from siftline.ask.fields import head_comment
-from siftline.ask.inquiry import title_of
 from siftline.ask.lexicon import Floats
 from siftline.ask.unit_features import CutFile, own_name
 from siftline.errors import SiftlineError
@@ -25,26 +24,25 @@ from siftline.records import Record
 UNRELATED = 0.2
 """At about this cosine, texts have nothing to do with each other."""
 
-_UNIT_CHARS = 260
-_FILE_PART_CHARS = 130
+_UNIT_CHARS = 240
+_FILE_PART_CHARS = 100
 _NAMES_OF_A_FILE = 6
 _CLOSEST_SCORE = 1e-4
 
 
-def model_for(question: str) -> str:
-    title = title_of(question)
-    glossed = gloss(title)
-    return models_for(glossed.english if glossed.is_enough else title).embedding
+def model_for(gist: str) -> str:
+    glossed = gloss(gist)
+    return models_for(glossed.english if glossed.is_enough else gist).embedding
 
 
 class Meaning:
     """With `download` off and the model not on disk, `is_ready` is false and every text is `UNRELATED`."""
 
-    def __init__(self, title: str, *, download: bool, cache: bool) -> None:
-        self._title = title.encode(errors="replace").decode()
+    def __init__(self, gist: str, *, download: bool, cache: bool) -> None:
+        self._gist = gist.encode(errors="replace").decode()
         self._download = download
         self._cache = cache
-        self.model = model_for(title)
+        self.model = model_for(gist)
         self.is_ready = download or models.is_ready(self.model)
 
     @contextmanager
@@ -54,7 +52,7 @@ class Meaning:
         def load() -> None:
             # A failure comes again when the texts are judged, and is reported then.
             with suppress(SiftlineError):
-                self.cosines([f"{self._title}\n."])
+                self.cosines([f"{self._gist}\n."])
 
         thread = Thread(target=load)
         if models.is_ready(self.model):
@@ -69,15 +67,15 @@ class Meaning:
         """Each text has two lines or more, as a digest does."""
         if not self.is_ready or not texts:
             return np.full(len(texts), UNRELATED)
-        model, english = self.model, gloss(self._title).english
+        model, english = self.model, gloss(self._gist).english
         # A question in the language of the tree's own comments and documents is best read untranslated.
-        is_native = english != self._title and any(map(is_foreign, texts))
+        is_native = english != self._gist and any(map(is_foreign, texts))
         if is_native and (self._download or models.is_ready(MULTILINGUAL.embedding)):
             model = MULTILINGUAL.embedding
-        condition = " ".join(split_words(english)) if model == ENGLISH.embedding else self._title
+        condition = " ".join(split_words(english)) if model == ENGLISH.embedding else self._gist
         judged = judge(
             ({"type": "span", "text": text} for text in texts),
-            Question([condition or self._title], "search", "code"),
+            Question([condition or self._gist], "search", "code"),
             LocalBackend(model, cache=self._cache),
             Selection(keep_all=True),
         )

@@ -34,6 +34,9 @@ class Occurrences(NamedTuple):
         values = weights[term] * counts / (counts + damping[group])
         return np.bincount(group, values, len(damping)).astype(np.float64)
 
+    def distinct_terms(self) -> Integers:
+        return np.flatnonzero(np.bincount(self.terms))
+
     def between(self, first: int, last: int) -> "Occurrences":
         """Those on some lines."""
         start, end = np.searchsorted(self.lines, [first, last + 1])

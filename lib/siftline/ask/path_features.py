@@ -106,7 +106,11 @@ def name_features(inquiry: Inquiry, paths: list[str], facts: list[PathFacts], ra
     def is_mentioned(path: str, module: tuple[str, ...]) -> bool:
         return module[-2:] in mentioned or tuple(os.path.basename(path).split(".")[-2:]) in mentioned
 
+    endings = [tuple(path.split("/")[-2:]) for path in paths]
+    ours = set(endings)
+    innermost = next((frame for frame in reversed(inquiry.frames) if frame in ours), None)
     return {
+        "raised the error": np.array([ending == innermost for ending in endings], float),
         "whole file name in words": np.array(
             [min((present.get(t, 0) for t in f.name_terms), default=0) for f in facts]
         ),

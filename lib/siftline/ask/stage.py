@@ -36,7 +36,7 @@ class _Input(NamedTuple):
 
 def fetch_models(question: str = "") -> None:
     """Download what the question needs. Safe to call from several threads or processes at once."""
-    models.fetch(model_for(question))
+    models.fetch(model_for(Inquiry(question).gist))
 
 
 def prepare(source: Iterable[Item], *, tree: Tree = HERE) -> None:
@@ -71,7 +71,7 @@ def ask(
     yield from (record.copy() for record in skipped)
 
     inquiry = Inquiry(question)
-    meaning = Meaning(inquiry.title, download=download, cache=cache)
+    meaning = Meaning(inquiry.gist, download=download, cache=cache)
     if not meaning.is_ready:
         message = f"ranked by words alone, since the model {meaning.model} is not on disk yet"
         yield diagnostic("warning", "model_not_ready", message)
@@ -100,7 +100,7 @@ def ask(
     if index.paths:
         counts.update(unjudged=len(index.paths), unjudged_files=len(index.paths))
         with meaning.loading():
-            finalists = Finalists(inquiry, shortlist(inquiry, index, weights), cutter)
+            finalists = Finalists(inquiry, index, shortlist(inquiry, index, weights), cutter)
         answers, worth = finalists.answers(meaning, weights), finalists.term_weights
         later = finalists.runners_up(min((answer.score for answer in answers), default=0))
     if given.spans:

@@ -1,18 +1,26 @@
 """What the words of a question say of the symbols that a file was cut into."""
 
+import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from siftline.ask.fields import Field
 from siftline.ask.inquiry import Inquiry
-from siftline.ask.lexicon import Floats
+from siftline.ask.lexicon import Floats, terms_of
 from siftline.ask.occurrences import Occurrences, occurrences
 from siftline.ask.weights import Features, relative
-from siftline.ask.word_index import rarity
+from siftline.ask.word_index import WordIndex, rarity
+from siftline.language.words import split_words
 from siftline.records import Record
 
 _USUAL_UNIT_LINES = 25
+_LEAST_UNIT_LINES = 15
+"""A shorter unit gains nothing more by being short, or the head of a class would beat its methods."""
+_CALLERS = 5
+_CALLED = re.compile(r"\b([A-Za-z_]\w{2,99}+)\(", re.ASCII)
 _WINDOW_LINES = 15
 _WINDOWS = 3
 _PHRASE_GAP = 3
@@ -54,7 +62,7 @@ def cut_file(inquiry: Inquiry, units: list[Record], weights: Floats) -> CutFile:
     heights = np.array([unit["text"].count("\n") + 1 for unit in units])
     starts = np.concatenate([[0], np.cumsum(heights)])
     found = occurrences(inquiry.terms, text)
-    damping = 1.2 * (0.4 + 0.6 * heights / _USUAL_UNIT_LINES)
+    damping = 1.2 * (0.4 + 0.6 * np.maximum(heights, _LEAST_UNIT_LINES) / _USUAL_UNIT_LINES)
     words = found.scores(np.searchsorted(starts, found.lines, "right") - 1, damping, weights)
     symbols = [unit.get("symbol", "") for unit in units]
     named = occurrences(inquiry.terms, "\n".join(own_name(symbol) for symbol in symbols))
@@ -88,6 +96,26 @@ def text_features(inquiry: Inquiry, files: Sequence[CutFile], rarities: Floats, 
     }
 
 
+def called_by_the_best(files: Sequence[CutFile], scores: Floats, index: WordIndex) -> Floats:
+    """How far each file defines what the best units of the best files call.
+
+    A question often names the front of an API, while the work is done one call further in.
+    """
+    belief = np.exp((scores - scores.max()) / 1.5)
+    belief /= belief.sum()
+    defined = [{own_name(unit.get("symbol", "")) for unit in file.units} for file in files]
+    calls = [set(_CALLED.findall(file.units[file.best_units()[0]]["text"])) for file in files[:_CALLERS]]
+    names = sorted(set().union(*calls) & set().union(*defined))
+    terms = np.array(terms_of("".join(split_words(name)) for name in names), np.int64)
+    worth = dict(zip(names, np.maximum(index.find(terms, Field.NAMES).holders, 1) ** -0.7, strict=True))
+    shares = np.zeros(len(files))
+    for caller, called in enumerate(calls):
+        for at, own in enumerate(defined):
+            if at != caller:
+                shares[at] += belief[caller] * min(sum(worth[name] for name in sorted(called & own)), 2)
+    return np.sqrt(shares)
+
+
 def _best_line(file: CutFile, weights: Floats) -> float:
     return float(file.found.scores(file.found.lines, np.full(file.starts[-1], 0.3), weights).max())
 
@@ -110,13 +138,18 @@ def _phrases(inquiry: Inquiry, files: Sequence[CutFile], rarities: Floats) -> Fl
     """BM25 of the title's neighbouring words, where they are near each other in the same order."""
     count = len(inquiry.terms)
     order = inquiry.title_order
-    phrases = np.unique((order[:-1] * count + order[1:])[order[:-1] != order[1:]])
+    pairs = {first * count + second for first, second in pairwise(order.tolist()) if first != second}
+    if not pairs:
+        return np.zeros(len(files))
+    phrases = np.array(sorted(pairs))
+    is_in_title = np.bincount(order, minlength=count) > 0
     counts = np.zeros((len(files), len(phrases)))
     for row, file in zip(counts, files, strict=True):
-        in_title = np.isin(file.found.terms, order)
+        in_title = is_in_title[file.found.terms]
         terms, offsets = file.found.terms[in_title], file.found.offsets[in_title]
-        pairs = (terms[:-1] * count + terms[1:])[np.diff(offsets) <= _PHRASE_GAP]
-        row += np.bincount(np.searchsorted(phrases, pairs[np.isin(pairs, phrases)]), minlength=len(phrases))
+        near = (terms[:-1] * count + terms[1:])[np.diff(offsets) <= _PHRASE_GAP]
+        nearest = np.minimum(np.searchsorted(phrases, near), len(phrases) - 1)
+        row += np.bincount(nearest[phrases[nearest] == near], minlength=len(phrases))
     lengths = np.array([[len(file.text)] for file in files], float)
     saturated = counts / (counts + 0.5 + 0.7 * lengths / max(lengths.mean(), 1))
     worth = rarity((counts > 0).sum(axis=0), 3 * len(files)) * (

@@ -17,6 +17,7 @@ from siftline.ask.lexicon import Integers
 from siftline.ask.postings import MAX_DOCUMENTS, Segment, SegmentBuilder
 from siftline.ask.word_files import Manifest
 from siftline.ask.word_index import WordIndex
+from siftline.index import catalog
 from siftline.records import Record
 from siftline.text import Skipped, decode
 from siftline.tree import Tree, content_key
@@ -69,6 +70,11 @@ def word_index(paths: list[str], tree: Tree, *, cache: bool = True) -> tuple[Wor
             # Another run may have done the work while this one waited.
             stored = _Stored(root, stored.segments, cache)
             numbers = stored.refresh(files)
+        if cache:
+            catalog.note_use(root)
+            catalog.prune()
+    elif cache and paths:
+        catalog.note_use(root)
     is_text = numbers >= 0
     index = WordIndex(
         list(compress(paths, is_text.tolist())), numbers[is_text], list(stored.segments.values())

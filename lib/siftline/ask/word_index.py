@@ -71,6 +71,12 @@ class WordIndex:
         sums = np.bincount(documents, worth * counts / (counts + damping[documents]), len(self._copies))
         return sums[self._documents].astype(np.float64)
 
+    def total(self, found: Postings) -> Floats:
+        """For each file, how often it holds any of the terms."""
+        return np.bincount(found.documents, found.counts, len(self._copies))[self._documents].astype(
+            np.float64
+        )
+
     def sum_over_holders(self, found: Postings, files: Integers, values: Floats) -> Floats:
         """For each term, the sum of the values of those among some files that hold it."""
         by_document = np.bincount(self._documents[files], values, len(self._copies))
