@@ -11,7 +11,7 @@ from siftline.console import Console
 from siftline.errors import SiftlineError, usage_error
 from siftline.index import catalog, store
 from siftline.text import printable
-from siftline.tree import Tree
+from siftline.tree import DiskTree, Tree
 from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine, Flag, Group
 from siftline_cmds.resident import marks
@@ -22,9 +22,10 @@ STATUS = Flag("--status", "Show its size, its age, what has changed and whether 
 LIST = Flag("--list", "Show every index, with its size and last use.")
 CLEAR = Flag("--clear", "Remove it, and stop watching the tree.")
 HISTORY = Flag("--history", "Index Git's history, for `siftline --history`. Only new commits are read.")
+WORDS = Flag("--words", "Store the words of the files, which the first `siftline --ask` otherwise does.")
 GROUPS = [
     Group("What to do, in place of only building the index", None, WATCH, NO_WATCH, STATUS, LIST, CLEAR),
-    Group("What to index, in place of the files", None, HISTORY),
+    Group("What to index, in place of patterns", None, HISTORY, WORDS),
 ]
 
 
@@ -42,6 +43,12 @@ def siftline_index(line: CommandLine, tree: Tree, console: Console) -> int:
         raise usage_error("name one tree at most, and none with --list")
     path = line.operands[0] if line.operands else "."
     shown = printable(os.path.realpath(path))
+    if line.has(WORDS):
+        if given not in ([], [WATCH]):
+            raise usage_error("--words goes alone, or with --history or --watch")
+        _index_words(path, console)
+        if not given and not line.has(HISTORY):
+            return 0
     if line.has(HISTORY):
         if given not in ([], [WATCH], [CLEAR]):
             raise usage_error("--history goes alone, or with --watch or --clear")
@@ -71,6 +78,18 @@ def siftline_index(line: CommandLine, tree: Tree, console: Console) -> int:
         watched = "; watched" if WATCH in given else ""
         console.print(f"{shown}: {files:,} files, {read:,} read, {time.monotonic() - started:.1f} s{watched}")
     return 0
+
+
+def _index_words(path: str, console: Console) -> None:
+    from siftline.ask import prepare
+    from siftline.walk import walk
+
+    if not os.path.isdir(path):
+        raise SiftlineError("path_not_found", f"{path} is not a directory; name the top of a tree")
+    tree, started = DiskTree(os.path.realpath(path)), time.monotonic()
+    with _progress_bar("files") as progress:
+        files = prepare(walk(tree=tree), tree=tree, progress=progress)
+    console.print(f"{printable(tree.root)}: the words of {files:,} files, {time.monotonic() - started:.1f} s")
 
 
 def _index_history(path: str, console: Console, *, clear: bool) -> None:

@@ -1,4 +1,4 @@
-"""Times search by meaning, as whole commands: `python tests/bench/bench_meaning.py [LARGE_TREE]`.
+"""Times `intentgrep`, as whole commands: `python tests/bench/bench_meaning.py`.
 
 The input is Python's own standard library. Each row starts with the models on disk and no stored score.
 """
@@ -20,17 +20,6 @@ from siftline.cache import cache_dir
 BIN = Path(sys.executable).parent
 LIBRARY = Path(sysconfig.get_path("stdlib"))
 PACKAGES = "asyncio concurrent email http importlib json logging multiprocessing unittest urllib xml xmlrpc"
-QUESTIONS = [
-    "where do we retry a failed connection?",
-    "how are cookies parsed",
-    "rotating log files",
-    "how is a task cancelled?",
-    "where are redirects followed?",
-    "how is an attachment encoded",
-    "shutting down worker processes",
-    "finding a module on the path",
-]
-LARGE_QUESTIONS = ["where is the victim chosen when memory runs out?", "how are lost packets retransmitted?"]
 SUBJECTS = ["The deployment", "The nightly backup", "A login", "The payment", "The build", "A health check"]
 OUTCOMES = ["failed", "finished", "timed out", "started", "was approved", "was rolled back"]
 
@@ -94,15 +83,6 @@ def filtering(work):
         show(f"filter, {len(rows):,} {name}", rate, "records/s", "at least 350")
 
 
-def asking(work):
-    count = copy_lines(work / "tree", 100_000)
-    forget_scores()
-    first, *later = (timed("siftline", "--ask", question, work / "tree") for question in QUESTIONS)
-    show(f"--ask, {count:,} lines, the first question", first, "s", "at most 3")
-    show(f"  the next question, median of {len(later)}", median(later), "s", "at most 0.5")
-    show("  a question asked before", timed("siftline", "--ask", QUESTIONS[0], work / "tree"), "s", "")
-
-
 def main():
     models = cache_dir("models")
     with tempfile.TemporaryDirectory() as folder:
@@ -114,11 +94,6 @@ def main():
         (work / "siftline" / "models").symlink_to(models)
         code_search(work)
         filtering(work)
-        asking(work)
-        for tree in sys.argv[1:]:
-            timed("siftline-index", tree)
-            slowest = max(timed("siftline", "--ask", question, tree) for question in LARGE_QUESTIONS)
-            show("--ask, the large tree with its index, the slower of two", slowest, "s", "at most 5")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from siftline.ask.lexicon import Floats
 from siftline.ask.meaning import Meaning, model_for
 from siftline.ask.shortlist import shortlist
 from siftline.ask.weights import Weights, fitted_weights
-from siftline.ask.word_cache import word_index
+from siftline.ask.word_cache import Progress, word_index
 from siftline.checks import check_count
 from siftline.chunk import Chunking, chunk
 from siftline.errors import SiftlineError
@@ -39,10 +39,10 @@ def fetch_models(question: str = "") -> None:
     models.fetch(model_for(Inquiry(question).gist))
 
 
-def prepare(source: Iterable[Item], *, tree: Tree = HERE) -> None:
-    """Store the words of the files now, so that the first question about them need not."""
+def prepare(source: Iterable[Item], *, tree: Tree = HERE, progress: Progress | None = None) -> int:
+    """Store the words of the files, so that the first question need not. Gives the number of text files."""
     given = _sorted_out(source)
-    word_index(given.paths, _tree_of(given, tree))
+    return len(word_index(given.paths, _tree_of(given, tree), progress=progress)[0].paths)
 
 
 @stage

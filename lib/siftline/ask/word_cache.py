@@ -5,7 +5,7 @@ Words are stored by content, so a file that was touched, moved or changed back i
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import compress, repeat
 from typing import NamedTuple
@@ -23,6 +23,9 @@ from siftline.text import Skipped, decode
 from siftline.tree import Tree, content_key
 from siftline.tree.stamps import STAMP_BYTES, UNKNOWN, settled
 from siftline.workers import in_parallel, worker_count
+
+Progress = Callable[[int, int], None]
+"""Takes the number of files that are done, and that of all."""
 
 MAX_FILE_BYTES = 8 << 20
 _LEAST_TASK_BYTES = 1 << 20
@@ -49,7 +52,9 @@ class _Answered(NamedTuple):
 _answered: dict[str, _Answered] = {}
 
 
-def word_index(paths: list[str], tree: Tree, *, cache: bool = True) -> tuple[WordIndex, list[Record]]:
+def word_index(
+    paths: list[str], tree: Tree, *, cache: bool = True, progress: Progress | None = None
+) -> tuple[WordIndex, list[Record]]:
     """The index of the text files among distinct paths, and a diagnostic for each of the others."""
     taken_at = time.time_ns()
     stamps = tree.stamps(paths)
@@ -69,7 +74,7 @@ def word_index(paths: list[str], tree: Tree, *, cache: bool = True) -> tuple[Wor
         with word_files.locked(root) if cache else nullcontext():
             # Another run may have done the work while this one waited.
             stored = _Stored(root, stored.segments, cache)
-            numbers = stored.refresh(files)
+            numbers = stored.refresh(files, progress)
         if cache:
             catalog.note_use(root)
             catalog.prune()
@@ -149,7 +154,7 @@ class _Stored:
             fresh &= np.array([before.get(name) == files.encodings.get(name) for name in files.names])
         return np.where(fresh, self._numbers[rows], _STALE)
 
-    def refresh(self, files: _Files) -> Integers:
+    def refresh(self, files: _Files, progress: Progress | None) -> Integers:
         """Read the stale files and store the result. Gives the document of each file."""
         numbers = self.numbers_of(files)
         others = self._others(files)
@@ -158,12 +163,12 @@ class _Stored:
                 if segment := word_files.load_segment(self._root, name):
                     self.segments[name] = segment
         stamps = files.stamps.copy()
-        self._read(files, numbers, stamps)
+        self._read(files, numbers, stamps, progress)
         numbers = np.concatenate([numbers, self._numbers[others]])
         before = list(self.segments)
         self._drop_wasteful_segments(numbers)
         numbers = _renumbered(numbers, before, list(self.segments))
-        self._read(files, numbers[: len(files.names)], stamps)
+        self._read(files, numbers[: len(files.names)], stamps, None)
         if self._cache:
             names = files.names + [self._names[row] for row in others]
             stamps = np.concatenate([stamps, self._stamps[others]])
@@ -190,7 +195,7 @@ class _Stored:
             if 2 * used >= segment.size >= least
         }
 
-    def _read(self, files: _Files, numbers: Integers, stamps: Integers) -> None:
+    def _read(self, files: _Files, numbers: Integers, stamps: Integers, progress: Progress | None) -> None:
         """Fill in the numbers of the stale files."""
         stale = np.flatnonzero(numbers == _STALE)
         if not len(stale):
@@ -220,6 +225,8 @@ class _Stored:
                 self.skipped[files.names[at]] = result.code, result.message, result.details
                 if result.code == _UNREADABLE:
                     stamps[at] = _stamp_rows(UNKNOWN)
+            if progress:
+                progress(int((numbers != _STALE).sum()), len(numbers))
 
     def _save(self, files: _Files, names: list[str], stamps: Integers, numbers: Integers) -> None:
         skipped = {names[at]: self.skipped[names[at]] for at in np.flatnonzero(numbers == _NOT_TEXT)}

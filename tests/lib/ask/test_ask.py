@@ -209,3 +209,38 @@ def test_files_are_read_in_their_encoding(sh, tree):
     tree({"a.py": "def f():\n    return '請求書'\n".encode("cp932"), "b.py": "def g():\n    return 1\n"})
     assert "請求書" not in sh("siftline --ask 請求書").out
     assert "請求書" in sh("siftline --encoding shift_jis --ask 請求書 --top 1").out
+
+
+def test_words_can_be_stored_ahead_listed_and_cleared(sh, tree):
+    root = tree(FILES)
+    assert "the words of 3 files" in sh("siftline-index --words").out
+    assert str(root) in sh("siftline-index --list").out
+    sh("siftline-index --clear")
+    assert os.listdir(os.path.join(os.environ["XDG_CACHE_HOME"], "siftline", "index")) == []
+
+
+def test_a_revision_is_asked_as_it_was(sh, tree):
+    tree(FILES)
+    sh("git init -q . && git add . && git commit -qm first && echo 'def other(): pass' > net.py")
+    for command in ("siftline --rev HEAD", "walk --rev HEAD | rank"):
+        assert "send_again" in sh(f"{command} --ask 'retry an upload' --top 1").out
+    assert "net.py" not in sh("siftline --ask 'retry an upload' -l").lines
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "the",
+        "_ 1",
+        "-" * 400 + " upload",
+        "<!-- upload -->",
+        "upload \udcff",
+        "a." * 50_000,
+        "x" * 100_000,
+        "上传" * 50_000,
+    ],
+    ids=range(8),
+)
+def test_an_odd_question_is_answered(tree, question):
+    tree({**FILES, "empty.py": "", "blank.txt": "\n\n", "long.js": "upload(" * 20_000})
+    assert answer(question)[1][-1]["files"] == 6
