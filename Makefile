@@ -23,16 +23,21 @@ bench: setup
 	$(BIN)/python tests/bench/bench_mcp.py $(TREE)
 	$(BIN)/python tests/bench/bench_features.py $(TREE)
 	$(BIN)/python tests/bench/bench_history.py --tree $(TREE) $(addprefix --repository ,$(or $(REPOSITORIES),.))
-	$(BIN)/python tests/bench/bench_meaning.py $(TREE)
+	$(BIN)/python tests/bench/bench_meaning.py
+	$(if $(DJANGO),$(BIN)/python tests/bench/bench_ask.py $(DJANGO) $(TREE),@echo "To time --ask, add DJANGO=DIR.")
 
 # make eval EVAL=path/to/labelled/data LOGHUB=path/to/loghub REPOSITORIES="clones with history".
 # Add -k to go on after a missed target.
 EVAL ?= $(or $(wildcard ../shared/eval),$(error name the data: make eval EVAL=DIR))
 LOGHUB ?= $(wildcard $(EVAL)/loghub)
-eval: eval-sets eval-wordings eval-agent eval-logs
+eval: eval-sets eval-ask eval-wordings eval-agent eval-logs
 
 eval-sets: setup
-	$(BIN)/python tests/bench/evaluate.py $(EVAL)
+	$(BIN)/python tests/bench/evaluate.py $(EVAL) $(addprefix --trees ,$(ASK_TREES))
+
+# The cross-validated figures for --ask. ASK_TREES=DIR names a place for its trees other than the cache.
+eval-ask: setup
+	$(BIN)/python tests/bench/fit_ask.py $(EVAL) $(addprefix --trees ,$(ASK_TREES))
 
 eval-wordings: setup
 	$(BIN)/python tests/bench/evaluate_conditions.py wordings $(EVAL)

@@ -46,7 +46,7 @@ def locked(root: str) -> Iterator[None]:
 def entries() -> list[Entry]:
     """The one that was used last comes first."""
     found: dict[str, Entry] = {}
-    with suppress(FileNotFoundError), os.scandir(cache_path("index")) as files:
+    with suppress(OSError), os.scandir(cache_path("index")) as files:
         for file in files:
             key, _, suffix = file.name.partition(".")
             with suppress(OSError):
@@ -54,7 +54,7 @@ def entries() -> list[Entry]:
                 status = file.stat()
                 if suffix == "lock":
                     with open(file.path, "rb") as lock:
-                        root = os.fsdecode(lock.read())
+                        root = os.fsdecode(lock.read().partition(b"\0")[0])
                 paths.append(file.path)
                 found[key] = Entry(root, size + status.st_size, max(last_used, status.st_mtime), paths)
     return sorted(found.values(), key=lambda entry: -entry.last_used)
