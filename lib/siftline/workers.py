@@ -5,10 +5,10 @@ them whenever it would otherwise wait. Nothing is forked until the work has run 
 nor in a process that has threads.
 """
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` only adds enums, at 0.5 ms.
 import _thread
 import os
 import select
-import signal
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator

@@ -1,8 +1,8 @@
 """How a command starts and ends: signals, failures, exit status, and records on its streams."""
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` only adds enums, at 0.5 ms.
 import gc
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress

@@ -1,13 +1,11 @@
 """Decides, a batch at a time, which files a search must read, and which parts of them."""
 
-from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from siftline.index.plan import ANYTHING, Plan, plan
 from siftline.index.reader import Index, Indexes
 from siftline.index.recording import KeptNames, has
 from siftline.index.store import BINARY, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
@@ -17,6 +15,7 @@ from siftline.tree import Tree
 from siftline.tree.stamps import STAMP_BYTES, differing
 
 if TYPE_CHECKING:
+    from siftline.index.plan import Plan
     from siftline.tree.commit import CommitTree
 
 _MAX_EXTENT = 256 << 10
@@ -70,6 +69,8 @@ class _Coverage:
         if isinstance(numbers, range):
             self.files, self.positions = numbers, range(len(numbers))
             return
+        from array import array
+
         self.files = files = range(min(set(numbers) - {-1}, default=0), max(numbers) + 1)
         self.positions = positions = array("i", [-1]) * len(files)
         for at, number in enumerate(numbers):
@@ -137,13 +138,17 @@ class CandidateFilter:
         return Candidates([prefix + names[at] for at in order], list(map(wanted.get, order)), ruled_out)
 
     @cached_property
-    def _plan(self) -> Plan:
-        return plan(self._pattern.tree, spans_lines=self._demands.spans_lines)
+    def _plan(self) -> "Plan | None":
+        """None if it rules nothing out. A search with no index does not pay for the planner's import."""
+        from siftline.index.plan import ANYTHING, plan
+
+        planned = plan(self._pattern.tree, spans_lines=self._demands.spans_lines)
+        return None if planned == ANYTHING else planned
 
     def _blocks_of(self, index: Index) -> Sequence[int] | None:
         if index.identity not in self._blocks:
             blocks: Sequence[int] | None = None
-            if self._plan != ANYTHING:
+            if self._plan is not None:
                 blocks = index.blocks(self._plan, by_file=self._demands.spans_lines)
             if blocks is None and self._tree.commit:  # The disk is still quicker to read than Git is.
                 blocks = range(len(index.block_files))

@@ -1,5 +1,6 @@
 """Finds the selected lines in a block: the scan proposes them, and the pattern confirms them."""
 
+import sys
 from collections.abc import Callable, Iterable
 from itertools import accumulate
 from operator import not_
@@ -19,6 +20,7 @@ MAX_HARD_LINES = 10
 """After so many lines of a file have run out of time, the rest of it is not searched."""
 _LONG_LINE = 10_000
 _LONG_LINE_SECONDS = 1.0
+_BREAK_AT_NON_ASCII = bytes.maketrans(b"\r" + bytes(range(128, 256)), b"\n" * 129)
 _Answer = TypeVar("_Answer")
 
 
@@ -116,9 +118,20 @@ class LineFinder:
             return hits.only(
                 [bool(each) or self._is_sure(text) for each, text in zip(ranges, texts, strict=True)]
             )
-        if not texts or self._is_exact_on(raw):
+        if not texts or self._is_exact_on(raw) or self._all_match_in_ascii(raw, len(texts)):
             return hits
         return hits.only(list(map(bool, self._tests(hits))))
+
+    def _all_match_in_ascii(self, lines: bytes, count: int) -> bool:
+        """Whether each line has a match within a run of ASCII, on which the scan is exact.
+
+        This spares a small search the import of the `regex` engine, which is a fifth of its time.
+        """
+        if "regex" in sys.modules or not self._scanner.exact or self.pattern.has_anchors:
+            return False
+        ends: list[int] = []
+        self._scanner.into(ends)(lines.translate(_BREAK_AT_NON_ASCII))
+        return len(_lines_at(lines, ends, 0)[0]) == count
 
     def seen(self, hits: Hits) -> list[str]:
         """The texts as the pattern sees them."""

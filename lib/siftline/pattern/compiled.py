@@ -68,6 +68,10 @@ class Pattern:
         """Whether it asks for a character that other encodings spell in another way."""
         return any(not (chars.raw or nodes.ascii_part(chars.spans)) for chars in self._sets)
 
+    @cached_property
+    def has_anchors(self) -> bool:
+        return any(isinstance(leaf, Anchor) for leaf in self._leaves)
+
     @property
     def needs_nul(self) -> bool:
         return Chars(((0, 0),)) in self._sets

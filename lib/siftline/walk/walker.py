@@ -11,7 +11,6 @@ from siftline.tree import Listing
 from siftline.walk.filters import without
 from siftline.walk.ignore import IgnoreRules, Verdicts
 from siftline.walk.ignore_sources import IgnoreSources
-from siftline.walk.replay import Replay
 from siftline.walk.selection import Selection
 from siftline.walk.steps import Placed, Step, Visit, event, failed, in_order, skipped
 
@@ -53,7 +52,11 @@ class Walker:
         self._follows = scope.follow_links and on_disk
         self._device = os.stat(self._sources.start).st_dev if scope.one_file_system and on_disk else None
         can_replay = on_disk and not others and self._device is None
-        self._replay = Replay(indexed, selection) if indexed and can_replay else None
+        self._replay = None
+        if indexed and can_replay:
+            from siftline.walk.replay import Replay
+
+            self._replay = Replay(indexed, selection)
 
     def first_visit(self) -> Visit:
         return Visit("", self._sources.above(), 0)
