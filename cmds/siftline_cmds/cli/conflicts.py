@@ -1,0 +1,52 @@
+"""Refuses a flag that the rest of a command line would make meaningless.
+
+One that was typed must not be passed over in silence. One from the configuration file may be.
+"""
+
+from siftline.errors import usage_error
+from siftline_cmds.cli import flags, own_flags
+from siftline_cmds.cli.command_line import CommandLine
+from siftline_cmds.cli.settings import Settings
+
+_TEXT_GROUPS = (flags.PATTERNS, flags.CONTEXT, flags.READING, own_flags.PATTERNS, own_flags.READING)
+_TEXT_OUTPUTS = ("--files-without-match", "--include-zero", "--json", "--stats", "--byte-offset")
+"""What only a search of text can show."""
+
+
+def refuse_conflicts(line: CommandLine, settings: Settings) -> None:
+    if settings.language and settings.kind != "syntax":
+        raise usage_error("--lang goes with --ast; to search one kind of file, use --type")
+    if settings.kind == "files":
+        return
+    typed = [flag.name() for flag, value in line.given if value is not False]
+    counts_matches = settings.format == "count-matches" or (
+        settings.format == "count" and settings.only_matching
+    )
+    if settings.kind != "pattern":
+        kind = next((flag.name() for flag in own_flags.KINDS.flags if flag.name() in typed), "this search")
+        for_text = {flag.name() for group in _TEXT_GROUPS for flag in group.flags}.union(_TEXT_OUTPUTS)
+        for_text -= {"--encoding", "--regexp", "--file"} if settings.kind == "syntax" else {"--encoding"}
+        if name := next((name for name in typed if name in for_text), None):
+            raise usage_error(f"{name} is for patterns of text, and does not apply to {kind}")
+        _refuse({"a count of matches": counts_matches}, {kind: True})
+    budget = {"--budget": settings.budget is not None}
+    _refuse(
+        {
+            "a count of matches": counts_matches,
+            "--passthru": settings.passthru,
+            "--json": settings.format == "rg-json",
+        },
+        {"--rank": settings.rank, "--top": bool(settings.top), "--unit": bool(settings.unit), **budget},
+    )
+    _refuse(
+        {"--replace": settings.replacement is not None, "--only-matching": "--only-matching" in typed},
+        {f"--format {settings.format}": settings.format in ("markdown", "outline"), **budget},
+    )
+
+
+def _refuse(these: dict[str, bool], those: dict[str, bool]) -> None:
+    """Each has names, and whether they are in force. One of each cannot be."""
+    first, second = ([name for name, in_force in each.items() if in_force] for each in (these, those))
+    if first and second:
+        advice = "; siftline's own JSON is --format json" if first[0] == "--json" else ""
+        raise usage_error(f"{first[0]} does not go with {second[0]}{advice}")
