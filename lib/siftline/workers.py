@@ -14,7 +14,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
 from siftline.errors import SiftlineError
 
@@ -45,8 +45,57 @@ def worker_count() -> int:
     return min(cores, MAX_WORKERS)
 
 
+class _Recipe(NamedTuple):
+    """Tells a worker that is standing by how to make the work of its next tasks."""
+
+    directory: str
+    make: Callable[[], Callable[[Any], Iterable[Any]]]
+
+
+class _Standby:
+    """The workers that a long-lived process keeps between searches. A fork costs it about 6 ms."""
+
+    def __init__(self) -> None:
+        self.is_allowed = False
+        self.workers: list[_Worker] = []
+        self.recipe: object = None
+
+    def take(self, recipe: object, count: int) -> "list[_Worker]":
+        if recipe is None or recipe is not self.recipe or len(self.workers) != count:
+            return []
+        workers, self.workers = self.workers, []
+        return workers
+
+
+_standby = _Standby()
+
+
+def keep_workers() -> None:
+    """From now on, keep the workers of a stage that can be set up by a recipe, for its next run."""
+    _standby.is_allowed = True
+
+
+def send_recipe(make: Callable[[], Callable[[Task], Iterable[Result]]]) -> object:
+    """Let the workers that stand by make their work while the caller does. `in_parallel` takes the result."""
+    if not _standby.is_allowed:
+        return None
+    try:
+        message = _frame(_Recipe(os.getcwd(), make))
+    except Exception:  # Work that cannot be pickled goes to forks.
+        return None
+    for worker in _standby.workers[:]:
+        if _is_collected(worker.pid):
+            _standby.workers.remove(worker)
+            worker.close()
+        else:
+            worker.unsent += message
+            worker.send()
+    _standby.recipe = make
+    return make
+
+
 def in_parallel(
-    work: Callable[[Task], Iterable[Result]], tasks: Iterable[Task]
+    work: Callable[[Task], Iterable[Result]], tasks: Iterable[Task], recipe: object = None
 ) -> Generator[Result, None, None]:
     """The results of `work(task)` for each task in turn, in bounded memory.
 
@@ -56,12 +105,19 @@ def in_parallel(
     count = worker_count()
     spent = 0.0
     for task in tasks:
+        if spent > _SOLO_SECONDS / 4 and (ready := _standby.take(recipe, count - 1)):
+            with _Pool(work, ready, keeps_workers=True) as pool:
+                yield from pool.run(chain([task], tasks))
+            return
         if spent > _SOLO_SECONDS and count > 1 and not _thread._count():
             ahead = [task, *islice(tasks, _TASKS_WORTH_A_FORK - 1)]
             if len(ahead) < _TASKS_WORTH_A_FORK and spent < 10 * _SOLO_SECONDS:
                 yield from chain.from_iterable(map(work, ahead))
             else:
-                with _Pool(work, count - 1) as pool:
+                workers: list[_Worker] = []
+                for _ in range(count - 1):
+                    workers.append(_Worker(work, workers))
+                with _Pool(work, workers, keeps_workers=recipe is not None) as pool:
                     yield from pool.run(chain(ahead, tasks))
             return
         start = time.perf_counter()
@@ -85,6 +141,14 @@ def _pipe() -> tuple[int, int]:
     return ends
 
 
+def _follow(recipe: _Recipe) -> Callable[[Any], Iterable[Any]]:
+    try:
+        os.chdir(recipe.directory)
+        return recipe.make()
+    except Exception:  # The parent fails in the same way, and so sends no task.
+        return lambda task: recipe.make()(task)
+
+
 def _serve(work: Callable[[Task], Iterable[Result]], tasks_fd: int, results_fd: int) -> NoReturn:
     """A worker's life. It ends when its pipes close, so it cannot outlive the parent."""
     import pickle
@@ -98,8 +162,11 @@ def _serve(work: Callable[[Task], Iterable[Result]], tasks_fd: int, results_fd: 
             os.dup2(nowhere, fd)
         with open(tasks_fd, "rb") as tasks, open(results_fd, "wb") as results:
             while size := int.from_bytes(tasks.read(_HEADER)):
+                if isinstance(task := pickle.loads(tasks.read(size)), _Recipe):
+                    work = _follow(task)
+                    continue
                 try:
-                    for result in work(pickle.loads(tasks.read(size))):
+                    for result in work(task):
                         results.write(_frame(result))
                 except Exception as error:
                     results.write(_frame(error))
@@ -117,9 +184,9 @@ class _Worker:
         self.results_fd, results = _pipe()
         self.pid = os.fork()
         if not self.pid:
-            for worker in (self, *others):
-                os.close(worker.tasks_fd)
-                os.close(worker.results_fd)
+            for worker in (self, *others, *_standby.workers):
+                worker.close()
+            _standby.is_allowed, _standby.workers = False, []
             _serve(work, tasks, results)
         os.close(tasks)
         os.close(results)
@@ -150,6 +217,9 @@ class _Worker:
 
     def stop(self) -> None:
         os.kill(self.pid, signal.SIGKILL)
+        self.close()
+
+    def close(self) -> None:
         os.close(self.tasks_fd)
         os.close(self.results_fd)
 
@@ -171,14 +241,15 @@ class _Own(Generic[Result]):
 
 
 class _Pool(Generic[Task, Result]):
-    def __init__(self, work: Callable[[Task], Iterable[Result]], count: int) -> None:
+    def __init__(
+        self, work: Callable[[Task], Iterable[Result]], workers: list[_Worker], keeps_workers: bool
+    ) -> None:
         import pickle
 
         self.loads = pickle.loads
         self.work = work
-        self.workers: list[_Worker] = []
-        for _ in range(count):
-            self.workers.append(_Worker(work, self.workers))
+        self.workers = workers
+        self.keeps_workers = keeps_workers
         self.turns: deque[_Worker | _Own[Result]] = deque()
         self.own: _Own[Result] = _Own(())
         self.own_ahead = 0
@@ -187,7 +258,10 @@ class _Pool(Generic[Task, Result]):
     def __enter__(self) -> "_Pool[Task, Result]":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failure: object, *_: object) -> None:
+        if self.keeps_workers and not failure:
+            self.workers, _standby.workers = _standby.workers, self.workers
+            _standby.recipe = None
         for worker in self.workers:
             worker.stop()
         # A process takes milliseconds to die, so these are left for the next pool to collect.

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from siftline.console import Console
 from siftline.tree import Tree
+from siftline.workers import keep_workers
 from siftline_cmds import client, miku_grep, siftline, siftline_rg, walk
 
 COMMANDS: dict[str, Callable[[Sequence[str], Tree, Console], int]] = {
@@ -118,6 +119,7 @@ def serve(channel: socket.socket) -> NoReturn:
     try:
         at_start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         gc.enable()
+        keep_workers()
         while (header := socket.recv_fds(channel, 4, 1))[0]:
             size, (descriptor,), _, _ = header
             job, tree = pickle.loads(channel.recv(int.from_bytes(size), socket.MSG_WAITALL))

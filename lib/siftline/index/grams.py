@@ -28,6 +28,11 @@ def fold(text: bytes) -> bytes:
     return text.replace(b"\xc5\xbf", b"s").replace(b"\xe2\x84\xaa", b"k")
 
 
+def page_text(page: bytes) -> bytes:
+    """What is added to a block with a character of a page (`pattern.pages`), or of its first byte."""
+    return b"\0%b\1%b\2" % (page, page)
+
+
 def gram_hash(gram: bytes) -> int:
     """A gram of three bytes is hashed as one of four that starts with a zero."""
     product = (int.from_bytes(gram, "little") | CASE_BITS) * MULTIPLIER

@@ -22,6 +22,7 @@ from siftline.pattern.nodes import (
     children,
     descendants,
 )
+from siftline.pattern.pages import pages
 
 _MAX_STRINGS = 32
 _MAX_CLASS = 20
@@ -211,7 +212,10 @@ class _Needs:
                     self._restart(_EMPTY)
         else:
             self._restart(_EMPTY)
-            if isinstance(node, Choice):
+            if isinstance(node, Chars) and (found := pages(node)):
+                texts = (grams.page_text(page).decode("latin-1") for page in found)
+                self._parts.append(_any_of(map(_holding_text, texts)))
+            elif isinstance(node, Choice):
                 self._parts.append(_any_of(_plan(item, alphabet) for item in node.items))
             elif isinstance(node, Repeat) and node.least:
                 self._parts.append(_plan(node.node, alphabet))

@@ -1,6 +1,7 @@
 """Reads a file and gives the signatures of its blocks."""
 
 import os
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ _HALVINGS = (np.uint8, np.uint16, np.uint32, np.uint64)
 _CASE_BITS, _MULTIPLIER = np.uint32(CASE_BITS), np.uint32(MULTIPLIER)
 _SHAPE_MULTIPLIER, _ZERO = np.uint64(grams.SHAPE_MULTIPLIER), np.uint8(ord("0"))
 _SHAPE_OFFSETS = np.array([[1 - start] for start in grams.SHAPE_STARTS])
+_ASCII = bytes(range(128))
+_PAGE = re.compile(rb"[\xe0-\xef][\x80-\xbf]|[\xc2-\xdf\xf0-\xf4]")
 _PADDING = bytes(SHAPE_BYTES)
 
 
@@ -67,7 +70,7 @@ def _sign(fd: int, stamp: bytes) -> Signed:
         hasher.update(block)
         text = block
         if not block.isascii():
-            text = fold(block) + BEYOND_ASCII
+            text = fold(block) + BEYOND_ASCII + _page_texts(block)
             try:
                 block.decode()
             except UnicodeDecodeError:
@@ -118,6 +121,11 @@ def _signature(block: bytes, text: bytes) -> bytes:
         table = table.view(_HALVINGS[step]) != 0
         bits -= step
     return np.packbits(table, bitorder="little").tobytes()
+
+
+def _page_texts(block: bytes) -> bytes:
+    pages = set(_PAGE.findall(block.translate(None, _ASCII)))
+    return b"".join(map(grams.page_text, pages.union(page[:1] for page in pages)))
 
 
 def _shape_hashes(block: bytes) -> NDArray[np.uint64]:

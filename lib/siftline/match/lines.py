@@ -89,7 +89,7 @@ class LineFinder:
         """How many lines of the data just scanned are selected."""
         if not self._scanner.once_a_line or not self._is_exact_on(data):
             return len(self.select("", data, line, padded).lines)
-        matching = len(set(self.ends) - {NOT_UTF8})
+        matching = len(ends := set(self.ends)) - int(NOT_UTF8 in ends)
         return int(stringzilla.count(data, b"\n")) - matching if self.query.invert else matching
 
     def select(self, path: str, data: bytes, line: int, padded: bool, with_starts: bool = False) -> Hits:

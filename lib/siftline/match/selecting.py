@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Iterator
 from mmap import mmap
-from typing import cast
+from typing import Any, cast
 
 from siftline.blocks import Block, Part
 from siftline.match.buffer import SWAP_ENDS, Buffer
 from siftline.match.lines import LineFinder
 from siftline.match.reading import Reading
+from siftline.match.scanning import NOT_UTF8
 from siftline.pattern import Query, compile_query
 from siftline.pattern.nodes import invalid_pattern
 from siftline.records import STDIN, Item, Record, searched
@@ -51,15 +52,14 @@ class FileSearch:
         self._is_plain = not (
             self.whole_files
             or self.every_file
-            or self.wants_invalid
-            or query.count_only
+            or query.null_data
             or query.offsets
-            or query.max_count is not None
+            or (query.ranges if query.count_only else query.max_count is not None)
             or query.replacement is not None
             or (query.verbatim and query.ranges)
-            or tree.commit
             or reading.output
         )
+        self._has_keys = bool(tree.commit or tree.encodings)
 
     def proposes(self, block: Block) -> bool:
         """Scan a block that has nothing after its lines."""
@@ -73,20 +73,33 @@ class FileSearch:
         self, path: str, data: bytes | mmap, size: int, padded: bool, line: int = 1, offset: int = 0
     ) -> Iterable[Item]:
         """A file with no NUL or BOM that has just been scanned. `padded` says that its last LF was added."""
-        finder = self._finder
-        if self._is_plain:
-            # The everyday case, which takes a third less time without the machinery for the others.
-            hits = finder.select(path, data[:size], line, padded)
-            finder.ends.clear()
-            found: list[Item] = [hits] if hits.lines else []
-            return found + finder.timeouts(path) if finder.hard_lines else found
+        if self._is_plain and not (self.wants_invalid and NOT_UTF8 in self.ends):
+            return self._plain_results(path, [(data[:size], size, line, offset, padded)])
         if self.query.null_data:
             data = data[: size - 1 if padded else size].translate(SWAP_ENDS) + b"\n"
             size, padded = len(data), True
-        return self.in_extents(path, [Block(data, size, line, offset, padded)])
+        return self._scanned_results(path, [Block(data, size, line, offset, padded)])
 
-    def in_extents(self, path: str, blocks: Iterable[Block]) -> Iterator[Item]:
-        """The parts of such a file that may match, each of which is scanned just before it is given."""
+    def in_extents(self, path: str, blocks: Iterable[Block]) -> Iterable[Item]:
+        """The parts of an indexed file that may match, each of which is scanned just before it is given."""
+        return self._plain_results(path, blocks) if self._is_plain else self._scanned_results(path, blocks)
+
+    def _plain_results(self, path: str, blocks: Iterable[tuple[Any, int, int, int, bool]]) -> list[Item]:
+        """The everyday cases, which take a third less time without the machinery for the others."""
+        finder, query, count = self._finder, self.query, 0
+        keys = self._keys(path) if self._has_keys else None
+        found: list[Item] = []
+        for data, _, line, _, padded in blocks:
+            if query.count_only:
+                count += finder.count(data, line, padded)
+            elif (hits := finder.select(path, data, line, padded)).lines:
+                found.append(hits._replace(keys=keys) if keys else hits)
+        finder.ends.clear()
+        if count := count if query.max_count is None else min(count, query.max_count):
+            found.append(cast(Record, {"type": "count", "path": path, "count": count, **(keys or {})}))
+        return found + finder.timeouts(path) if finder.hard_lines else found
+
+    def _scanned_results(self, path: str, blocks: Iterable[Block]) -> Iterator[Item]:
         self.buffer.mode, self.buffer.is_held_whole = "text", False
         return self._results(path, blocks, scanned=True)
 

@@ -1,7 +1,7 @@
 """The generator: deals records out to the workers, and counts what comes back."""
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import groupby
@@ -28,7 +28,7 @@ from siftline.records import (
     version_of,
 )
 from siftline.tree import DiskTree, Encoding, Tree
-from siftline.workers import in_parallel
+from siftline.workers import in_parallel, send_recipe
 
 _MESSAGE_HITS = 4000
 _MESSAGE_CHARS = 1 << 20
@@ -52,7 +52,11 @@ def match(
     Once `time.monotonic()` passes `deadline`, it raises `SiftlineError` with the code `timeout`.
     """
     reading.check()
-    search = _Search(query, reading, (tree or DiskTree(root)).with_encoding(reading.encoding), use_index)
+    tree = (tree or DiskTree(root)).with_encoding(reading.encoding)
+    # Other programs would be started with the environment of an earlier search.
+    starts_programs = reading.preprocessor or reading.unzip
+    recipe = None if starts_programs else send_recipe(partial(_work, query, reading, tree, use_index))
+    search = _Search(query, reading, tree, use_index)
     counts = Counter(files=0, hits=0)
     per_file: Counter[object] = Counter()
     for is_stdin, items in groupby(
@@ -60,7 +64,9 @@ def match(
     ):
         # Standard input is read here, so that its hits appear as they come.
         messages = (
-            search.stdin() if is_stdin else in_parallel(search.run, tasks(items, counts, search.narrow))
+            search.stdin()
+            if is_stdin
+            else in_parallel(search.run, tasks(items, counts, search.narrow), recipe)
         )
         with closing(messages):
             for message in messages:
@@ -77,6 +83,12 @@ def match(
                         counts["hits"] += item.get("count", 1)
                     yield item
     yield summary("match", **counts)
+
+
+def _work(
+    query: Query, reading: Reading, tree: Tree, use_index: bool
+) -> Callable[[Task], Iterator[list[Item]]]:
+    return _Search(query, reading, tree, use_index).run
 
 
 class _Search:

@@ -7,9 +7,9 @@ from siftline.index.candidates import Candidates
 from siftline.records import Files, Hits, Item, Record
 
 _FIRST_TASK = 32
-_LARGEST_TASK = 1024
-_CANDIDATE_WEIGHT = 4
-"""Most candidates have a hit, and so take as long as this many files that have none."""
+_LARGEST_TASK = 512
+_CANDIDATE_WEIGHT = 8
+"""A candidate counts as this many files. Most have a hit, and a short search must not end on a long task."""
 
 Task = list[Record | Hits | Candidates | str]
 """A string holds paths with a NUL between them, which is the cheapest way to send them."""
@@ -42,7 +42,7 @@ def tasks(
                 room, done = room - len(names), done + len(names)
                 rest = rest if done < len(rest.names) else None
             elif isinstance(rest, Candidates):
-                part = slice(done, done + max(room // _CANDIDATE_WEIGHT, _FIRST_TASK))
+                part = slice(done, done + max(room // _CANDIDATE_WEIGHT, 8))
                 some = Candidates(rest.paths[part], rest.extents[part], (0, 0) if done else rest.ruled_out)
                 if some.paths or some.ruled_out[0]:
                     task.append(some)

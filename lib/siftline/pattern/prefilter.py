@@ -26,6 +26,7 @@ from siftline.pattern.nodes import (
     merged,
     shortest,
 )
+from siftline.pattern.pages import pages
 
 _MAX_COUNT = 40
 _MAX_SPELLED_OUT = 8
@@ -129,7 +130,8 @@ class Prefilter:
                 most = least
         if most == 0:
             return ""
-        if isinstance(node, Chars) and (most is None or at_edge) and (spans := _any_length(node)):
+        is_run = isinstance(node, Chars) and (most is None or at_edge) and not (least and pages(node))
+        if isinstance(node, Chars) and is_run and (spans := _any_length(node)):
             body = self._class(spans)
             # Only "any run of anything wide" means the same for bytes as for characters.
             self.exact_beyond_ascii &= (
@@ -142,12 +144,14 @@ class Prefilter:
     def _char(self, chars: Chars, at_edge: bool) -> str:
         if spans := _any_length(chars):
             self.exact_beyond_ascii = False
+            if starts := pages(chars):
+                return f"(?:{'|'.join(map(_escaped, starts))})" + r"[\x80-\xbf]+"
             return self._class(spans) + ("" if at_edge else r"[\x80-\xbf]*")
         narrow = chars.spans if chars.raw else ascii_part(chars.spans)
         options = [self._class(narrow)] if _without_newline(narrow) or (narrow and self._spanning) else []
         for first, last in () if chars.raw else chars.spans:
             for code in range(max(first, 128), last + 1):
-                options.append("".join(f"\\x{byte:02x}" for byte in chr(code).encode(errors="surrogatepass")))
+                options.append(_escaped(chr(code).encode(errors="surrogatepass")))
         return options[0] if len(options) == 1 else f"(?:{'|'.join(options) or self._loosely(_NOTHING)})"
 
     def _class(self, spans: Spans) -> str:
@@ -155,6 +159,10 @@ class Prefilter:
             return _byte_class(_without_newline(spans))
         # Where CRLF is read as LF, the CR is still in the bytes.
         return rf"(?:\r?{_byte_class(spans)})" if holds(Chars(spans), 10) else _byte_class(spans)
+
+
+def _escaped(data: bytes) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in data)
 
 
 def _is_end(node: Node) -> bool:

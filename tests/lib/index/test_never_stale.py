@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import regex
 
 import random_text
 from changing_tree import WORDS, change, plant
@@ -227,3 +228,30 @@ def test_the_planner_never_rules_out_a_shape_that_matches(tree):
         assert list(match(walk(), query)) == list(match(walk(), query, use_index=False)), query
         narrowed += candidates_for(Index.open("."), query) is not None
     assert narrowed > 20
+
+
+def test_a_script_narrows_the_candidates_and_loses_no_line(tree):
+    texts = {
+        "greek": "λ Ω",
+        "han": "茶 𠮷",
+        "latin": "café",
+        "russian": "чай",
+        "ohm": "\u2126",
+        "plain": "tea",
+    }
+    tree({name: f"a {text} z\n" for name, text in texts.items()} | {"broken": b"a \xe2 \xce\xbb \xff\n"})
+    refresh(".")
+    assert candidates_for(Index.open("."), Query([r"\p{Cyrillic}"])) == ["han", "russian"]
+    for pattern in (
+        r"\p{Greek}",
+        r"\p{Han}+ z",
+        r"a [а-я]{3} ",
+        r"\p{Greek} \p{Greek}",
+        r"[^\x00-\x7f]",
+        r"\p{So}",
+    ):
+        query, finds = Query([pattern]), regex.compile(pattern).search
+        expected = [name for name in sorted(os.listdir()) if finds(Path(name).read_text(errors="replace"))]
+        for use_index in (True, False):
+            found = match(walk(), query, use_index=use_index)
+            assert [record["path"] for record in found if record["type"] == "span"] == expected, pattern
