@@ -166,7 +166,7 @@ def test_a_file_that_is_being_saved_is_read_as_one_of_its_versions(tree):
 def test_offsets_are_not_used_on_a_file_that_was_saved_after_its_stamp_was_taken(tree):
     tree({"a": "needle\n", "b": "filler of some length\n" * 9000 + "needle\n"})
     refresh(".")
-    search = ContentSearch(compile_query(Query(["needle"])), Query(["needle"]), Reading(), HERE, True)
+    search = ContentSearch(Query(["needle"]), Reading(), HERE, True)
     candidates = search.filter.narrow(Files("", ["a", "b"]))
     assert candidates.extents[1]
     tree({"b": "new\n" * 30_000 + "needle\n"})
