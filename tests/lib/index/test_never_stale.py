@@ -190,12 +190,18 @@ def test_a_file_written_through_a_memory_map_is_not_stale(tree):
         ("udp", ["three"]),
         ("RESUME", ["upper"]),
         ("(?i)resume", ["lower", "upper"]),
-        ("[A-Z]{4}-[0-9]{4}", ["ticket"]),
-        (r"[A-Z]{4}-\d{4}", ["ticket", "wide"]),
+        ("[A-Z]{6}-[0-9]{4}", ["ticket"]),
+        (r"[A-Z]{6}-\d{4}", ["ticket", "wide"]),
     ],
 )
 def test_short_words_letter_case_and_shapes_narrow_the_candidates(tree, pattern, expected):
-    texts = {"three": "udp", "upper": "RESUME", "lower": "resume", "ticket": "BREW-2041", "wide": "BREW-٢٠٤١"}
+    texts = {
+        "three": "udp",
+        "upper": "RESUME",
+        "lower": "resume",
+        "ticket": "KETTLE-2041",
+        "wide": "KETTLE-٢٠٤١",
+    }
     tree({name: f"{text}\n" for name, text in texts.items()})
     refresh(".")
     assert candidates_for(Index.open("."), Query([pattern])) == expected
