@@ -8,6 +8,7 @@ from siftline.posix_classes import POSIX_CLASSES
 
 MAX_GLOB_LENGTH = 4096
 MAX_ALTERNATIVES = 1024
+MAX_EXPANDED_LENGTH = 64 << 10
 
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
@@ -102,7 +103,10 @@ def _bracket(glob: str, at: int, syntax: Syntax) -> tuple[CharSet, int]:
 def parse(glob: str, syntax: Syntax) -> list[Segment]:
     """The segments of a glob that has no braces left."""
     _check_length(glob)
-    glob = syntax.spell(glob)
+    try:
+        glob = syntax.spell(glob)
+    except UnicodeEncodeError:
+        raise _invalid(glob, "it has half a surrogate pair") from None
     if "?" not in glob and "[" not in glob and "\\" not in glob:
         return [[[text] if text else [] for text in segment.split("*")] for segment in glob.split("/")]
     segments: list[Segment] = [[[]]]
@@ -157,6 +161,8 @@ def expand_braces(glob: str, syntax: Syntax, *, lenient: bool = False) -> list[s
             done, heads = levels[-1]
             if len(done) + len(heads) * len(tails) > MAX_ALTERNATIVES:
                 raise _invalid(glob, f"its braces give more than {MAX_ALTERNATIVES} alternatives")
+            if len(tails) * sum(map(len, heads)) + len(heads) * sum(map(len, tails)) > MAX_EXPANDED_LENGTH:
+                raise _invalid(glob, f"its braces give more than {MAX_EXPANDED_LENGTH} characters")
             levels[-1] = (done, [head + tail for head in heads for tail in tails])
     if len(levels) > 1:
         raise _invalid(glob, r"a { is not closed; write \{ for the character itself")
@@ -167,6 +173,8 @@ def _next_token(glob: str, at: int, syntax: Syntax, lenient: bool) -> tuple[str,
     """The character, escape or bracket expression at a position, and its end."""
     end = at + 2 if glob[at] == "\\" else at + 1
     if glob[at] == "[":
+        if lenient and glob.find("]", end) < 0:
+            return "\\[", end
         try:
             end = _bracket(glob, at + 1, syntax)[1]
         except SiftlineError as error:

@@ -5,7 +5,6 @@ goes to the first position where it fits. That never backtracks. Most globs are 
 none of it, and pathspec translates the runs that have a negated or wide bracket expression.
 """
 
-import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -218,7 +217,7 @@ class GlobList:
         if (endings := self._endings) is not None:
             names = self._by_name
             if len(paths) > _MANY_PATHS and len(endings) > 4:
-                joined = os.fsencode("\0".join(paths) + "\0")
+                joined = ("\0".join(paths) + "\0").encode(errors="surrogatepass")
                 endings = tuple(
                     end for end in endings if stringzilla.contains(joined, end.lstrip("/") + "\0")
                 )

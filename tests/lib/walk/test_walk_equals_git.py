@@ -97,6 +97,11 @@ def test_a_flat_list_is_filtered_as_a_walk_is(tree):
     assert compared > 100
 
 
+def test_braces_that_give_too_much_are_refused():
+    with pytest.raises(SiftlineError, match="more than 65536 characters"):
+        PathFilter(["{a,b}" * 10 + "?" * 4000])
+
+
 def test_no_glob_ends_in_a_traceback():
     rng = random.Random(0)
     outcomes = set()
