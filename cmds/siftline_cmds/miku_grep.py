@@ -47,7 +47,7 @@ def miku_grep(arguments: list[str], tree: Tree, console: Console) -> int:
         console.write_error(f"malformed stdin: {cause}; see `miku-grep --help`\n".encode())
         return 2
     if arguments:
-        from siftline.miku.explain import explain
+        from siftline.miku.explanation import explain
 
         console.print(explain(request))
         return 0

@@ -44,6 +44,8 @@ ON_THE_TREE = [
     ("`--format outline`", "siftline --format outline PM_RESUME", f"{RG} PM_RESUME"),
     ("`--top`", "siftline --top 10 kfree", f"{RG} --json kfree"),
     ("`--budget`", "siftline --budget 4000 kfree", f"{RG} --json kfree"),
+    ("`--budget`, two million hits", "siftline -w struct --budget 2000", f"{RG} --json -w struct"),
+    ("A map", "siftline --files --format outline --budget 2000", f"{RG} -c include"),
     ("`--ast`", "siftline --ast 'kmalloc($A, GFP_NOWAIT)'", f"{RG} kmalloc"),
 ]
 

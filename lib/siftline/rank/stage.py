@@ -6,7 +6,7 @@ from functools import partial
 from typing import cast
 
 from siftline.checks import check_choice, check_count
-from siftline.rank.finalists import Finalists
+from siftline.rank.contenders import Contenders
 from siftline.rank.verdict import Profile, Verdict, by_score
 from siftline.records import Hits, Item, Record, batches, diagnostic, stage, summary
 from siftline.tree import HERE, Tree
@@ -34,25 +34,25 @@ def rank(
         from siftline.rank.bm25 import by_words
 
         profile = partial(by_words, query)
-    finalists = Finalists(top, None if isinstance(profile, _AsCode) else profile)
+    contenders = Contenders(top, None if isinstance(profile, _AsCode) else profile)
     others: list[Record] = []
     for item in batches(source):
         for part in item.records() if isinstance(item, Hits) and item.context else [item]:
             if isinstance(part, dict) and part["type"] not in RANKED_TYPES:
                 others.append(part)
             else:
-                finalists.add(part)
-    ranked = finalists.records
+                contenders.add(part)
+    ranked = contenders.records
     if profile is None:
         profile = by_score if all("score" in record for record in ranked) else _AsCode(tree)
     verdicts = list(profile(ranked))
     order = sorted(range(len(ranked)), key=lambda at: -verdicts[at].score)[:top]
     for at in order:
         yield {**ranked[at], "score": verdicts[at].score, "reasons": verdicts[at].reasons}
-    total = finalists.counts.total()
+    total = contenders.counts.total()
     if count_cut and total > len(order):
         shown = Counter(ranked[at].get("path", "-") for at in order)
-        yield cast(Record, {"type": "cut", "counts": dict(finalists.counts - shown)})
+        yield cast(Record, {"type": "cut", "counts": dict(contenders.counts - shown)})
     yield from others
     if len(ranked) < total and profile is not by_score:
         message = f"only the {len(ranked):,} likeliest of {total:,} records were ranked in full"

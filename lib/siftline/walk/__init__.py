@@ -9,8 +9,8 @@ applies them, and `selection` applies the scope's flags. `replay` answers for wh
 """
 
 from siftline.walk.filters import EncodingsByGlob
-from siftline.walk.lookup import PathLookup, why_left_out
 from siftline.walk.operands import git_root, read_path_list, stored_spelling
+from siftline.walk.path_lookup import PathLookup, why_left_out
 from siftline.walk.scope import (
     GLOBAL_EXCLUDES,
     IGNORE_FILES,

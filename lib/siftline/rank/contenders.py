@@ -20,7 +20,7 @@ def _size(record: Record) -> int:
     return max(_RECORD_BYTES, text_bytes + 100 * len(record.get("ranges", ())))
 
 
-class Finalists:
+class Contenders:
     def __init__(self, top: int | None, profile: Profile | None) -> None:
         """The profile chooses which to keep. None stands for the code profile, which is too slow for that."""
         self._top = top
