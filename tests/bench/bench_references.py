@@ -17,7 +17,7 @@ import re
 import subprocess
 import sys
 from collections import Counter, defaultdict
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -130,7 +130,7 @@ def truth(language, root, paths, options):
     return found
 
 
-@cache
+@lru_cache(maxsize=64)
 def prose_of(file, language):
     """The line and column of every character in a comment or a string."""
     found, line, column = set(), 1, 0

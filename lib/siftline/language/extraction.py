@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from siftline.language.grammars.forms import KIND_OF_VALUE, Form, Language
+from siftline.language.grammars.description import KIND_OF_VALUE, Form, Language
 from siftline.language.languages import LANGUAGES
 from siftline.language.parser import Extent, blanked, extent, parse
 

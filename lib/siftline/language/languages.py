@@ -2,8 +2,8 @@
 
 import re
 
-from siftline.language.grammars import c_family, compiled, functional, javascript, jvm, scripting
-from siftline.language.grammars.forms import Language
+from siftline.language.grammars import c_family, functional, javascript, jvm, scripting, systems
+from siftline.language.grammars.description import Language
 
 _MARKDOWN = Language(
     "md markdown",
@@ -17,16 +17,16 @@ LANGUAGES = {
     "javascript": javascript.JAVASCRIPT,
     "typescript": javascript.TYPESCRIPT,
     "tsx": javascript.TSX,
-    "go": compiled.GO,
-    "rust": compiled.RUST,
+    "go": systems.GO,
+    "rust": systems.RUST,
     "java": jvm.JAVA,
     "c": c_family.C,
     "cpp": c_family.CPP,
-    "csharp": compiled.CSHARP,
+    "csharp": systems.CSHARP,
     "ruby": scripting.RUBY,
     "php": scripting.PHP,
     "kotlin": jvm.KOTLIN,
-    "swift": compiled.SWIFT,
+    "swift": systems.SWIFT,
     "scala": jvm.SCALA,
     "lua": scripting.LUA,
     "bash": scripting.SHELL,

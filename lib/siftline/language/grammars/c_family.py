@@ -1,6 +1,6 @@
 """C and C++, whose grammars see the text before the preprocessor has run."""
 
-from siftline.language.grammars.forms import Form, Language, has, inside, named, spelled
+from siftline.language.grammars.description import Form, Language, has, inside, named, spelled
 
 _DECLARATOR = (
     "declarator function_declarator pointer_declarator parenthesized_declarator array_declarator "

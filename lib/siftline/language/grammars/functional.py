@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from siftline.language.grammars.forms import Form, Language, bound_by, inside, named, spelled
+from siftline.language.grammars.description import Form, Language, bound_by, inside, named, spelled
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -1,6 +1,6 @@
 """JavaScript and TypeScript."""
 
-from siftline.language.grammars.forms import (
+from siftline.language.grammars.description import (
     Form,
     Language,
     Rule,

@@ -1,6 +1,6 @@
 """Java, Kotlin and Scala."""
 
-from siftline.language.grammars.forms import Form, Language, bound_by, inside, named
+from siftline.language.grammars.description import Form, Language, bound_by, inside, named
 
 JAVA = Language(
     "java",

@@ -1,6 +1,6 @@
 """Go, Rust, Swift and C#."""
 
-from siftline.language.grammars.forms import Form, Language, bound_by, has, inside, named, spelled
+from siftline.language.grammars.description import Form, Language, bound_by, has, inside, named, spelled
 
 GO = Language(
     "go",
