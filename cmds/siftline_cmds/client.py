@@ -18,15 +18,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import NoReturn
 
+    from siftline_cmds.resuming import Written
+
 STDOUT, STDERR, STARTED, STATUS, CHANGES, READY = range(1, 7)
 HEADER_BYTES = 5
 MAX_INPUT_BYTES = (16 << 20) + 1
 _PATIENCE_SECONDS = 0.15
 _LONGEST_ADDRESS = 100
 _FILE_KIND, _PIPE = 0o170000, 0o010000
-
-Written = list[tuple[int, int, int]]
-"""The descriptor, length and hash of each block that has been written."""
 
 
 def main(name: str) -> "NoReturn":
@@ -166,7 +165,7 @@ def _is_stopped(pid: int) -> bool:
         return False
 
 
-def _relay(mark: str, name: str, request: bytes | None, written: Written) -> None:
+def _relay(mark: str, name: str, request: bytes | None, written: "Written") -> None:
     """Exit with the command's status, unless it has to run here."""
     output = os.fstat(1)
     streams = (os.fstat(0).st_mode & _FILE_KIND, os.isatty(1), tuple(output), request)

@@ -10,7 +10,10 @@ from siftline.console import Console
 from siftline.errors import SiftlineError
 from siftline.tree import HERE
 from siftline_cmds.cli import process
-from siftline_cmds.client import STDERR, STDOUT, Written
+
+STDOUT, STDERR = 1, 2
+Written = list[tuple[int, int, int]]
+"""The descriptor, length and hash of each block that has been written."""
 
 
 class _Diverged(BaseException):

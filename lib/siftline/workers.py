@@ -5,18 +5,17 @@ them whenever it would otherwise wait. Nothing is forked until the work has run 
 nor in a process that has threads.
 """
 
-import _signal as signal  # type: ignore[import-not-found]  # `signal` only adds enums, at 0.5 ms.
 import _thread
 import os
 import select
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, islice
-from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
+from typing import Any, Generic, TypeVar
 
 from siftline.errors import SiftlineError
+from siftline.forks import HEADER, Recipe, Worker, frame, is_collected
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -28,10 +27,6 @@ _TASKS_EACH = 3
 _MAX_OWN_AHEAD = 16
 _MAX_TASKS_AHEAD = 256
 _MAX_BYTES_AHEAD = 8 << 20
-_PIPE_BYTES = 1 << 20
-_READ_BYTES = 96 << 10  # Any more, and each read would map and unmap its buffer.
-_HEADER = 8
-_END_OF_TASK = bytes(_HEADER)
 _dying: list[int] = []
 
 
@@ -45,22 +40,15 @@ def worker_count() -> int:
     return min(cores, MAX_WORKERS)
 
 
-class _Recipe(NamedTuple):
-    """Tells a worker that is standing by how to make the work of its next tasks."""
-
-    directory: str
-    make: Callable[[], Callable[[Any], Iterable[Any]]]
-
-
 class _Standby:
     """The workers that a long-lived process keeps between searches. A fork costs it about 6 ms."""
 
     def __init__(self) -> None:
         self.is_allowed = False
-        self.workers: list[_Worker] = []
+        self.workers: list[Worker] = []
         self.recipe: object = None
 
-    def take(self, recipe: object, count: int) -> "list[_Worker]":
+    def take(self, recipe: object, count: int) -> "list[Worker]":
         if recipe is None or recipe is not self.recipe or len(self.workers) != count:
             return []
         workers, self.workers = self.workers, []
@@ -68,6 +56,16 @@ class _Standby:
 
 
 _standby = _Standby()
+
+
+def _forget_standby() -> None:
+    """A fork must not keep its parent's workers alive, nor use them."""
+    for worker in _standby.workers:
+        worker.close()
+    _standby.is_allowed, _standby.workers = False, []
+
+
+os.register_at_fork(after_in_child=_forget_standby)
 
 
 def keep_workers() -> None:
@@ -80,11 +78,11 @@ def send_recipe(make: Callable[[], Callable[[Task], Iterable[Result]]]) -> objec
     if not _standby.is_allowed:
         return None
     try:
-        message = _frame(_Recipe(os.getcwd(), make))
+        message = frame(Recipe(os.getcwd(), make))
     except Exception:  # Work that cannot be pickled goes to forks.
         return None
     for worker in _standby.workers[:]:
-        if _is_collected(worker.pid):
+        if is_collected(worker.pid):
             _standby.workers.remove(worker)
             worker.close()
         else:
@@ -114,114 +112,15 @@ def in_parallel(
             if len(ahead) < _TASKS_WORTH_A_FORK and spent < 10 * _SOLO_SECONDS:
                 yield from chain.from_iterable(map(work, ahead))
             else:
-                workers: list[_Worker] = []
+                workers: list[Worker] = []
                 for _ in range(count - 1):
-                    workers.append(_Worker(work, workers))
+                    workers.append(Worker(work, workers))
                 with _Pool(work, workers, keeps_workers=recipe is not None) as pool:
                     yield from pool.run(chain(ahead, tasks))
             return
         start = time.perf_counter()
         yield from work(task)
         spent += time.perf_counter() - start
-
-
-def _frame(value: object) -> bytes:
-    import pickle
-
-    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    return len(data).to_bytes(_HEADER) + data
-
-
-def _pipe() -> tuple[int, int]:
-    import fcntl
-
-    ends = os.pipe()
-    with suppress(AttributeError, OSError):  # Linux only, and only within the account's quota.
-        fcntl.fcntl(ends[0], fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    return ends
-
-
-def _follow(recipe: _Recipe) -> Callable[[Any], Iterable[Any]]:
-    try:
-        os.chdir(recipe.directory)
-        return recipe.make()
-    except Exception:  # The parent fails in the same way, and so sends no task.
-        return lambda task: recipe.make()(task)
-
-
-def _serve(work: Callable[[Task], Iterable[Result]], tasks_fd: int, results_fd: int) -> NoReturn:
-    """A worker's life. It ends when its pipes close, so it cannot outlive the parent."""
-    import pickle
-
-    try:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        # A reader of the parent's output must not have to wait for this process to die.
-        nowhere = os.open(os.devnull, os.O_WRONLY)
-        for fd in {1, 2} - {tasks_fd, results_fd}:
-            os.dup2(nowhere, fd)
-        with open(tasks_fd, "rb") as tasks, open(results_fd, "wb") as results:
-            while size := int.from_bytes(tasks.read(_HEADER)):
-                if isinstance(task := pickle.loads(tasks.read(size)), _Recipe):
-                    work = _follow(task)
-                    continue
-                try:
-                    for result in work(task):
-                        results.write(_frame(result))
-                except Exception as error:
-                    results.write(_frame(error))
-                results.write(_END_OF_TASK)
-                results.flush()
-    finally:
-        os._exit(0)
-
-
-class _Worker:
-    """The parent's side of one worker. Neither reading nor writing ever blocks."""
-
-    def __init__(self, work: Callable[[Task], Iterable[Result]], others: list["_Worker"]) -> None:
-        tasks, self.tasks_fd = _pipe()
-        self.results_fd, results = _pipe()
-        self.pid = os.fork()
-        if not self.pid:
-            for worker in (self, *others, *_standby.workers):
-                worker.close()
-            _standby.is_allowed, _standby.workers = False, []
-            _serve(work, tasks, results)
-        os.close(tasks)
-        os.close(results)
-        os.set_blocking(self.tasks_fd, False)
-        self.unsent = bytearray()
-        self.partial = bytearray()
-        self.messages: deque[bytearray] = deque()
-        self.held = 0
-        self.unfinished = 0
-
-    def send(self) -> None:
-        with suppress(BlockingIOError, BrokenPipeError):  # `receive` reports a worker's death.
-            del self.unsent[: os.write(self.tasks_fd, self.unsent)]
-
-    def receive(self) -> None:
-        data = os.read(self.results_fd, _READ_BYTES)
-        if not data:
-            raise SiftlineError("worker_died", "a worker process was killed, so the answer is incomplete")
-        partial = self.partial
-        partial += data
-        self.held += len(data)
-        while len(partial) >= _HEADER and len(partial) >= (
-            end := _HEADER + int.from_bytes(partial[:_HEADER])
-        ):
-            self.messages.append(partial[_HEADER:end])
-            self.unfinished -= end == _HEADER
-            del partial[:end]
-
-    def stop(self) -> None:
-        os.kill(self.pid, signal.SIGKILL)
-        self.close()
-
-    def close(self) -> None:
-        os.close(self.tasks_fd)
-        os.close(self.results_fd)
 
 
 class _Own(Generic[Result]):
@@ -242,7 +141,7 @@ class _Own(Generic[Result]):
 
 class _Pool(Generic[Task, Result]):
     def __init__(
-        self, work: Callable[[Task], Iterable[Result]], workers: list[_Worker], keeps_workers: bool
+        self, work: Callable[[Task], Iterable[Result]], workers: list[Worker], keeps_workers: bool
     ) -> None:
         import pickle
 
@@ -250,7 +149,7 @@ class _Pool(Generic[Task, Result]):
         self.work = work
         self.workers = workers
         self.keeps_workers = keeps_workers
-        self.turns: deque[_Worker | _Own[Result]] = deque()
+        self.turns: deque[Worker | _Own[Result]] = deque()
         self.own: _Own[Result] = _Own(())
         self.own_ahead = 0
         """How many of the parent's results wait for their turn."""
@@ -265,7 +164,7 @@ class _Pool(Generic[Task, Result]):
         for worker in self.workers:
             worker.stop()
         # A process takes milliseconds to die, so these are left for the next pool to collect.
-        _dying[:] = [*(pid for pid in _dying if not _is_collected(pid)), *(each.pid for each in self.workers)]
+        _dying[:] = [*(pid for pid in _dying if not is_collected(pid)), *(each.pid for each in self.workers)]
 
     def run(self, tasks: Iterator[Task]) -> Iterator[Result]:
         while self._deal(tasks):
@@ -291,7 +190,7 @@ class _Pool(Generic[Task, Result]):
                 return
             else:
                 message = head.messages.popleft()
-                head.held -= _HEADER + len(message)
+                head.held -= HEADER + len(message)
                 if message:
                     yield self.loads(message)
                 else:
@@ -318,7 +217,7 @@ class _Pool(Generic[Task, Result]):
             if worker.unfinished >= _TASKS_EACH:
                 break
             try:
-                worker.unsent += _frame(next(tasks))
+                worker.unsent += frame(next(tasks))
             except StopIteration:
                 break
             worker.unfinished += 1
@@ -341,10 +240,3 @@ class _Pool(Generic[Task, Result]):
         for fd, _ in ready:
             actions[fd]()
         return bool(ready)
-
-
-def _is_collected(pid: int) -> bool:
-    try:
-        return os.waitpid(pid, os.WNOHANG)[0] == pid
-    except ChildProcessError:
-        return True

@@ -12,10 +12,10 @@ from contextlib import suppress
 
 from siftline.index.watcher import Watcher
 from siftline_cmds import client
-from siftline_cmds.resident import peers, worker
+from siftline_cmds.resident import answering, peers
+from siftline_cmds.resident.answering import Job, frame
 from siftline_cmds.resident.upkeep import Upkeep
 from siftline_cmds.resident.warming import warm_up
-from siftline_cmds.resident.worker import Job, frame
 
 _IDLE_SECONDS = 3600
 _MAX_WORKERS = 32
@@ -43,7 +43,7 @@ class _Worker:
                     is_shared = os.readlink(f"/proc/self/fd/{name}").startswith(("socket:", "anon_inode:"))
                     if is_shared and int(name) != theirs.fileno():
                         os.dup2(0, int(name), inheritable=False)
-            worker.serve(theirs)
+            answering.serve(theirs)
         theirs.close()
         self.channel.settimeout(_REQUEST_SECONDS)
 
