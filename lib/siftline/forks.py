@@ -3,8 +3,8 @@
 A message is its length and a pickle. An empty one ends the results of a task.
 """
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` only adds enums, at 0.5 ms.
 import os
-import signal
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress

@@ -15,6 +15,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from contextlib import AsyncExitStack
@@ -83,8 +84,9 @@ def csearch(tree, home):
 
 async def server(stack, words, home, repository):
     """An entrant that is ready once its index is. No call repeats the pattern text of another."""
-    log = home / f"{words[0]}.log"
-    parameters = StdioServerParameters(command=words[0], args=words[1:], cwd=home, env=dict(os.environ))
+    cache = stack.enter_context(tempfile.TemporaryDirectory())
+    log, variables = Path(cache, "log"), {**os.environ, "XDG_CACHE_HOME": cache}
+    parameters = StdioServerParameters(command=words[0], args=words[1:], cwd=home, env=variables)
     client = await stack.enter_async_context(
         Client(stdio_client(parameters, stack.enter_context(log.open("w"))))
     )
@@ -96,9 +98,10 @@ async def server(stack, words, home, repository):
         result = await client.call_tool("search_code", {"repository": repository, **arguments})
         seconds = time.perf_counter() - start
         assert not result.is_error, (query, result.content)
-        return seconds, result.structured_content["total_matches"]
+        return seconds, result.structured_content and result.structured_content["total_matches"]
 
-    await search(Query("warm_up"), 0)
+    for run in range(RUNS):
+        await search(Query("static int"), run)
     return search
 
 
@@ -109,7 +112,8 @@ async def race(tree, home):
             "rg": command(shlex.split(RG), cwd=tree),
             **({"csearch": csearch(tree, home)} if shutil.which("csearch") else {}),
             "synced": await server(stack, ["codesearch-mcp", "serve"], home, "tree"),
-            "working": await server(stack, ["serve-mcp", str(tree)], home, tree.name),
+            "working": await server(stack, ["serve-mcp", "--answers=json", str(tree)], home, tree.name),
+            "compact": await server(stack, ["serve-mcp", str(tree)], home, tree.name),
         }
         print()
         row("search_code, ms", "lines", *entrants)
@@ -127,7 +131,7 @@ async def race(tree, home):
 
 def speed(tree, home):
     results = asyncio.run(race(tree, synced_copy(tree, home / "whole", list)))
-    for ours in ("synced", "working"):
+    for ours in ("synced", "working", "compact"):
         for peer, target in (("rg", 20), ("csearch", 2)):
             if ratios := [each[peer][0] / each[ours][0] for each in results if each.get(peer)]:
                 print(f"{ours}: {geometric_mean(ratios):.1f}x as fast as {peer} (target {target}x)")
