@@ -17,6 +17,9 @@ PIECE = 256 << 10
 READ_BYTES = 1 << 20
 _WORTH_NUMPY = 256 << 20
 
+# On Windows and on the web, the five bytes that cp1252 leaves undefined mean what they do in Latin-1.
+codecs.register_error("as-latin-1", lambda error: (chr(error.object[error.start]), error.start + 1))  # type: ignore[attr-defined]
+
 
 class Block(NamedTuple):
     """Whole lines, each of which ends in LF."""
@@ -96,7 +99,7 @@ def as_utf8(chunks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
 
 def recoded(chunks: Iterator[bytes], codec: str) -> Iterator[bytes]:
     try:
-        for text in codecs.iterdecode(chunks, codec, "replace"):
+        for text in codecs.iterdecode(chunks, codec, "as-latin-1" if codec == "cp1252" else "replace"):
             yield text.encode(errors="replace")
     except UnicodeError as error:
         raise Skipped("decode_error", f"not valid {codec}: {error}") from None

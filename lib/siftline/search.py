@@ -104,7 +104,7 @@ def find(search: Search, tree: Tree = HERE, source: Iterable[Item] | None = None
         paths, scope, past = search.paths, search.scope, search.past
         source, tree = open_source(paths, scope, tree, past, listed=search.listed, hint=search.query)
     records = _select(source, search, tree)
-    if search.past.revision and tree.commit:
+    if search.past.revision and tree.commit and search.kind != "pattern":
         records = with_commit(records, tree.commit)
     if search.unit:
         from siftline.chunk import Chunking, chunk

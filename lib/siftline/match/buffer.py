@@ -4,6 +4,7 @@ import errno
 import mmap
 import os
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import partial
 from io import BytesIO
@@ -173,7 +174,10 @@ class Buffer:
 
     def _stream(self, path: str, chunks: Iterator[bytes], *, live: bool) -> Iterator[Part]:
         if self._reading.bom:
-            chunks = as_utf8(chunks, encoding := self._encoding(path))
+            encoding = self._encoding(path)
+            if encoding and self._query.verbatim:  # In ripgrep, only the BOM of UTF-16 overrides a flag.
+                chunks = chain([next(chunks, b"").removeprefix(BOM_UTF8)], chunks)
+            chunks = as_utf8(chunks, encoding)
             if encoding == "utf-8":
                 chunks = blocks.recoded(chunks, encoding)
         if self._query.null_data:

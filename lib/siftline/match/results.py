@@ -1,12 +1,12 @@
 """One file's results, from its blocks: its hits with their context, or their count."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any, cast
 
 from siftline.blocks import Block, LongLine, Nul, Part, count_lines
 from siftline.match.buffer import Buffer
-from siftline.match.lines import MAX_HARD_LINES, TIME_LIMIT, LineFinder
+from siftline.match.lines import MAX_HARD_LINES, TIME_LIMIT, LineFinder, line_starts
 from siftline.match.neighbours import Neighbours, with_own_context
 from siftline.match.scanning import NOT_UTF8
 from siftline.records import Hits, Item, Record, diagnostic, searched
@@ -37,6 +37,8 @@ class _File:
         self._path = path
         self._keys = keys
         self._neighbours = Neighbours(finder, path) if query.before or query.after or query.passthru else None
+        self._goes_by_line = query.null_data or query.stop_on_nonmatch or query.dialect == "pcre"
+        """Whether ripgrep would test each line in turn, which changes what it does past `max_count`."""
         self._wanted = query.max_count
         """How many more lines may be selected."""
         self._last_selected = 0
@@ -46,7 +48,7 @@ class _File:
         self._nul: int | None = None
         self._is_utf8 = True
         self._is_over = False
-        self._count = self._lines = self._matches = self._bytes = 0
+        self._count = self._lines = self._matches = self._bytes = self._piece_offset = 0
 
     def results(self, parts: Iterable[Part], scanned: bool) -> Iterator[Item]:
         is_multiline = self._finder.pattern.is_multiline
@@ -128,25 +130,47 @@ class _File:
 
     def _in_piece(self, data: bytes, line: int, offset: int, padded: bool) -> Iterator[Item]:
         query, neighbours = self._query, self._neighbours
+        self._piece_offset = offset
         hits = self._finder.select(self._path, data, line, padded, query.offsets or bool(neighbours))
         if self._long_lines:
             hits = hits.only([number not in self._long_lines for number in hits.lines])
-        leading = self._allowed(hits.lines, line, data)
+        selected = hits.lines
+        leading = self._allowed(selected, line, data)
         # Past its limit, ripgrep still marks the matching lines that fall within the context of the last.
-        if leading < len(hits.lines) and not (query.verbatim and query.after and not query.null_data):
+        if leading < len(hits.lines) and not (query.verbatim and query.after and not self._goes_by_line):
             hits = hits.only([True] * leading)
-        if self._wanted == 0 and leading and hits.offsets:
-            self._bytes = min(self._bytes, offset + data.find(10, hits.offsets[leading - 1]) + 1)
         if neighbours:
             hits = neighbours.advance(data, line, padded, hits, leading)
             if self._stop_line is not None:
                 hits = hits.only([number <= self._stop_line for number in hits.lines])
+        is_full = self._wanted == 0 and not query.passthru and not (neighbours and neighbours.is_owing)
+        if query.stats and (is_full or self._stop_line is not None):
+            last = self._last_looked_at(hits, selected, line, is_full)
+            self._bytes = min(self._bytes, offset + line_starts(data)[: last - line + 2][-1])
         if hits.offsets and offset:
             hits = hits._replace(offsets=[offset + start for start in hits.offsets])
         if hits.lines:
             yield from self._given(self._annotated(hits))
-        is_full = self._wanted == 0 and not query.passthru and not (neighbours and neighbours.is_owing)
         self._is_over |= is_full or self._stop_line is not None
+
+    def _last_looked_at(self, rows: Hits, selected: list[int], line: int, is_full: bool) -> int:
+        """The line up to which ripgrep counts the bytes of a file that it leaves early."""
+        if not is_full or (self._goes_by_line and self._stop_line in rows.lines):
+            return self._stop_line or line
+        if self._goes_by_line:
+            return rows.lines[-1] if rows.lines else line - 1
+        spans = [
+            n
+            for n, is_context in zip(rows.lines, rows.context or repeat(False), strict=False)
+            if not is_context
+        ]
+        last = spans[-1] if spans else line - 1
+        if self._query.invert and len(spans) <= (self._query.max_count or 0):
+            # It has looked ahead to the next line that matches.
+            ahead = set(selected)
+            while last in ahead:
+                last += 1
+        return last
 
     def _allowed(self, numbers: list[int], line: int, data: bytes) -> int:
         """How many of a piece's selected lines come before a limit is reached."""
@@ -189,6 +213,12 @@ class _File:
         elif shown < len(hits.lines) and not (query.count_only or query.binary_lines):
             # The first row that is held back ends the search. ripgrep misses the match if that is context.
             self._add(hits.only([True] * (shown + 1)) if query.verbatim else hits)
+            if query.stats and hits.offsets:
+                is_context = hits.context and hits.context[shown]
+                size = len(hits.texts[shown].encode(errors="surrogateescape")) + 1
+                self._bytes = min(
+                    self._bytes, self._piece_offset if is_context else hits.offsets[shown] + size
+                )
             hits = hits.only([True] * shown)
             self._is_over = query.verbatim or self._count > 0
             yield from [hits._replace(keys=self._keys)] if shown else ()

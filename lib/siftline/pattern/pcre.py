@@ -75,6 +75,8 @@ class PcreParser(RustParser):
             body = self.inside_group()
             branches = body.items if isinstance(body, Choice) else [body]
             return Opaque(f"(?(g{self._number(condition[1])}){'|'.join(map(source, branches))})")
+        if re.match(r"\?[a-zA-Z-]*u[a-zA-Z-]*[:)]", self.text[self.at :]):
+            raise self.error("PCRE2 has no flag u; use --no-unicode")
         if self.take("?>"):
             outer = self.flags
             group = Group(self.inside_group(), atomic=True)

@@ -15,7 +15,7 @@ def _hits(source: Iterable[Item]) -> Iterator[tuple[str, int, str]]:
             yield from ((path, 1, "file") for path in item.paths())
         elif isinstance(item, Hits):
             yield item.path or "-", item.selected(), "span"
-        elif item["type"] in HIT_TYPES:
+        elif item["type"] in (*HIT_TYPES, "stdin"):
             yield item.get("path", "-"), item.get("count", 1), item["type"]
 
 

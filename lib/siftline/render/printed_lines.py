@@ -106,7 +106,7 @@ class LineWriter:
                 else:
                     yield fields + self._line(text, [(start, end)], ranges)
         else:
-            column = byte_length(text[: ranges[0][0]]) + 1 if self._column else 1
+            column = byte_length(text[: ranges[0][0]]) + 1 if self._column or self._links else 1
             yield self._fields(number, column, offset) + self._line(text, ranges, ranges)
 
     def _fields(self, number: int | None, column: int | None, offset: int | None) -> str:

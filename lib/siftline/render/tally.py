@@ -50,7 +50,7 @@ class Tally:
 
     def add(self, record: Record) -> None:
         kind = record["type"]
-        if kind in HIT_TYPES:
+        if kind in HIT_TYPES or kind == "stdin":
             self.found, self._closing = self.found or record.get("count") != 0, None
             self._has_spans |= kind == "span"
         elif kind == "summary":

@@ -44,8 +44,9 @@ def as_ripgrep(search: Search, flags: Unsettled) -> Search:
             line_numbers=_given_or(flags.line_numbers, numbered),
             heading=not flags.vimgrep and _given_or(style.heading, style.terminal),
             column=column,
+            stats=style.stats and search.kind == "pattern",
             long_lines="preview" if style.long_lines == "preview" else "omit",
-            line_end="\r\n" if search.query.crlf else style.line_end,
+            line_end="\n" if search.kind == "files" else "\r\n" if search.query.crlf else style.line_end,
         ),
     )
 

@@ -50,7 +50,9 @@ def run(search: Search, tree: Tree, console: Console) -> int:
         if search.messages:
             console.say(_NOTHING_SEARCHED[0])
             console.write_error(_NOTHING_SEARCHED[1])
-    if tally.found and (search.style.quiet or not messages.failed):
+    # ripgrep does not list a binary file as one without a match, but its status counts it as one.
+    found = tally.found or (search.query.without_match and messages.met_binary)
+    if found and (search.style.quiet or not messages.failed):
         return 0
     return 2 if messages.failed else 1
 
@@ -59,7 +61,7 @@ class _Messages:
     def __init__(self, console: Console, enabled: bool) -> None:
         self._console, self._enabled = console, enabled
         self.failed = False
-        self.walked_nothing = False
+        self.walked_nothing = self.met_binary = False
 
     def watch(self, source: Iterable[Item]) -> Iterator[Item]:
         for item in batches(source):
@@ -73,6 +75,7 @@ class _Messages:
     def _report(self, record: Record) -> None:
         is_failure = record["severity"] == "error" or record["code"] in _FAILURES
         self.failed |= is_failure
+        self.met_binary |= record["code"] == "binary_file_skipped"
         if self._enabled and (is_failure or record["code"] in ABOUT_IGNORE_FILES):
             number = record.get("details", {}).get("errno")
             cause = f"{os.strerror(number)} (os error {number})" if number else record["message"]
