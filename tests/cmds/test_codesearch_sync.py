@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 from contextlib import suppress
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from mcp_rig import GitHost, Remote, configure, descendants, git, is_running, wait_for, write_secrets
+from mcp_rig import GitHost, Remote, configure, connect, descendants, git, is_running, wait_for, write_secrets
 from siftline.codesearch.config import load_config
 from siftline.codesearch.workspace import Clone
 from siftline.errors import SiftlineError
@@ -321,3 +322,15 @@ def test_further_branches_and_history_are_settings(shop, sh):
     assert commit_of("v1") is commit_of(first) is None
     sh("codesearch-sync")
     assert list(map(commit_of, ("main~", "v1", first))) == [third, None, None]
+
+
+def test_more_repositories_than_descriptors_are_all_served(shop, sh):
+    sh("codesearch-sync")
+    names = [f"r{number}" for number in range(150)]
+    for name in names:
+        shutil.copytree("workspaces/shop", f"workspaces/{name}", copy_function=os.link)
+        shutil.copytree("workspaces/.siftline/shop", f"workspaces/.siftline/{name}")
+    configure(dict.fromkeys(names, shop))
+    with connect(["bash", "-c", "ulimit -n 128; exec codesearch-mcp serve"]) as session:
+        assert {each["status"]["state"] for each in session("list_repositories")["repositories"]} == {"ready"}
+        assert session("search_code", "*", pattern="one", max_results=1)["total_matches"] == len(names)

@@ -1,10 +1,10 @@
 """Lines of history, under a heading for each commit, with `+` or `-` before an added or removed one."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from operator import itemgetter
 
-from siftline.records import HIT_TYPES, Item, Record, unbatch
+from siftline.records import HIT_TYPES, Hits, Item, Record, unbatch
 from siftline.render.style import Style
 from siftline.render.tally import Tally
 from siftline.text import printable
@@ -12,6 +12,7 @@ from siftline.text import printable
 Printer = Callable[[Iterable[Item], Style], Iterable[str]]
 
 _SIGNS = {"added": "+", "removed": "-", "message": ""}
+_NOT_BARE = frozenset(("before", "after", "score", "replacements"))
 _ID_DIGITS = 12
 _BUDGETED_COLUMNS = 200
 
@@ -42,13 +43,12 @@ def _commits(spans: Iterable[Record], style: Style, grep: Printer) -> Iterator[s
     lines_style = style._replace(format="grep", budget=None, heading=False, stats=False)
     for group in map(itemgetter(1), groupby(spans, lambda span: span.get("commit"))):
         first = next(group)
-        # Context is merged within one version of a file, so each side is printed apart.
-        sides = groupby(chain([first], group), lambda span: span.get("change"))
+        runs = _runs(chain([first], group))
         if style.format == "markdown":
             from siftline.render.markdown import code, fence, link
 
             plain = lines_style._replace(terminal=False, color=False)
-            lines = "".join(text for _, side in sides for text in grep(map(_signed, side), plain))
+            lines = "".join(text for run in runs for text in grep(run, plain))
             name, date, subject = _facts(first)
             yield f"### {link(code(name), first.get('url'))} {date} {code(subject)}\n\n"
             yield fence(lines.removesuffix("\n")).rstrip("\n") + "\n\n"
@@ -56,8 +56,30 @@ def _commits(spans: Iterable[Record], style: Style, grep: Printer) -> Iterator[s
             heading = " ".join(("commit", *_facts(first)))
             heading = f"\x1b[33m{heading}\x1b[0m" if style.color else heading
             yield f"{heading}\t{printable(first['url'])}\n" if "url" in first else f"{heading}\n"
-            for _, side in sides:
-                yield from grep(map(_signed, side), lines_style)
+            for run in runs:
+                yield from grep(run, lines_style)
+
+
+def _runs(spans: Iterable[Record]) -> Iterator[Iterable[Item]]:
+    """One commit's lines, in runs that are each given to a printer of their own."""
+    for version, run in groupby(spans, _version_to_merge):
+        yield map(_signed, run) if version else _batches(run)  # noqa: B031
+
+
+def _version_to_merge(span: Record) -> str | None:
+    """Context and units are merged within one version of a file. A bare line needs no merging."""
+    is_bare = (
+        span["type"] == "span" and span.get("line", 0) == span.get("end_line") and _NOT_BARE.isdisjoint(span)
+    )
+    return None if is_bare else span.get("change", "unknown")
+
+
+def _batches(spans: Iterable[Record]) -> Iterator[Hits]:
+    """A batch is printed several times as fast as its records."""
+    for path, group in groupby(spans, lambda span: span.get("path", "")):
+        while signed := list(map(_signed, islice(group, 1000))):
+            lines, texts = [span["line"] for span in signed], [span["text"] for span in signed]
+            yield Hits(path, lines, texts, [span.get("ranges", []) for span in signed])
 
 
 def _facts(span: Record) -> tuple[str, str, str]:
