@@ -332,5 +332,6 @@ def test_more_repositories_than_descriptors_are_all_served(shop, sh):
         shutil.copytree("workspaces/.siftline/shop", f"workspaces/.siftline/{name}")
     configure(dict.fromkeys(names, shop))
     with connect(["bash", "-c", "ulimit -n 128; exec codesearch-mcp serve"]) as session:
+        wait_for(lambda: not session.ask("call_tool", "list_repositories", {}).is_error)
         assert {each["status"]["state"] for each in session("list_repositories")["repositories"]} == {"ready"}
         assert session("search_code", "*", pattern="one", max_results=1)["total_matches"] == len(names)

@@ -37,7 +37,7 @@ def sync(config: Config, repository: Repository) -> dict[str, Any]:
                 remote = remote_of(repository, config.secrets.get(repository.id))
                 with closing(GitRunner(remote.environment, lock)) as runner:
                     state = _Update(clone, runner, remote.url).run()
-                commit = state.commit
+                commit, state.git_signature = state.commit, clone.git_signature()
             except (SiftlineError, OSError) as failure:
                 state, error = clone.stored(), _reason(clone, failure)
                 state.foreign = isinstance(failure, SiftlineError) and failure.code == "foreign_clone"

@@ -38,6 +38,8 @@ class State(BaseModel):
     history_depth: int | Literal["all"] = 1
     foreign: bool = False
     """The last sync found a clone of something else, which must not be served."""
+    git_signature: str = ""
+    """While the clone still has it, nobody has moved its HEAD since the sync, and Git need not be asked."""
     first_commit_time: int = 0
     change_times: dict[str, int] = {}
     """The commit time for each file that has changed since the first commit seen."""
@@ -67,8 +69,10 @@ class Clone(NamedTuple):
 
     def signature(self) -> object:
         """Changes whenever `state()` may have, through our sync or anyone's Git."""
-        in_git = (f"{self.git_dir}/{name}" for name in ("HEAD", "index", "logs/HEAD"))
-        return tuple(map(signature, (self.own("status.json"), *in_git)))
+        return signature(self.own("status.json")), self.git_signature()
+
+    def git_signature(self) -> str:
+        return repr([signature(f"{self.git_dir}/{name}") for name in ("HEAD", "index", "logs/HEAD")])
 
     def stored(self) -> State:
         try:
@@ -90,7 +94,7 @@ class Clone(NamedTuple):
         try:
             if state.foreign or not os.path.exists(self.git_dir):
                 state.commit = None
-            else:
+            elif not state.commit or state.git_signature != self.git_signature():
                 self._inspect(state)
         except SiftlineError as error:
             if error.details.get("status") is None:
