@@ -117,37 +117,27 @@ def pages_of(session, tool, **arguments):
 
 
 def hits_in(page):
-    """Each hit's path and line, and whether its symbol is named."""
-    path, reach = None, 0
+    path = None
     for line in page.split("\n")[1:]:
         if number := re.match(r"(\d+):", line):
-            yield path, int(number[1]), int(number[1]) <= reach
-        elif label := re.fullmatch(r"@.* \d+-(\d+)", line):
-            reach = int(label[1])
-        else:
-            path, reach = line, 0
+            yield path, int(number[1])
+        elif not line.startswith("@"):
+            path = line
 
 
 def with_tools(session, task):
-    query = {"pattern": task.word, "case_sensitive": True}
-    for page in pages_of(session, "search_code", **query):
+    for page in pages_of(session, "search_code", pattern=task.word, case_sensitive=True):
         yield "find", page
-        inside = [
-            named for path, at, named in hits_in(page) if path == task.path and task.first <= at <= task.last
-        ]
-        if inside:
+        if inside := [
+            at for path, at in hits_in(page) if path == task.path and task.first <= at <= task.last
+        ]:
             break
-    assert inside, task
-    if not any(inside):
-        yield "find", next(pages_of(session, "search_code", **query, path=task.path, include_symbol=True))
-    answer = next(pages_of(session, "find_definition", name=task.name, path=task.path))
+    answer = next(pages_of(session, "find_definition", name=f"{task.path}:{inside[0]}", budget=50_000))
     yield "read", answer
-    whole = [(int(a), int(b)) for a, b in re.findall(r"(?m)^\S+:(\d+)-(\d+)(?: \S+)?$", answer)]
-    cut = re.search(r"\[left out (\S+);", answer)
-    if not any(first <= task.first and task.last <= last for first, last in whole):
+    first, last = map(int, re.search(r"(?m)^\S+:(\d+)-(\d+)", answer.partition("\n")[2]).groups())
+    # The hit may be in an inner function, and an answer has a limit on its bytes.
+    if first > task.first or last < task.last or "[left out" in answer:
         yield "read", next(pages_of(session, "read_file", ranges=[f"{task.path}:{task.first}-{task.last}"]))
-    elif cut:
-        yield "read", next(pages_of(session, "read_file", ranges=[cut[1]]))
     yield from (("callers", page) for page in pages_of(session, "find_references", name=task.name))
 
 

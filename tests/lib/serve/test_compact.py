@@ -118,6 +118,7 @@ def test_what_does_not_fit_is_ranked_and_counted_and_pages_add_up(shop, tokens):
     assert list(rows(shop.text("search_code", pattern="sieve", max_results=1))) == ["src/last.py:1"]
     every = [row for page in (first, *later) for row in rows(page)]
     assert len(every) == len(set(every)) == 601 and every[-1] == "docs/guide.md:200"
+    assert "".join((first, *later)).count(shop.link) == 1
     assert all(tokens(page) <= 1000 for page in (first, *later))
 
 
@@ -156,6 +157,8 @@ def test_one_call_reads_several_ranges_or_a_symbol(shop):
 def test_a_definition_is_headed_by_its_range(shop, tokens):
     found = shop.text("find_definition", name="sieve")
     assert found == f"src/last.py:1-2 sieve\ndef sieve(n):\n    return n\n{shop.link}"
+    assert shop.text("find_definition", name="src/last.py:2") == found
+    assert shop.text("find_definition", name="src/last.py:3") == "[The file has no line 3]"
     cut = shop.text("find_definition", name="long", budget=300)
     assert tokens(cut) <= 300 and re.search(r"left out src/long.py:\d+-3001", cut)
     assert "near spellings: pour" in shop.text("find_definition", name="puor")
@@ -163,7 +166,7 @@ def test_a_definition_is_headed_by_its_range(shop, tokens):
 
 def test_references_have_roles_and_the_sure_come_first(shop):
     text = shop.text("find_references", name="Kettle.boil")
-    assert text.startswith(f"{PATH}\n11 call in pour: return Kettle().boil()") and "comes first" not in text
+    assert text.startswith(f"{PATH}\n@pour\n11 call:return Kettle().boil()") and "comes first" not in text
     every = "\n".join(pages(shop, "find_references", name="sieve", budget=3000))
     assert every.count(" call") == 400 and every.index("src/busy.py") < every.index("a_tests/")
 

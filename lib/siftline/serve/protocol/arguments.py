@@ -100,7 +100,7 @@ class Outline(_OfFiles):
 
 
 class FindDefinition(Outline):
-    name: _Name
+    name: str = Field(min_length=1, max_length=4200)
     max_results: int = Field(5, ge=1, le=50)
 
 

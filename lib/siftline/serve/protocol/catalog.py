@@ -85,7 +85,7 @@ _TOOLS = [
         arguments.FindDefinition,
         schemas.TEXT,
         "Get the whole definition of a function, type or constant by its exact name (boil or Kettle.boil), "
-        "in place of a search and a read.",
+        "or the one around a hit (src/a.py:12), in place of a read.",
         "text is Markdown with paths, line numbers and links, best first and within the budget.",
     ),
     Tool(

@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from siftline.errors import SiftlineError
+from siftline.workers import keep_workers
 
 HEADER_BYTES = 8
 
@@ -42,6 +43,7 @@ def main(descriptor: int) -> None:
             if not channel.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT):
                 os.killpg(os.getpid(), signal.SIGKILL)
 
+    keep_workers()
     gc.set_threshold(100_000)
     signal.signal(signal.SIGIO, die_if_abandoned)
     fcntl.fcntl(channel, fcntl.F_SETOWN, os.getpid())

@@ -117,13 +117,13 @@ class Call:
             answer["notices"] = notices
         return Reply(to_json(answer), frozenset(self.notices.said))
 
-    def text(self, lines: Iterable[str], *notes: str, found: bool = True) -> Reply:
-        """An answer in the compact style. Notes, notices and the form of links follow it in brackets."""
+    def text(self, lines: Iterable[str], *notes: str, found: bool = True, is_first: bool = True) -> Reply:
+        """A compact answer. Notes, notices and, on a first page, the form of links follow it."""
         self._note_missing_links()
         links = [
             f"link: {snapshot.links.form()}"
             for snapshot in self.snapshots
-            if snapshot.links and any(self._cited.get(snapshot.id, {}).values())
+            if is_first and snapshot.links and any(self._cited.get(snapshot.id, {}).values())
         ]
         notices = self.notices.sentences(found=found, joined=True)
         last = (f"[{printable(note)}]" for note in (*notes, *notices, *links) if note)

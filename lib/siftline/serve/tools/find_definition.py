@@ -1,9 +1,13 @@
 """`find_definition`: `walk | find_definition`, with each definition whole if the budget allows."""
 
+import re
+
+from siftline.records import Record
 from siftline.serve.tools.answers import Call, Reply
 from siftline.serve.tools.budgeted import Found, collect, within
 from siftline.serve.tools.compact import Page
 from siftline.serve.tools.notices import some_of
+from siftline.serve.tools.snapshot import not_found
 from siftline.text import printable
 
 _MAX_LINE = 1000
@@ -26,9 +30,11 @@ def find_definition(
 def definitions_of(
     call: Call, name: str, most: int, path: str | None, glob: str | None = None, type: str | None = None
 ) -> Found:
-    """The best definitions in all the repositories."""
+    """The best in all the repositories. A name such as `src/a.py:12` means the one around that line."""
     from siftline import definitions
 
+    if position := re.fullmatch(r"(.*[^:]):([1-9][0-9]{0,9})", name):
+        return _around(call, position[1], int(position[2]))
     found: Found = []
     for snapshot, start in call.starts(path):
         files = snapshot.walk(call.notices, start, glob, type)
@@ -44,6 +50,24 @@ def definitions_of(
     if found:
         said.pop("near_names", None)
     return found[:most]
+
+
+def _around(call: Call, asked: str, line: int) -> Found:
+    """The innermost symbol that holds a line, or the lines near it if it is in none."""
+    from siftline.chunk import Chunking, chunk
+
+    found: Found = []
+    for snapshot, path in call.starts(asked):
+        if not snapshot.is_file(path):
+            raise not_found(asked, "file")
+        hit: list[Record] = [
+            {"type": "span", "path": path, "line": line, "end_line": line, "text": text}
+            for text in snapshot.read_lines(path)[line - 1 : line]
+        ]
+        found += collect(call, snapshot, chunk(hit, Chunking(unit="symbol"), tree=snapshot.tree))
+    if not found:
+        call.notices.say("no_line", line=line)
+    return found
 
 
 def _as_text(call: Call, found: Found, budget: int) -> Reply:

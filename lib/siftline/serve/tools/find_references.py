@@ -48,20 +48,24 @@ def _describe(call: Call, snapshot: Snapshot, span: Record) -> Answer:
     }
 
 
-def _as_text(call: Call, found: Found, end: int, budget: int) -> Reply:
-    page, last_file, sure = Page(call, budget), None, True
-    for snapshot, span in found[end:]:
-        file = snapshot.id, span["path"], span["sure"]
-        headings = ["[by name only]"] if sure and not span["sure"] else []
-        headings += [printable(span["path"])] if file != last_file else []
-        inside = printable(f" in {span['symbol']}") if span.get("symbol") else ""
-        row = f"{span['line']} {span['role']}{inside}: {hit_text(span['text'], span.get('ranges', []))}"
+def _as_text(call: Call, found: Found, offset: int, budget: int) -> Reply:
+    page, end = Page(call, budget), offset
+    last_file, last_symbol, was_sure = None, None, True
+    for snapshot, span in found[offset:]:
+        file, symbol = (snapshot.id, span["path"], span["sure"]), span.get("symbol")
+        headings = ["[by name only]"] if was_sure and not span["sure"] else []
+        if file != last_file:
+            headings.append(printable(span["path"]))
+            last_symbol = None
+        if symbol != last_symbol:
+            headings.append(printable(f"@{symbol or '(top level)'}"))
+        row = f"{span['line']} {span['role']}:{hit_text(span['text'], span.get('ranges', []))}"
         if not page.add(snapshot, *headings, row):
             break
         call.cite(snapshot, span["path"])
-        last_file, sure, end = file, span["sure"], end + 1
+        last_file, last_symbol, was_sure, end = file, symbol, span["sure"], end + 1
     note = ""
     if left := [span for _, span in found[end:]]:
         kinds, certain = by_kind((span["path"], 1) for span in left), sum(1 for span in left if span["sure"])
         note = f"{len(left)} more of {len(found)} uses ({kinds}), {certain} of them sure: cursor={end}"
-    return call.text(page.lines or ["No uses"], note, found=bool(found))
+    return call.text(page.lines or ["No uses"], note, found=bool(found), is_first=not offset)

@@ -1,13 +1,13 @@
 """A page of hits in the compact style: grouped by file, best first, and the rest counted.
 
-Definitions come first. Then source comes before tests, examples, documents, and generated or vendored code.
+Source comes before tests, examples, documents, and generated or vendored code.
 Within each kind the files take turns, a few hits at a time, so that one file cannot fill the page.
 """
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from siftline.language.guesses import LIKELY
@@ -23,7 +23,8 @@ _HITS_PER_TURN = 8
 _TOKENS_PER_HIT = 20
 """A low guess, which says how many hits to read for a page."""
 _MAX_HITS_WEIGHED = 1000
-"""With more hits than this, reading them all to find the definitions would double the time of a call."""
+"""With more hits in source than this, reading them all to weigh each would double the time of a call."""
+_INSIDE_WORD = re.compile(r"(?<=\w)(?=\w)")
 _MAX_LINES_PER_HIT = 40
 _MAX_PARSED_BYTES = 64 << 10
 """How much is parsed to name symbols that the client did not ask for."""
@@ -56,8 +57,11 @@ def lines(finder: HitFinder, counts: list[FileCount], limits: Limits, with_symbo
     """With `with_symbols` None, symbols are named where that is quick and the grouping pays for them."""
     call, ranked = finder.call, _ranked(counts, finder.query.patterns[0])
     total, known = sum(file.hits for file in counts), dict[FileCount, FileHits]()
-    first = _definitions(finder, ranked, known) if total <= _MAX_HITS_WEIGHED else []
-    order = _in_order(ranked, first)
+    sources = [file for file in ranked if not kind_rank(file.path)]
+    if sum(file.hits for file in sources) <= _MAX_HITS_WEIGHED:
+        order: Iterator[_Hit] = chain(_weighed(finder, sources, known), _in_turns(ranked[len(sources) :]))
+    else:
+        order = _in_turns(ranked)
     page, passed = Page(call, limits.tokens), Counter(file for file, _ in islice(order, limits.offset))
     groups: dict[FileCount, _Group] = {}
     for file, position in _read_ahead(finder, islice(order, limits.results), limits.tokens, known):
@@ -78,7 +82,7 @@ def lines(finder: HitFinder, counts: list[FileCount], limits: Limits, with_symbo
     if end < total:
         left = [(file.path, count) for file in ranked if (count := file.hits - passed.get(file, 0))]
         note = f"{total - end} more of {total} lines, in {len(left)} files ({by_kind(left)}): cursor={end}"
-    return call.text(page.lines or ["No matches"], note, found=bool(counts))
+    return call.text(page.lines or ["No matches"], note, found=bool(counts), is_first=not limits.offset)
 
 
 def _ranked(counts: list[FileCount], pattern: str) -> list[FileCount]:
@@ -90,27 +94,27 @@ def _ranked(counts: list[FileCount], pattern: str) -> list[FileCount]:
     )
 
 
-def _definitions(finder: HitFinder, ranked: list[FileCount], known: dict[FileCount, FileHits]) -> list[_Hit]:
-    """The hits in source files that look like definitions. What is read for this is left in `known`."""
-    sources = [file for file in ranked if not kind_rank(file.path)]
+def _weighed(finder: HitFinder, sources: list[FileCount], known: dict[FileCount, FileHits]) -> list[_Hit]:
+    """Their hits: likely definitions, then whole words, then the rest. What is read is left in `known`."""
     _read(finder, sources, _MAX_HITS_WEIGHED, known)
-    return [
-        (file, position)
-        for file in sources
-        for position, span in enumerate(known[file].spans[: file.hits])
-        if definition_promise(file.path, span["text"], span["ranges"]) == LIKELY
-    ]
+
+    def weight(hit: _Hit) -> tuple[bool, bool]:
+        file, position = hit
+        if position >= len(known[file].spans):
+            return False, False
+        text, ranges = known[file].spans[position]["text"], known[file].spans[position]["ranges"]
+        is_whole = any(not _INSIDE_WORD.match(text, a) and not _INSIDE_WORD.match(text, b) for a, b in ranges)
+        return is_whole and definition_promise(file.path, text, ranges) == LIKELY, is_whole
+
+    return sorted(_in_turns(sources), key=weight, reverse=True)
 
 
-def _in_order(ranked: list[FileCount], first: list[_Hit]) -> Iterator[_Hit]:
-    yield from first
-    given = set(first)
+def _in_turns(ranked: list[FileCount]) -> Iterator[_Hit]:
     for _, kind in groupby(ranked, lambda file: kind_rank(file.path)):
         waiting, start = list(kind), 0
         while waiting:
             stop = start + _HITS_PER_TURN
-            turns = ((file, position) for file in waiting for position in range(start, min(stop, file.hits)))
-            yield from (hit for hit in turns if hit not in given)
+            yield from ((file, at) for file in waiting for at in range(start, min(stop, file.hits)))
             waiting, start = [file for file in waiting if file.hits > stop], stop
 
 

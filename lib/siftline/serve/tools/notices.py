@@ -34,6 +34,7 @@ _SENTENCES = {
     "unlinked": "No link, as the Git host lacks this version: {paths}",
     "no_definition": "No definition has this exact name; search_code finds its uses",
     "near_names": "No definition has this exact name; near spellings: {names}",
+    "no_line": "The file has no line {line}",
     "cut": "Left out by max_results: {count}",
     "unjudged": "Not read by the model: {count} less likely symbols and files",
     "not_outlined": "Not outlined: files in a language with no parser ({count})",

@@ -9,10 +9,9 @@ from siftline.serve.tools.answers import Answer, Call, Reply, to_json
 from siftline.serve.tools.find_definition import definitions_of
 from siftline.serve.tools.notices import some_of
 from siftline.serve.tools.snapshot import Snapshot, not_found
-from siftline.text import Skipped, printable
+from siftline.text import printable
 
 RANGE = r"^(?:(.+):)?([1-9][0-9]{0,9})(?:-([0-9]{1,10}))?$"
-MAX_READ_BYTES = 10 << 20
 MAX_READ_LINE = 32_000
 _MAX_SYMBOLS = 5
 _FRAME_BYTES = 300
@@ -76,7 +75,7 @@ def _read_all(call: Call, wanted: list[_Range]) -> Iterator[Answer]:
     room, file, lines = call.room(), None, list[str]()
     for position, (snapshot, path, first, last) in enumerate(wanted):
         if file != (snapshot.id, path):
-            file, lines = (snapshot.id, path), _read(snapshot, path)
+            file, lines = (snapshot.id, path), snapshot.read_lines(path)
         first = min(first, len(lines) + 1)
         last = max(min(last, len(lines)), first - 1)
         room -= _FRAME_BYTES + len(to_json([path, snapshot.links and snapshot.links.url(path)]))
@@ -121,19 +120,6 @@ def _clipped(line: str, room: int | None) -> str:
     while room is not None and length > 100 and (size := _size(line[:length])) > room:
         length = max(length * room // size - 10, 100)
     return line if length == len(line) else line[:length] + "…"
-
-
-def _read(snapshot: Snapshot, path: str) -> list[str]:
-    try:
-        return snapshot.tree.read_lines(path, MAX_READ_BYTES)
-    except Skipped as error:
-        if error.code == "binary_file_skipped":
-            raise SiftlineError("FILE_BINARY", "The file is binary", {"path": path}) from None
-        if error.code == "max_file_bytes_exceeded":
-            sizes = {"path": path, "size_bytes": error.details["size"], "limit_bytes": MAX_READ_BYTES}
-            message = "The file is too large to read; search_code with context shows parts of it"
-            raise SiftlineError("FILE_TOO_LARGE", message, sizes) from None
-        raise
 
 
 def _as_text(part: Answer, names_repository: bool) -> str:

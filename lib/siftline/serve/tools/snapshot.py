@@ -15,10 +15,12 @@ from siftline.ndjson import without_surrogates
 from siftline.records import Item
 from siftline.serve.tools.key_files import files_with_keys, holds_key
 from siftline.serve.tools.notices import Notices
+from siftline.text import Skipped
 from siftline.tree import Tree
 from siftline.tree.commit import CommitTree
 from siftline.walk import Scope, stored_spelling, walk, why_left_out
 
+MAX_READ_BYTES = 10 << 20
 _MAX_LINKS = 40
 _REFUSALS = {
     "ignored": "An ignore rule matches this path, and ignored files are not served",
@@ -91,6 +93,18 @@ class Snapshot(NamedTuple):
 
     def is_folder(self, path: str) -> bool:
         return not path or self.tree.kind(path) == stat.S_IFDIR
+
+    def read_lines(self, path: str) -> list[str]:
+        try:
+            return self.tree.read_lines(path, MAX_READ_BYTES)
+        except Skipped as error:
+            if error.code == "binary_file_skipped":
+                raise SiftlineError("FILE_BINARY", "The file is binary", {"path": path}) from None
+            if error.code == "max_file_bytes_exceeded":
+                sizes = {"path": path, "size_bytes": error.details["size"], "limit_bytes": MAX_READ_BYTES}
+                message = "The file is too large to read; search_code with context shows parts of it"
+                raise SiftlineError("FILE_TOO_LARGE", message, sizes) from None
+            raise
 
     def relative(self, asked: str | None) -> str:
         """A client's path with no `.`, `..` or spare slash. The root is the empty string."""
