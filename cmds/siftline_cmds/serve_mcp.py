@@ -27,10 +27,10 @@ def serve_mcp(
 ) -> None:
     """Serve directories, or the working directory, to an AI agent over MCP."""
     from siftline.serve import log
+    from siftline.serve.answer_settings import ANSWER_BYTES, Settings
     from siftline.serve.endpoint import Endpoint
     from siftline.serve.protocol.server import serve
     from siftline.serve.runtime.worktree import working_trees
-    from siftline.serve.settings import ANSWER_BYTES, Settings
 
     log.start_logging()
     usual = Endpoint()

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from siftline.serve.settings import ANSWER_BYTES, MAX_ANSWER_BYTES, MIN_ANSWER_BYTES, AnswerStyle
+from siftline.serve.answer_settings import ANSWER_BYTES, MAX_ANSWER_BYTES, MIN_ANSWER_BYTES, AnswerStyle
 
 Transport = Annotated[Literal["stdio", "http"] | None, typer.Option(help="stdio (the default) or http.")]
 Host = Annotated[str | None, typer.Option(help="The address to listen on; 127.0.0.1 by default.")]

@@ -17,8 +17,8 @@ from pydantic import (
 
 from siftline.errors import SiftlineError
 from siftline.links.hosts import Hosting
+from siftline.serve.answer_settings import ANSWER_BYTES, MAX_ANSWER_BYTES, MIN_ANSWER_BYTES, AnswerStyle
 from siftline.serve.endpoint import Transport
-from siftline.serve.settings import ANSWER_BYTES, MAX_ANSWER_BYTES, MIN_ANSWER_BYTES, AnswerStyle
 from siftline.text import Skipped, codec_for, codec_name, read_bytes
 
 MAX_FILE_BYTES = 4 << 20

@@ -19,10 +19,10 @@ from siftline.index.store import index_path
 from siftline.links.hosts import Site
 from siftline.links.published import signature
 from siftline.serve import log
+from siftline.serve.answer_settings import Settings
 from siftline.serve.endpoint import Endpoint
 from siftline.serve.protocol.server import serve
 from siftline.serve.runtime.source import Source, finishing
-from siftline.serve.settings import Settings
 from siftline.serve.tools.snapshot import CommitTimes, Links, Snapshot
 from siftline.tree.commit import CommitTree
 from siftline.walk import IGNORE_FILES, EncodingsByGlob, Scope

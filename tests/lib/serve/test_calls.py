@@ -3,10 +3,10 @@ import json
 import re
 from contextlib import closing
 
-from siftline.serve.protocol.catalog import Catalog
+from siftline.serve.answer_settings import Settings
+from siftline.serve.protocol.tool_table import Catalog
 from siftline.serve.runtime.calls import Calls
 from siftline.serve.runtime.worktree import working_trees
-from siftline.serve.settings import Settings
 from siftline.tree import inotify
 
 SETTINGS = Settings(answers="json")

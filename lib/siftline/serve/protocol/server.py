@@ -17,13 +17,13 @@ from mcp.server.stdio import stdio_server
 from siftline import __version__
 from siftline.errors import SiftlineError
 from siftline.serve import log
+from siftline.serve.answer_settings import Settings
 from siftline.serve.endpoint import Endpoint
-from siftline.serve.protocol.catalog import Catalog
 from siftline.serve.protocol.http import HttpService, unless_disconnected
+from siftline.serve.protocol.tool_table import Catalog
 from siftline.serve.runtime.calls import Calls
 from siftline.serve.runtime.source import Source
-from siftline.serve.settings import Settings
-from siftline.serve.tools.answers import to_json
+from siftline.serve.tools.replies import to_json
 
 _Context = ServerRequestContext[Any, Any]
 # The protocol's other two hints have a meaning only for a tool that writes.

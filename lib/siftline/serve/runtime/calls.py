@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple
 
 from siftline.errors import SiftlineError
 from siftline.serve import log
+from siftline.serve.answer_settings import Settings
 from siftline.serve.runtime.model_pool import ModelPool
 from siftline.serve.runtime.pool import Pool
 from siftline.serve.runtime.source import Source
-from siftline.serve.settings import Settings
-from siftline.serve.tools.answers import Call, Reply, to_json
+from siftline.serve.tools.replies import Call, Reply, to_json
 from siftline.serve.tools.snapshot import Snapshot
 
 ALL_REPOSITORIES = "*"

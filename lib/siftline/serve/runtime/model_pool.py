@@ -9,8 +9,8 @@ from typing import Any
 from siftline.errors import SiftlineError
 from siftline.serve import log
 from siftline.serve.runtime.pool import Pool
-from siftline.serve.tools.answers import Call, Reply
 from siftline.serve.tools.ask_code import fetch_models
+from siftline.serve.tools.replies import Call, Reply
 
 _MAX_RUNNING = 2
 _DOWNLOAD_SECONDS = 3600

@@ -1,7 +1,7 @@
 """`ask_code`: `walk | ask`, which never waits for a model."""
 
-from siftline.serve.tools.answers import Call, Reply
 from siftline.serve.tools.budgeted import Found, collect, within
+from siftline.serve.tools.replies import Call, Reply
 
 
 def ask_code(

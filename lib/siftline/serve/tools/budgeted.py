@@ -6,7 +6,7 @@ from siftline.records import Item, Record, unbatch
 from siftline.render import Style
 from siftline.render.budget import MIN_TOKENS, within_budget
 from siftline.render.tokens import estimate, forget_texts
-from siftline.serve.tools.answers import Call, Reply
+from siftline.serve.tools.replies import Call, Reply
 from siftline.serve.tools.snapshot import Snapshot
 
 Found = list[tuple[Snapshot, Record]]

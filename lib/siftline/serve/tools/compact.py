@@ -7,7 +7,7 @@ from siftline.language.kinds import kinds_of
 from siftline.records import Ranges
 from siftline.render.clip import clip
 from siftline.render.tokens import estimate, forget_texts
-from siftline.serve.tools.answers import Call
+from siftline.serve.tools.replies import Call
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable
 

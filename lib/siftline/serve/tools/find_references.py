@@ -2,10 +2,10 @@
 
 from siftline.records import Record
 from siftline.render.clip import clip
-from siftline.serve.tools.answers import Answer, Call, Reply, read_offset
 from siftline.serve.tools.budgeted import Found, collect
 from siftline.serve.tools.compact import Page, by_kind, hit_text
 from siftline.serve.tools.hits_as_json import MAX_LINE
+from siftline.serve.tools.replies import Answer, Call, Reply, read_offset
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable
 

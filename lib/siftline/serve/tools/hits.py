@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from siftline.match import Query, Reading, match
 from siftline.records import Record, batch_files
-from siftline.serve.tools.answers import Call
+from siftline.serve.tools.replies import Call
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import Skipped
 

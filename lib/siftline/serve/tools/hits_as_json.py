@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from siftline.records import Ranges, Record
 from siftline.render.clip import clip
-from siftline.serve.tools.answers import Answer, Key, to_json, write_key
 from siftline.serve.tools.hits import FileCount, FileHits, HitFinder, enclosing_symbols
+from siftline.serve.tools.replies import Answer, Key, to_json, write_key
 
 MAX_LINE = 500
 

@@ -14,9 +14,9 @@ from siftline.language.guesses import LIKELY
 from siftline.rank.roles import definition_promise
 from siftline.records import Record
 from siftline.render.tokens import estimate
-from siftline.serve.tools.answers import Call, Reply
 from siftline.serve.tools.compact import Page, by_kind, hit_text, kind_rank
 from siftline.serve.tools.hits import FileCount, FileHits, HitFinder, enclosing_symbols
+from siftline.serve.tools.replies import Call, Reply
 from siftline.text import printable
 
 _HITS_PER_TURN = 8

@@ -5,8 +5,8 @@ import heapq
 from siftline.links.published import signature
 from siftline.records import unbatch
 from siftline.serve.log import timestamp
-from siftline.serve.tools.answers import START, Answer, Call, Key, Reply, read_key, read_offset, write_key
 from siftline.serve.tools.compact import Page
+from siftline.serve.tools.replies import START, Answer, Call, Key, Reply, read_key, read_offset, write_key
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable
 from siftline.tree.commit import CommitTree

@@ -1,7 +1,7 @@
 """`list_repositories`: what the server's own process knows of each source."""
 
-from siftline.serve.tools.answers import Answer, Call, Reply, read_offset, to_json
 from siftline.serve.tools.compact import Page
+from siftline.serve.tools.replies import Answer, Call, Reply, read_offset, to_json
 from siftline.text import printable
 
 

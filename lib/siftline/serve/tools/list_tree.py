@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from siftline.records import Files, Item, batch_files, batches
 from siftline.render.path_tree import tree_lines
-from siftline.serve.tools.answers import Call, Reply, to_json
+from siftline.serve.tools.replies import Call, Reply, to_json
 from siftline.serve.tools.snapshot import Snapshot, not_found
 from siftline.text import printable
 

@@ -1,7 +1,7 @@
 """`outline`: `walk | render --format outline --budget`."""
 
-from siftline.serve.tools.answers import Call, Reply
 from siftline.serve.tools.budgeted import Found, collect, within
+from siftline.serve.tools.replies import Call, Reply
 
 
 def outline(call: Call, *, path: str | None, glob: str | None, type: str | None, budget: int) -> Reply:

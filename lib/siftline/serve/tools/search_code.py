@@ -3,8 +3,8 @@
 import heapq
 
 from siftline.serve.tools import hits_as_json, hits_as_text
-from siftline.serve.tools.answers import Answer, Call, Key, Reply, read_key, read_offset, write_key
 from siftline.serve.tools.hits import FileCount, HitFinder, pattern_query
+from siftline.serve.tools.replies import Answer, Call, Key, Reply, read_key, read_offset, write_key
 
 
 def search_code(

@@ -10,11 +10,11 @@ from siftline.errors import SiftlineError
 from siftline.match import Query, match
 from siftline.records import Record, unbatch
 from siftline.render.clip import clip
-from siftline.serve.tools.answers import Answer, Call, Reply, read_offset
 from siftline.serve.tools.compact import Page, hit_text
 from siftline.serve.tools.hits import pattern_query
 from siftline.serve.tools.hits_as_json import MAX_LINE
 from siftline.serve.tools.key_files import holds_key
+from siftline.serve.tools.replies import Answer, Call, Reply, read_offset
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable
 from siftline.walk import PathLookup

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 from siftline.errors import SiftlineError
 from siftline.ndjson import dumps
 from siftline.records import Record
-from siftline.serve.settings import Settings
+from siftline.serve.answer_settings import Settings
 from siftline.serve.tools.notices import Notices, some_of
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from siftline.errors import SiftlineError
+from siftline.serve.answer_settings import Settings
 from siftline.serve.protocol import arguments, schemas
 from siftline.serve.runtime.calls import ALL_REPOSITORIES, Task
-from siftline.serve.settings import Settings
 from siftline.serve.tools.ask_code import ask_code
 from siftline.serve.tools.find_definition import find_definition
 from siftline.serve.tools.find_references import find_references
