@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from siftline.errors import SiftlineError
-from siftline.serve.runtime.worker import HEADER_BYTES, Job
+from siftline.serve.runtime.pool_worker import HEADER_BYTES, Job
 
 _Result = TypeVar("_Result")
 _IDLE_SECONDS = 300
@@ -22,7 +22,7 @@ _READ_BYTES = 1 << 16
 _PROGRAM = """
 import sys
 import siftline.serve.tools.search_code
-from siftline.serve.runtime.worker import main
+from siftline.serve.runtime.pool_worker import main
 main(int(sys.argv[1]))
 """
 

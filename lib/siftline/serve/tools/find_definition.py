@@ -4,8 +4,8 @@ import re
 
 from siftline.records import Record
 from siftline.serve.tools.budgeted import Found, collect, within
+from siftline.serve.tools.call_notices import some_of
 from siftline.serve.tools.compact import Page
-from siftline.serve.tools.notices import some_of
 from siftline.serve.tools.replies import Call, Reply
 from siftline.serve.tools.snapshot import not_found
 from siftline.text import printable

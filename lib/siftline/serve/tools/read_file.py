@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from siftline.errors import SiftlineError
+from siftline.serve.tools.call_notices import some_of
 from siftline.serve.tools.find_definition import definitions_of
-from siftline.serve.tools.notices import some_of
 from siftline.serve.tools.replies import Answer, Call, Reply, to_json
 from siftline.serve.tools.snapshot import Snapshot, not_found
 from siftline.text import printable

@@ -8,7 +8,7 @@ from siftline.errors import SiftlineError
 from siftline.ndjson import dumps
 from siftline.records import Record
 from siftline.serve.answer_settings import Settings
-from siftline.serve.tools.notices import Notices, some_of
+from siftline.serve.tools.call_notices import Notices, some_of
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable
 

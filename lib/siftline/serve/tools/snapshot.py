@@ -13,8 +13,8 @@ from siftline.links.hosts import Site
 from siftline.links.published import Published
 from siftline.ndjson import without_surrogates
 from siftline.records import Item
+from siftline.serve.tools.call_notices import Notices
 from siftline.serve.tools.key_files import files_with_keys, holds_key
-from siftline.serve.tools.notices import Notices
 from siftline.text import Skipped
 from siftline.tree import Tree
 from siftline.tree.commit import CommitTree
