@@ -29,6 +29,8 @@ class Record(TypedDict, total=False):
     before: list[str]
     after: list[str]
     offset: int
+    unended: bool
+    passthru: bool
     replacements: list[str]
     symbol: str
     role: str
@@ -123,6 +125,10 @@ class Hits(NamedTuple):
         for span, is_context in zip(spans, self.context or (), strict=False):
             if is_context:
                 span["type"] = "context"
+        for span in spans if self.passthru else ():
+            span["passthru"] = True
+        if self.unended and self.offsets:
+            spans[-1]["unended"] = True
         for span in spans if self.keys else ():
             span.update(cast(Record, self.keys))
         return spans

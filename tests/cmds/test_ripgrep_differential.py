@@ -128,16 +128,15 @@ def arguments(rng, words):
 
 
 def is_comparable(argv):
-    """Leaves out the differences that siftline-from-ripgrep(7) lists."""
+    """In three modes, where ripgrep finds an empty match depends on where its engine was last restarted."""
     patterns = [word for flag, word in pairwise(argv) if flag == "-e"]
-    if "-P" in argv or "auto" in argv:
-        try:
-            tree = compile_query(Query(patterns, "pcre")).tree
-        except SiftlineError:
-            return True
-        # PCRE2 finds empty matches inside a character, and has its own rules beside invalid bytes.
-        return "auto" in argv or shortest(tree) > 0
-    return True
+    if not {"-P", "-U", "--null-data"} & set(argv) or "-F" in argv:
+        return True
+    try:
+        tree = compile_query(Query(patterns, "pcre" if "-P" in argv else "regex", multiline=True)).tree
+    except SiftlineError:
+        return True
+    return shortest(tree) > 0
 
 
 class Captured(Console):

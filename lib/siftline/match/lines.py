@@ -18,8 +18,6 @@ TIME_LIMIT = 2.0
 _LIMIT_AFTER_TIMEOUT = 0.2
 MAX_HARD_LINES = 10
 """After so many lines of a file have run out of time, the rest of it is not searched."""
-_LONG_LINE = 10_000
-_LONG_LINE_SECONDS = 1.0
 _BREAK_AT_NON_ASCII = bytes.maketrans(b"\r" + bytes(range(128, 256)), b"\n" * 129)
 _Answer = TypeVar("_Answer")
 
@@ -112,12 +110,9 @@ class LineFinder:
         texts = self.decode(raw, unended)
         hits = Hits(path, numbers, texts, None, starts if with_starts else None, None, None, None, unended)
         if self._needs_ranges:
-            hits = hits._replace(ranges=(ranges := self.ranges(hits, len(raw) < _LONG_LINE)))
-            if all(ranges):
-                return hits
-            return hits.only(
-                [bool(each) or self._is_sure(text) for each, text in zip(ranges, texts, strict=True)]
-            )
+            ranges = self.ranges(hits)
+            hits = Hits(path, numbers, texts, ranges, hits.offsets, None, None, None, unended)
+            return hits if all(ranges) else hits.only(list(map(bool, ranges)))
         if not texts or self._is_exact_on(raw) or self._all_match_in_ascii(raw, len(texts)):
             return hits
         return hits.only(list(map(bool, self._tests(hits))))
@@ -140,26 +135,18 @@ class LineFinder:
         texts = [text.removesuffix("\r") for text in hits.texts]
         return texts[:-1] + hits.texts[-1:] if hits.unended else texts
 
-    def ranges(self, hits: Hits, are_short: bool = False) -> list[Ranges]:
+    def ranges(self, hits: Hits) -> list[Ranges]:
         texts = self.seen(hits)
-        if are_short or max(map(len, texts), default=0) < _LONG_LINE:
-            try:
-                return self.pattern.ranges_of_each(texts, self._seconds)
-            except TimeoutError:
-                self._seconds = _LIMIT_AFTER_TIMEOUT
-        return [each or [] for each in self._carefully(self._ranges_in, hits.lines, texts)]
+        if (ranges := self.pattern.ranges_in(texts)) is not None:
+            return ranges
+        return [each or [] for each in self._carefully(self.pattern.ranges, hits.lines, texts)]
 
     def _tests(self, hits: Hits) -> Iterable[object]:
         texts = self.seen(hits)
-        if max(map(len, texts)) < _LONG_LINE:
-            try:
-                return list(map(self.pattern.finder(self._seconds), texts))
-            except TimeoutError:
-                self._seconds = _LIMIT_AFTER_TIMEOUT
-        return self._carefully(self._test, hits.lines, texts)
+        return self.pattern.are_in(texts) or self._carefully(self.pattern.is_in, hits.lines, texts)
 
     def _carefully(
-        self, work: Callable[[str], _Answer], numbers: list[int], texts: list[str]
+        self, work: Callable[[str, float], _Answer], numbers: list[int], texts: list[str]
     ) -> list[_Answer | None]:
         """One line at a time, with None for each that runs out of time."""
         answers: list[_Answer | None] = [None] * len(texts)
@@ -167,49 +154,11 @@ class LineFinder:
             if len(self.hard_lines) >= MAX_HARD_LINES:
                 break
             try:
-                answers[at] = work(text)
+                answers[at] = work(text, self._seconds)
             except TimeoutError:
                 self.hard_lines.append(numbers[at])
                 self._seconds = _LIMIT_AFTER_TIMEOUT
         return answers
-
-    def _test(self, text: str) -> object:
-        if len(text) >= _LONG_LINE and (proof := self._scan_long_line(text)) and (proof[1] or not proof[0]):
-            return proof[0]
-        return self.pattern.finder(self._seconds)(text)
-
-    def _is_sure(self, text: str) -> bool:
-        """Whether the scan alone proves that a long line matches. miku-grep must count the matches too."""
-        proof = len(text) >= _LONG_LINE and not self.pattern.ecma and self._scan_long_line(text)
-        return bool(proof and all(proof))
-
-    def _ranges_in(self, text: str) -> Ranges:
-        if len(text) < _LONG_LINE or not (proof := self._scan_long_line(text)):
-            return self.pattern.ranges(text, self._seconds)
-        stop, is_exact = proof
-        if not stop:
-            return []
-        if not is_exact or self.pattern.ecma:
-            return self.pattern.ranges(text, self._seconds, stop)
-        try:
-            return self.pattern.ranges(text, min(self._seconds, _LONG_LINE_SECONDS), stop)
-        except TimeoutError:
-            return []
-
-    def _scan_long_line(self, text: str) -> tuple[int, bool] | None:
-        """Backtracking through a minified line takes quadratic time or worse, so the scan is asked first.
-
-        Gives where the last match can end, or 0 if there is none, and whether there surely is one.
-        """
-        if self.pattern.is_literal or self.pattern.spans_lines:
-            return None
-        scanner = compile_scanner(self.pattern, every_end=True)
-        stand_in = self.pattern.in_ascii(text) if scanner.exact else None
-        data = (stand_in or text).encode(errors="surrogateescape") + b"\n"
-        ends: list[int] = []
-        scanner.into(ends)(data)
-        # A count of bytes is never less than that of the characters.
-        return max(ends, default=0), self._is_exact_on(data) and scanner.exact
 
 
 def line_starts(data: bytes) -> list[int]:

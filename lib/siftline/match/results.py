@@ -42,6 +42,12 @@ class _File:
         self._wanted = query.max_count
         """How many more lines may be selected."""
         self._last_selected = 0
+        self._overlooks_a_line = (
+            query.verbatim
+            and query.invert
+            and not (query.passthru or query.null_data or query.dialect == "pcre")
+        )
+        """With `stop_on_nonmatch` and `invert`, ripgrep goes on past the first line that should stop it."""
         self._stop_line: int | None = None
         """With `stop_on_nonmatch`, the first line that was not selected after one that was."""
         self._long_lines: set[int] = set()
@@ -177,7 +183,11 @@ class _File:
         count = len(numbers) if self._wanted is None else min(len(numbers), self._wanted)
         if self._query.stop_on_nonmatch and (count or self._last_selected):
             run = [self._last_selected or numbers[0] - 1, *numbers[:count]]
-            count = next((at for at, (a, b) in enumerate(pairwise(run)) if b != a + 1), count)
+            gaps = [at for at, (a, b) in enumerate(pairwise(run)) if b != a + 1]
+            if gaps and self._overlooks_a_line and run[gaps[0] + 1] == run[gaps[0]] + 2:
+                del gaps[0]
+            self._overlooks_a_line = self._overlooks_a_line and not gaps and run[-1] - run[0] == count
+            count = gaps[0] if gaps else count
             self._last_selected = run[count]
             if self._last_selected < line + count_lines(data) - 1:
                 self._stop_line = self._last_selected + 1
@@ -214,7 +224,7 @@ class _File:
             # The first row that is held back ends the search. ripgrep misses the match if that is context.
             self._add(hits.only([True] * (shown + 1)) if query.verbatim else hits)
             if query.stats and hits.offsets:
-                is_context = hits.context and hits.context[shown]
+                is_context = hits.context and hits.context[shown] and not query.passthru
                 size = len(hits.texts[shown].encode(errors="surrogateescape")) + 1
                 self._bytes = min(
                     self._bytes, self._piece_offset if is_context else hits.offsets[shown] + size

@@ -43,7 +43,7 @@ class Scanner(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def compile_scanner(pattern: Pattern, *, every_end: bool = False, notes_invalid: bool = False) -> Scanner:
+def compile_scanner(pattern: Pattern, *, notes_invalid: bool = False) -> Scanner:
     """The tightest prefilter that Hyperscan accepts. Failing all, every line is proposed.
 
     For a pattern that spans lines, a proposal only says that there may be a match somewhere.
@@ -53,8 +53,6 @@ def compile_scanner(pattern: Pattern, *, every_end: bool = False, notes_invalid:
         [with_leaves(each, _with_either_end) for each in pattern.branches] if spanning else pattern.branches
     )
     once_a_line = None if len(branches) > _FEW_PATTERNS else True
-    if every_end:
-        once_a_line = False
     flags = [pyperscan.Flag.MULTILINE, pyperscan.Flag.SINGLEMATCH] if spanning else [pyperscan.Flag.MULTILINE]
     extra = (
         [pyperscan.Pattern(_INVALID_UTF8, pyperscan.Flag.SINGLEMATCH, tag="invalid")] if notes_invalid else []

@@ -37,7 +37,8 @@ class RecordSearch:
         seen = [line.removesuffix("\r") for line in lines[:-1]] + lines[-1:]
         ranges: Ranges = []
         at = 0
-        for line, found in zip(lines, pattern.ranges_of_each(seen, TIME_LIMIT), strict=True):
+        each_line = pattern.ranges_in(seen) or [pattern.ranges(line, TIME_LIMIT) for line in seen]
+        for line, found in zip(lines, each_line, strict=True):
             ranges += [(at + start, at + end) for start, end in found]
             at += len(line) + 1
         if bool(ranges) == query.invert:

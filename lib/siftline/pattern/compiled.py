@@ -1,11 +1,12 @@
 """A query's patterns, ready to be matched against text."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, lru_cache, partial
-from itertools import pairwise
+from itertools import islice, pairwise
+from operator import methodcaller
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from siftline.errors import SiftlineError
 from siftline.pattern import nodes
@@ -15,6 +16,11 @@ from siftline.pattern.query import Query
 from siftline.pattern.spelling import source
 from siftline.records import Ranges
 
+if TYPE_CHECKING:
+    from siftline.pattern.linear import LinearEngine
+
+_PATIENCE = 0.03
+"""The seconds of backtracking after which the linear engine is tried. Each megabyte of text adds as much."""
 _GAP = Repeat(Chars(((0, nodes.LAST_CHAR),)), 0, None)
 _REFERENCE = r"\$(?:\$|\{(\w+)\}|(\w+))"
 
@@ -34,6 +40,9 @@ class Pattern:
         self.is_literal = all(map(_is_literal, self.branches))
         """Whether matching cannot run away, so that the standard engine will do and needs no clock."""
         self._may_be_empty = not nodes.shortest(self._tree)
+        self._is_slow = False
+        """Whether backtracking has run out of patience, so that the linear engine comes first."""
+        self._linear: dict[object, LinearEngine] = {}
         self.has_bytes = any(chars.raw for chars in self._sets)
         self.is_bytewise = self.has_bytes or (
             query.verbatim and query.ranges and self._may_be_empty and query.dialect != "pcre"
@@ -80,56 +89,63 @@ class Pattern:
     def needs_cr(self) -> bool:
         return any(nodes.holds(chars, 13) for chars in self._sets)
 
-    def _compile(self, change: Callable[[Node], Node] | None) -> Any:
-        text = source(nodes.with_leaves(self._tree, change) if change else self._tree)
+    def _compile(self, tree: Node) -> Any:
         if self.is_literal:
-            return re.compile(text)
+            return re.compile(source(tree))
         import regex
 
         try:
-            return regex.compile(text, regex.VERSION1)
+            return regex.compile(source(tree), regex.VERSION1)
         except (regex.error, RecursionError) as error:
             raise SiftlineError("invalid_pattern", f"the pattern cannot be compiled: {error}") from None
 
     @cached_property
     def _engine(self) -> Any:
-        if self._query.verbatim and not self.is_literal:
+        is_everyday = self.is_literal and all(last < 0xD800 for each in self._sets for _, last in each.spans)
+        if self._query.verbatim and not is_everyday:
             from siftline.pattern.raw_bytes import avoiding_invalid
 
-            return self._compile(avoiding_invalid)
-        return self._compile(None)
+            return self._compile(nodes.with_leaves(self._tree, avoiding_invalid))
+        return self._compile(self._tree)
 
     @cached_property
     def _byte_engine(self) -> Any:
         from siftline.pattern.raw_bytes import over_bytes
 
-        return self._compile(over_bytes)
+        return self._compile(nodes.with_leaves(self._tree, over_bytes))
 
-    def finder(self, seconds: float) -> Callable[[str], object]:
-        """A test of one line."""
-        if self.is_bytewise:
-            return lambda line: next(self._matches(line, seconds), None)
-        return self._engine.search if self.is_literal else partial(self._engine.search, timeout=seconds)
+    def is_in(self, text: str, seconds: float) -> bool:
+        return bool(self._matches(text, seconds, 1))
 
-    def ranges(self, text: str, seconds: float, stop: int | None = None) -> Ranges:
-        """Every match from left to right, if none starts at or after `stop`."""
-        ranges = []
-        for match in self._matches(text, seconds):
-            ranges.append(match.span())
-            if stop is not None and not self._may_be_empty and not self.is_bytewise and match.end() >= stop:
-                break
+    def ranges(self, text: str, seconds: float) -> Ranges:
+        """Every match from left to right."""
+        ranges = [match.span() for match in self._matches(text, seconds)]
         if self.is_bytewise and not text.isascii():
             from siftline.pattern.raw_bytes import in_characters
 
             return in_characters(text, ranges)
         return ranges
 
-    def ranges_of_each(self, lines: Iterable[str], seconds: float) -> list[Ranges]:
-        """`ranges` for many short lines, at half the cost."""
-        if self._may_be_empty or self.is_bytewise:
-            return [self.ranges(line, seconds) for line in lines]
-        find = self._engine.finditer if self.is_literal else partial(self._engine.finditer, timeout=seconds)
-        return [[match.span() for match in found] for found in map(find, lines)]
+    def are_in(self, lines: list[str]) -> list[object] | None:
+        """`is_in` for many lines at a fraction of the cost, or None if they must be taken one by one."""
+        if self.is_bytewise or self._is_slow:
+            return None
+        search = self._engine.search if self.is_literal else partial(self._engine.search, timeout=_PATIENCE)
+        try:
+            return list(map(search, lines))
+        except TimeoutError:
+            return None
+
+    def ranges_in(self, lines: list[str]) -> list[Ranges] | None:
+        """The same for `ranges`."""
+        if self._may_be_empty or self.is_bytewise or self._is_slow:
+            return None
+        find = self._engine.finditer if self.is_literal else partial(self._engine.finditer, timeout=_PATIENCE)
+        span = re.Match.span if self.is_literal else methodcaller("span")
+        try:
+            return [list(map(span, found)) for found in map(find, lines)]
+        except TimeoutError:
+            return None
 
     def replacements(self, text: str, seconds: float) -> list[str]:
         """What the query's replacement makes of each match."""
@@ -153,22 +169,51 @@ class Pattern:
             at = found.end()
         return [part for part in (*parts, template[at:]) if part != ""]
 
-    def _matches(self, text: str, seconds: float) -> Iterator[Any]:
-        engine = self._engine
-        if self.is_bytewise and not text.isascii():
+    def _matches(self, text: str, seconds: float, most: int | None = None) -> list[Any]:
+        """Backtracking is the fastest on most text, and the linear engine takes over where it is not."""
+        engine, is_in_bytes = self._engine, self.is_bytewise and not text.isascii()
+        if is_in_bytes:
             from siftline.pattern.raw_bytes import byte_by_byte
 
             engine, text = self._byte_engine, byte_by_byte(text)
-        found: Iterator[Any] = engine.finditer(text, **self._limit(seconds))
-        if not self._may_be_empty:
-            return found
-        matches = list(found)
-        if any(a.start() == a.end() == b.start() for a, b in pairwise(matches)):
-            matches = list(self._stepping_over_empty(engine, text, monotonic() + seconds))
-        if self.ecma:
-            return iter(matches)
+        matches = None
+        if not self._is_slow:
+            try:
+                matches = self._backtracking(
+                    engine, text, min(seconds, _PATIENCE * (1 + len(text) / 1e6)), most
+                )
+            except TimeoutError:
+                self._is_slow = True
+        if matches is None:
+            matches = self._in_linear_time(text, is_in_bytes, most)
+        if matches is None:
+            matches = self._backtracking(engine, text, seconds, most)
+        if self.ecma or not self._may_be_empty:
+            return matches
         # An empty match does not count just after another match.
-        return iter(matches[:1] + [b for a, b in pairwise(matches) if b.end() != a.end()])
+        return matches[:1] + [b for a, b in pairwise(matches) if b.end() != a.end()]
+
+    def _backtracking(self, engine: Any, text: str, seconds: float, most: int | None) -> list[Any]:
+        deadline = monotonic() + seconds
+        matches = list(islice(engine.finditer(text, **self._limit(seconds)), most))
+        if self._may_be_empty and any(a.start() == a.end() == b.start() for a, b in pairwise(matches)):
+            return list(self._stepping_over_empty(engine, text, deadline))
+        return matches
+
+    def _in_linear_time(self, text: str, is_in_bytes: bool, most: int | None) -> list[Any] | None:
+        from siftline.pattern.linear import LinearEngine, Unsupported
+        from siftline.pattern.raw_bytes import avoiding_invalid, over_bytes
+
+        has_invalid = self._query.verbatim and not text.isascii() and re.search("[\udc80-\udcff]", text)
+        change = over_bytes if is_in_bytes else avoiding_invalid if has_invalid else None
+        try:
+            if change not in self._linear:
+                self._linear[change] = LinearEngine(
+                    nodes.with_leaves(self._tree, change) if change else self._tree
+                )
+            return list(islice(self._linear[change].matches(text), most))
+        except Unsupported:
+            return None
 
     def _limit(self, seconds: float) -> dict[str, float]:
         if seconds <= 0:
@@ -181,26 +226,6 @@ class Pattern:
         while at <= len(text) and (match := engine.search(text, at, **self._limit(deadline - monotonic()))):
             yield match
             at = max(match.end(), match.start() + 1)
-
-    def in_ascii(self, line: str) -> str | None:
-        """A line of ASCII with no CR that the pattern cannot tell from this one, if there is such a line."""
-        odd = "".join(char for char in set(line) if not char.isascii() or char == "\r")
-        if not odd:
-            return line
-        if self.is_bytewise or ("\r" in odd and self._query.crlf):
-            return None
-        if self._query.verbatim and any("\ud800" <= char <= "\udfff" for char in odd):
-            return None
-        import regex
-
-        plain = "".join(chr(code) for code in range(128) if code not in (10, 13))
-        anchors = [leaf for leaf in self._leaves if isinstance(leaf, Anchor)]
-        sets = {source(nodes.ASCII_WORD) if anchor.ascii else r"\w" for anchor in anchors}
-        sets.update(map(source, self._sets))
-        members = [set(regex.findall(f"(?V1){each}", plain + odd)) for each in sets]
-        stand_ins = {tuple(char in each for each in members): char for char in plain}
-        table = {ord(char): stand_ins.get(tuple(char in each for each in members)) for char in odd}
-        return None if None in table.values() else line.translate(table)
 
 
 def compile_query(query: Query) -> Pattern:

@@ -102,6 +102,18 @@ def with_leaves(node: Node, change: Callable[[Node], Node]) -> Node:
     return change(node)
 
 
+def at_edge(node: Node, edge: int, test: Callable[[Chars], bool]) -> bool:
+    """Whether every match has a first (0) or a last (-1) character, from a set that passes the test."""
+    if isinstance(node, Chars):
+        return test(node)
+    if isinstance(node, Sequence):
+        return bool(node.items) and at_edge(node.items[edge], edge, test)
+    if isinstance(node, Choice):
+        return all(at_edge(item, edge, test) for item in node.items)
+    is_needed = isinstance(node, Group) or (isinstance(node, Repeat) and node.least > 0)
+    return is_needed and at_edge(children(node)[0], edge, test)
+
+
 def holds(chars: Chars, code: int) -> bool:
     """Whether a set has an ASCII character."""
     return any(first <= code <= last for first, last in chars.spans)

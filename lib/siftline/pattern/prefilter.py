@@ -5,6 +5,7 @@ and maybe elsewhere. A `spanning` one matches in any text that holds a match, ac
 It works on bytes, since Hyperscan's UTF-8 mode is undefined on invalid text.
 """
 
+from siftline.pattern import nodes
 from siftline.pattern.nodes import (
     ASCII_WORD,
     LAST_CHAR,
@@ -109,8 +110,8 @@ class Prefilter:
         parts = []
         for at, item in enumerate(items):
             if isinstance(item, Anchor) and (sides := _AS_BOUNDARY.get(item.kind)):
-                after_word = sides[0] and at > 0 and _is_word(items[at - 1], -1)
-                before_word = sides[1] and at + 1 < len(items) and _is_word(items[at + 1], 0)
+                after_word = sides[0] and at > 0 and nodes.at_edge(items[at - 1], -1, _is_word)
+                before_word = sides[1] and at + 1 < len(items) and nodes.at_edge(items[at + 1], 0, _is_word)
                 self.exact_beyond_ascii = False
                 parts.append(r"\b" if after_word or before_word else self._loosely(""))
             else:
@@ -200,17 +201,8 @@ def _byte_class(spans: Spans) -> str:
     return "[" + "".join(f"\\x{first:02x}-\\x{last:02x}" for first, last in spans) + "]"
 
 
-def _is_word(node: Node, side: int) -> bool:
-    """Whether the node's first (0) or last (-1) character is sure to be an ASCII word character."""
-    if isinstance(node, Chars):
-        return not node.unicode and bool(node.spans) and intersection(node, ASCII_WORD) == node
-    if isinstance(node, Sequence):
-        return bool(node.items) and _is_word(node.items[side], side)
-    if isinstance(node, Choice):
-        return all(_is_word(item, side) for item in node.items)
-    return (isinstance(node, Group) or (isinstance(node, Repeat) and node.least > 0)) and _is_word(
-        node.node, side
-    )
+def _is_word(chars: Chars) -> bool:
+    return not chars.unicode and bool(chars.spans) and intersection(chars, ASCII_WORD) == chars
 
 
 def _is_rare(node: Node) -> bool:

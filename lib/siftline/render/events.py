@@ -42,7 +42,7 @@ def _duration(nanoseconds: int) -> dict[str, object]:
 def events(source: Iterable[Item], style: Style, tally: Tally) -> Iterator[bytes]:
     started = monotonic_ns()
     writer = _Writer(style)
-    rows = Rows()
+    rows = Rows(splits=False)
     for item in source:
         if style.quiet:
             continue
@@ -51,6 +51,8 @@ def events(source: Iterable[Item], style: Style, tally: Tally) -> Iterator[bytes
         elif not isinstance(item, dict):
             continue
         elif item["type"] in ("span", "context"):
+            if item.get("unended"):
+                writer.unended = item.get("path", ""), item.get("line")
             yield b"".join(map(writer.row, rows.add(item)))
         elif item["type"] == "binary":
             writer.nul = item.get("offset")
@@ -82,6 +84,8 @@ class _Writer:
         self._name = b""
         self._started = self._printed = self._lines = self._matches = 0
         self.nul: int | None = None
+        self.unended: object = None
+        """The path and number of a line that has no LF."""
         self.totals: Counter[str] = Counter()
 
     def row(self, row: Row) -> bytes:
@@ -90,7 +94,15 @@ class _Writer:
             self._matches += len(row.ranges)
         replacements = row.span.get("replacements") if row.span else None
         columns = [row.number or 1], [row.text], [row.ranges], [row.offset or 0], [row.span is None]
-        return self.hits(Hits(row.path, *columns, [replacements] if replacements else None))
+        return self.hits(
+            Hits(
+                row.path,
+                *columns,
+                [replacements] if replacements else None,
+                None,
+                (row.path, row.number) == self.unended,
+            )
+        )
 
     def hits(self, hits: Hits) -> bytes:
         ending = b""

@@ -27,7 +27,7 @@ class GrepPrinter:
         self._writer = LineWriter(style, paint, bool(self._has_headings))
         self._hides_context = self._is_vimgrep and not style.ripgrep
         self._stdin = STDIN if self._hides_context else paint.stdin
-        self._rows = Rows()
+        self._rows = Rows(splits=style.line_end != "\0")
         self._has_context = False
         self._path: str | None = None
         self._last = 0
@@ -144,7 +144,9 @@ class GrepPrinter:
 
     def _record(self, record: Record) -> Iterator[str]:
         style, kind = self._style, record["type"]
-        has_context = kind == "context" or "before" in record or "after" in record
+        has_context = (
+            (kind == "context" and "passthru" not in record) or "before" in record or "after" in record
+        )
         self._has_context |= has_context and not self._hides_context
         if kind in ("span", "context"):
             if "replacements" in record:

@@ -41,7 +41,9 @@ def lines_of(span: Record) -> list[tuple[str, Ranges]]:
 class Rows:
     """Takes `span` and `context` records. A span's `after` is held back, since the next hit may lie in it."""
 
-    def __init__(self) -> None:
+    def __init__(self, splits: bool = True) -> None:
+        """Unless it `splits`, a LF in a text is an ordinary character."""
+        self._splits = splits
         self._path = ""
         self._first = self._last = -1
         self._after: list[str] = []
@@ -49,8 +51,12 @@ class Rows:
 
     def add(self, span: Record) -> Iterator[Row]:
         path, number, lines = span.get("path", ""), span.get("line"), lines_of(span)
+        if not self._splits:
+            lines = [(span["text"], span.get("ranges", []))]
         self.is_used = True
-        if number is None or span.get("end_line", number + len(lines) - 1) != number + len(lines) - 1:
+        if number is None or (
+            self._splits and span.get("end_line", number + len(lines) - 1) != number + len(lines) - 1
+        ):
             # Its text is not a run of the file's lines: a JSONL record's, say.
             yield from self.flush()
             self._last = -1
