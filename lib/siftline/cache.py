@@ -15,3 +15,11 @@ def cache_dir(name: str) -> str:
     os.makedirs(cache_path(), mode=0o700, exist_ok=True)
     os.makedirs(cache_path(name), mode=0o700, exist_ok=True)
     return cache_path(name)
+
+
+def index_keys() -> set[str]:
+    """The names among the stored indexes. With none, a search need not import the index's reader."""
+    try:
+        return set(os.listdir(cache_path("index")))
+    except OSError:
+        return set()

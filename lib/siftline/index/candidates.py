@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple, cast
 
+from siftline.index.extents import Candidates, Extents
 from siftline.index.reader import Index, Indexes
 from siftline.index.recording import KeptNames, has
 from siftline.index.store import BINARY, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
@@ -21,21 +22,6 @@ if TYPE_CHECKING:
 _MAX_EXTENT = 256 << 10
 _MAX_EXTENTS = 128
 """A file's extents are held in memory together. One with more is read whole, as a stream."""
-
-Extent = tuple[int, int, int]
-"""The offset, length and first line number of a run of whole lines."""
-Extents = tuple[bytes, list[Extent]]
-"""The parts of a file that may match, with the stamp that it must still have. A binary file has none."""
-
-
-class Candidates(NamedTuple):
-    """The files that are left of a batch, in its order."""
-
-    paths: list[str]
-    extents: list[Extents | None]
-    """For each path. None means the whole file, as the tree has it."""
-    ruled_out: tuple[int, int] = (0, 0)
-    """How many text files were left out, and their bytes, if the search counts them."""
 
 
 class Demands(NamedTuple):

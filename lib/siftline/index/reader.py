@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import chain, repeat
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from siftline.cache import cache_path
+from siftline.cache import cache_path, index_keys
 from siftline.index import store
 from siftline.index.recording import Recordings, below, has
 from siftline.tree import stamps
@@ -171,9 +171,7 @@ class Indexes:
         self._root = root
         self._preferred = _open_indexes[preferred]() if preferred in _open_indexes else None
         self._located: dict[str, IndexedFolder | None] = {}
-        self._keys: set[str] = set()
-        with suppress(OSError):
-            self._keys.update(os.listdir(cache_path("index")))
+        self._keys = index_keys()
 
     def __bool__(self) -> bool:
         return bool(self._keys)

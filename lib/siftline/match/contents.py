@@ -6,7 +6,8 @@ from itertools import chain
 from typing import TYPE_CHECKING, cast
 
 from siftline.blocks import PIECE, Block
-from siftline.index.candidates import CandidateFilter, Candidates, Demands, Extents
+from siftline.cache import index_keys
+from siftline.index.extents import Candidates, Extents
 from siftline.match.buffer import OPEN
 from siftline.match.reading import Reading
 from siftline.match.selecting import FileSearch
@@ -29,8 +30,10 @@ class ContentSearch:
         self._strict = reading.strict
         self._tree = tree
         self._root = tree.root
-        self.filter: CandidateFilter | None = None
-        if use_index and not search.every_file:
+        self.filter = None
+        if use_index and not search.every_file and index_keys():
+            from siftline.index.candidates import CandidateFilter, Demands
+
             demands = Demands(
                 whole_files=search.whole_files,
                 spans_lines=search.pattern.spans_lines,

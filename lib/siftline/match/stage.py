@@ -9,7 +9,7 @@ from time import monotonic
 from typing import cast
 
 from siftline.errors import SiftlineError
-from siftline.index.candidates import Candidates
+from siftline.index.extents import Candidates
 from siftline.match.contents import ContentSearch
 from siftline.match.reading import Reading
 from siftline.match.spans import RecordSearch, timed_out

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from siftline.index.candidates import Candidates
+from siftline.index.extents import Candidates
 from siftline.records import Files, Hits, Item, Record
 
 _FIRST_TASK = 32

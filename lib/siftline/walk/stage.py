@@ -5,10 +5,10 @@ import stat
 from collections import Counter
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from siftline.cache import index_keys
 from siftline.errors import SiftlineError
-from siftline.index.reader import Indexes
 from siftline.records import STDIN, Files, Item, Stream, batch_files, diagnostic, summary
 from siftline.tree import HERE, Tree
 from siftline.walk.filters import without
@@ -19,6 +19,9 @@ from siftline.walk.scope import Scope
 from siftline.walk.selection import Selection, filter_of
 from siftline.walk.steps import skipped
 from siftline.walk.walker import Walker
+
+if TYPE_CHECKING:
+    from siftline.index.reader import Indexes
 
 
 def walk(paths: Sequence[str] = (), scope: Scope = Scope(), *, tree: Tree = HERE) -> Stream:
@@ -46,7 +49,9 @@ class _Walk:
     def run(self, paths: Iterable[str] | None) -> Generator[Item, None, None]:
         scope = self._scope
         filter_of(scope)  # A malformed glob is an error even if only files are named.
-        if scope.use_index and self._tree.commit is None:
+        if scope.use_index and self._tree.commit is None and index_keys():
+            from siftline.index.reader import Indexes
+
             self._indexes = Indexes(self._tree.root, self._tree.index)
         items: Iterable[Item]
         if paths is not None:

@@ -3,9 +3,8 @@
 import os
 import stat
 from collections.abc import Callable, Collection, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from siftline.index.reader import IndexedFolder
 from siftline.records import Item, Record, diagnostic
 from siftline.tree import Listing
 from siftline.walk.filters import without
@@ -13,6 +12,9 @@ from siftline.walk.ignore import IgnoreRules, Verdicts
 from siftline.walk.ignore_sources import IgnoreSources
 from siftline.walk.selection import Selection
 from siftline.walk.steps import Placed, Step, Visit, event, failed, in_order, skipped
+
+if TYPE_CHECKING:
+    from siftline.index.reader import IndexedFolder
 
 
 class Directory(NamedTuple):
@@ -37,7 +39,7 @@ class Walker:
         self,
         selection: Selection,
         others: Collection[str] = (),
-        indexed: IndexedFolder | None = None,
+        indexed: "IndexedFolder | None" = None,
         observe: Callable[[Visit, Directory], None] | None = None,
     ) -> None:
         """`others` are starting points that are walked separately. `observe` hears of each directory."""
