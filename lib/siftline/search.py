@@ -63,6 +63,8 @@ class Search(NamedTuple):
             raise usage_error(f"history is searched for a pattern of text; {advice}")
         if self.kind == "syntax" and len(self.query.patterns) != 1:
             raise invalid_option("a search by syntax takes one pattern")
+        if self.past.history and self.style.format == "rg-json":
+            raise usage_error("ripgrep's JSON has no place for a commit; use --format json with --history")
         if self.top is not None:
             check_count("Search.top", self.top)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from siftline.checks import check_choice
 from siftline.errors import usage_error
-from siftline.records import HIT_TYPES, STDIN, Item, Stream, stage, unbatch
+from siftline.records import HIT_TYPES, STDIN, Hits, Item, Stream, batches, stage, unbatch
 from siftline.tree import Tree
 from siftline.walk import Scope, walk, walk_list
 
@@ -61,5 +61,9 @@ def open_source(
 @stage
 def with_commit(source: Iterable[Item], commit: str) -> Generator[Item, None, None]:
     """Say on each hit which commit it is from, so that a stage in another process reads the same text."""
-    for record in unbatch(source):
-        yield {**record, "commit": commit} if record["type"] in HIT_TYPES else record
+    for item in batches(source):
+        if isinstance(item, Hits):
+            yield item._replace(keys={**(item.keys or {}), "commit": commit})
+            continue
+        for record in unbatch([item]):
+            yield {**record, "commit": commit} if record["type"] in HIT_TYPES else record

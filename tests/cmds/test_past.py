@@ -157,6 +157,7 @@ def test_a_clone_says_what_it_lacks_and_fetches_nothing(ids, sh, option, cause):
         ("--rev main x gone", "not in commit"),
         ("--history x never", "no commit that is searched has it"),
         ("--history --ast 'f($A)'", "pattern of text"),
+        ("--history --json x", "--format json"),
         ("--rev v1 x -", "piped text"),
         ("--rev v1 x /", "not in a Git repository"),
     ],

@@ -10,15 +10,16 @@ from typing import cast
 
 from siftline.checks import check_strings
 from siftline.errors import SiftlineError
-from siftline.history.candidates import Candidate, Candidates
 from siftline.history.commits import Range, in_batches, resolve_revisions
 from siftline.history.database import DAMAGE, Database, Step
-from siftline.history.naming import Naming
 from siftline.history.patches import Lacking, changed_paths, read_changes
+from siftline.history.screening import Candidate, Screening
+from siftline.history.shown_paths import ShownPaths
 from siftline.pattern import Query
 from siftline.records import Item, Record, diagnostic, stage, summary
 from siftline.tree import HERE, Tree
-from siftline.tree.commit import CommitTree, repository_of_operands
+from siftline.tree.commit import CommitTree
+from siftline.tree.repository_lookup import repository_of_operands
 from siftline.walk.scope import Scope
 from siftline.workers import in_parallel
 
@@ -43,19 +44,21 @@ def history(
     check_strings("paths", paths)
     check_strings("revisions", revisions)
     git = tree.git if isinstance(tree, CommitTree) else repository_of_operands(tree.root, paths)
-    naming = Naming(git, tree, paths, scope.checked(), keep)
-    tops = tuple(naming.starts)
+    shown_paths = ShownPaths(git, tree, paths, scope.checked(), keep)
+    tops = tuple(shown_paths.starts)
     if tuple(revisions) == ("HEAD",) and not git.answer("rev-parse", "-q", "--verify", "HEAD"):
         raise SiftlineError("unknown_revision", f"the repository at {git.top} has no commit yet")
     commits = Range(git, resolve_revisions(git, revisions), tops if all(tops) else ())
-    for top, path in naming.starts.items():
+    for top, path in shown_paths.starts.items():
         if not os.path.lexists(tree.location(path)) and not any(commits._replace(paths=(top,)).lines("-1")):
             raise SiftlineError(
                 "path_not_found", f"{path}: no commit that is searched has it; check the path"
             )
     if shallow := set(git.shallow_commits()):
         yield from _warn_if_cut(commits, shallow)
-    search = _Search(commits, messages, naming, Candidates(hint, naming.encoding if tree.encodings else None))
+    search = _Search(
+        commits, messages, shown_paths, Screening(hint, shown_paths.encoding if tree.encodings else None)
+    )
     yield from search.indexed() if scope.use_index else search.from_git(commits.lines())
     if lacking := search.lacking:
         cause = "this partial clone lacks their files, and a search never fetches"
@@ -74,12 +77,12 @@ def _warn_if_cut(commits: Range, shallow: set[str]) -> Iterator[Record]:
 
 
 class _Search:
-    def __init__(self, commits: Range, messages: bool, naming: Naming, candidates: Candidates) -> None:
+    def __init__(self, commits: Range, messages: bool, shown_paths: ShownPaths, screening: Screening) -> None:
         self.lacking = 0
-        self._naming = naming
+        self._naming = shown_paths
         self._commits = commits
         self._messages = messages
-        self._candidates = candidates
+        self._screening = screening
         self._touches_kept_file = lru_cache(maxsize=1)(self._has_kept_file)
 
     def from_git(self, commits: Iterable[str]) -> Iterator[Record]:
@@ -93,12 +96,12 @@ class _Search:
     def _ask_git(self, commits: list[str]) -> Iterator[list[Candidate] | Lacking]:
         git, _, paths = self._commits
         for block in read_changes(
-            git, commits, paths, messages=self._messages, screen=self._candidates.screen
+            git, commits, paths, messages=self._messages, screen=self._screening.screen
         ):
             if isinstance(block, Lacking):
                 yield block
             else:
-                yield self._candidates.among(block.text, partial(getattr, block, "origins"))
+                yield self._screening.among(block.text, partial(getattr, block, "origins"))
 
     def indexed(self) -> Iterator[Record]:
         given = 0
@@ -117,7 +120,7 @@ class _Search:
     def _from_index(self, database: Database) -> Iterator[Record]:
         @lru_cache(maxsize=8)  # The commits of a few blocks may take turns.
         def candidates_in(block: int) -> list[Candidate]:
-            return self._candidates.among(database.text(block), partial(database.origins, block))
+            return self._screening.among(database.text(block), partial(database.origins, block))
 
         for kind, steps in groupby(database.plan(self._commits, self._messages), type):
             if kind is str:

@@ -8,7 +8,7 @@ from siftline.errors import SiftlineError
 from siftline.git import Git
 from siftline.links.published import find_published, find_site, unpushed
 from siftline.records import STDIN, Item, Record, diagnostic, stage, unbatch
-from siftline.tree.commit import repository_of_record
+from siftline.tree.repository_lookup import repository_of_record
 
 
 class _WorkingTreeLinks:

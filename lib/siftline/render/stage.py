@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from time import monotonic
 
 from siftline.records import Item
-from siftline.render.commits import by_commit, starts_with_history
+from siftline.render.commit_log import by_commit, starts_with_history
 from siftline.render.style import Style
 from siftline.render.tally import Tally
 from siftline.tree import HERE, Tree

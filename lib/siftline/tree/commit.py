@@ -9,8 +9,6 @@ import io
 import os
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import lru_cache
 from typing import BinaryIO, Self
 
 from siftline.errors import SiftlineError
@@ -18,15 +16,13 @@ from siftline.git import Git, split_range
 from siftline.text import MAX_WHOLE_FILE, Skipped, too_large, unreadable_file
 from siftline.tree.base import Encoding, Listing, Tree
 from siftline.tree.blobs import blob_size, copy_blob, read_blobs
+from siftline.tree.commit_entries import NO_ID, Entries, recent_commits
+from siftline.tree.repository_lookup import repository_of_operands, repository_of_record
 
 SUBMODULE = 0o160000
 """The kind of a submodule."""
 
 _MAX_IN_MEMORY = 32 << 20
-_FOLDERS_ONE_BY_ONE = 6
-"""A reader of a few files lists only their folders. After this many, listing the whole commit is cheaper."""
-_NO_ID = "0" * 40
-_NO_ENTRY = f"000000 none {_NO_ID}"
 
 
 def _error(number: int, message: str | None = None) -> OSError:
@@ -35,120 +31,6 @@ def _error(number: int, message: str | None = None) -> OSError:
 
 def _lacking() -> OSError:
     return _error(errno.ENODATA, "this clone lacks it, and a search never fetches")
-
-
-class _Entries:
-    """What `ls-tree` has said of a commit so far. Paths start at the top of the repository."""
-
-    def __init__(self, git: Git, commit: str) -> None:
-        self._git, self._commit = git, commit
-        self._whole = False
-        self._folders: dict[str, Listing] = {}
-        self.by_path = {"": f"040000 tree {commit}"}
-        """Each entry's mode, type and id, as Git prints them."""
-        self.lacking: frozenset[str] = frozenset()
-
-    def listing(self, folder: str) -> Listing | None:
-        if not self._whole and folder not in self._folders:
-            if len(self._folders) >= _FOLDERS_ONE_BY_ONE:
-                self.load_all()
-            elif self.entry(folder[:-1]).startswith("04"):
-                self._load(folder, self.by_path[folder[:-1]].split()[2])
-        return self._folders.get(folder)
-
-    def entry(self, path: str) -> str:
-        if path not in self.by_path:
-            self.listing(path[: path.rfind("/") + 1])
-        return self.by_path.get(path, _NO_ENTRY)
-
-    def load_all(self) -> None:
-        if not self._whole:
-            self._load("", self._commit, "-r", "-t")
-            self._whole = True
-
-    def _load(self, top: str, tree: str, *recursion: str) -> None:
-        folders = {top: Listing([], [], [], [])}
-        by_path = self.by_path
-        for line in self._git.fields("ls-tree", "-z", *recursion, "--end-of-options", tree):
-            entry, _, path = line.partition("\t")
-            path = top + path
-            cut = path.rfind("/") + 1
-            name, listing = path[cut:], folders.get(path[:cut])
-            # Git never makes such names, and a walk that followed one would go round for ever.
-            if listing is None or name in ("", ".", ".."):
-                continue
-            by_path[path] = entry
-            if entry.startswith("10"):
-                listing.files.append(name)
-            elif entry.startswith("04"):
-                listing.dirs.append(name)
-                if recursion:
-                    folders[path + "/"] = Listing([], [], [], [])
-            else:
-                (listing.links if entry.startswith("12") else listing.specials).append(name)
-        for listing in folders.values():
-            listing.files.sort()
-        self._folders.update(folders)
-
-    def find_lacking(self) -> None:
-        """Some versions of Git die at each blob that a partial clone lacks, so all are found at once."""
-        objects = self._git.text(
-            "rev-list", "--objects", "--missing=print", "--quiet", f"{self._commit}^{{tree}}"
-        )
-        self.lacking = frozenset(line[1:] for line in objects.split("\n") if line.startswith("?"))
-
-
-class _RecentCommits:
-    """Entries are kept for each process, so that a pickled tree is small and finds them again."""
-
-    _MAX_COMMITS = 512
-    _MAX_ENTRIES = 300_000
-
-    def __init__(self) -> None:
-        self._known: dict[tuple[Git, str], _Entries] = {}
-
-    def entries(self, git: Git, commit: str) -> _Entries:
-        if not (found := self._known.pop((git, commit), None)):
-            found, held = _Entries(git, commit), 0
-            for count, (key, entries) in enumerate(reversed(list(self._known.items()))):
-                held += len(entries.by_path)
-                if count and (held > self._MAX_ENTRIES or count >= self._MAX_COMMITS):
-                    self._known.pop(key, None)
-        self._known[git, commit] = found
-        return found
-
-
-_recent = _RecentCommits()
-
-
-@lru_cache(maxsize=512)
-def _repository_at(directory: str) -> Git:
-    return Git.at(directory, bare=True)
-
-
-@lru_cache(maxsize=512)
-def _has_commit(git: Git, commit: str) -> bool:
-    return bool(git.answer("rev-parse", "-q", "--verify", "--end-of-options", f"{commit}^0"))
-
-
-def repository_of_record(root: str, path: str, commit: str) -> Git:
-    """The repository of a file that was found in a commit: the nearest above it that has the commit."""
-    directory = os.path.abspath(root)
-    with suppress(SiftlineError):
-        nearest = _repository_at(os.path.abspath(os.path.join(root, os.path.dirname(path))))
-        holds_root = f"{directory}/".startswith(f"{nearest.top}/")  # The usual case needs no question to Git.
-        if holds_root or _has_commit(nearest, commit):
-            return nearest
-    return _repository_at(directory)
-
-
-def repository_of_operands(root: str, paths: Sequence[str]) -> Git:
-    """The one repository that holds the paths, which need not exist on disk."""
-    found = {Git.at(os.path.join(root, path), bare=True) for path in paths or [""]}
-    if len(found) > 1:
-        tops = " and ".join(sorted(git.top for git in found)[:2])
-        raise SiftlineError("usage", f"a revision belongs to one repository, but the paths are in {tops}")
-    return found.pop()
 
 
 class CommitTree(Tree):
@@ -186,8 +68,8 @@ class CommitTree(Tree):
         return other
 
     @property
-    def _entries(self) -> _Entries:
-        return _recent.entries(self.git, self.commit)
+    def _entries(self) -> Entries:
+        return recent_commits.entries(self.git, self.commit)
 
     def from_top(self, path: str) -> str:
         """A path as Git spells it. It starts with `..` if it is outside the repository."""
@@ -196,7 +78,7 @@ class CommitTree(Tree):
     def _entry(self, path: str) -> tuple[int, str]:
         """The kind and the id."""
         mode, _, name = self._entries.entry(self.from_top(path)).split()
-        if name == _NO_ID:
+        if name == NO_ID:
             raise _error(errno.ENOENT, f"not in commit {self.commit[:12]}")
         return stat.S_IFMT(int(mode, 8)), name
 

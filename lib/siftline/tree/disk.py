@@ -38,7 +38,8 @@ class DiskTree(Tree):
         return stamps_of(self.root, paths)
 
     def at(self, commit: str, path: str = "") -> Tree:
-        from siftline.tree.commit import CommitTree, repository_of_record
+        from siftline.tree.commit import CommitTree
+        from siftline.tree.repository_lookup import repository_of_record
 
         git = repository_of_record(self.root, path, commit)
         return CommitTree(self.root, commit, self.encodings, git=git)

@@ -12,7 +12,7 @@ Candidate = tuple[int, Commit, str, Change, int, str]
 """The commit's position in its block, the commit, the path, the change, the line's number and its text."""
 
 
-class Candidates:
+class Screening:
     def __init__(self, hint: Query | None, encoding: Callable[[str], str] | None) -> None:
         """`encoding` gives the codec for a path, if any file is not in UTF-8."""
         self._encoding = encoding

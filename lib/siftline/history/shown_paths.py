@@ -14,7 +14,7 @@ from siftline.walk.selection import Selection, filter_of
 _REMEMBERED_PATHS = 1 << 14
 
 
-class Naming:
+class ShownPaths:
     def __init__(
         self, git: Git, tree: Tree, operands: Sequence[str], scope: Scope, keep: Callable[[str], bool] | None
     ) -> None:
