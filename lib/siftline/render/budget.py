@@ -44,7 +44,7 @@ def most_hits(tokens: int, format: str) -> int:
     return max(most, _MAX_OUTLINED_HITS) if format == "outline" else most
 
 
-def _notice(tally: Tally, tokens: int) -> str:
+def brief_notice(tally: Tally, tokens: int) -> str:
     if estimate(notice := tally.notice()) <= tokens / 3:
         return notice
     return "incomplete: failed" if tally.error else "not all was searched"
@@ -70,7 +70,7 @@ def _hold(source: Iterable[Item], tokens: int, format: str) -> _Held:
     # The files of the best hits come first.
     in_order = Counter(dict.fromkeys((hit.get("path", "-") for hit in hits), 0))
     in_order.update(counts)
-    return _Held(hits, in_order, _notice(tally, tokens), tally)
+    return _Held(hits, in_order, brief_notice(tally, tokens), tally)
 
 
 def shows_all(source: Iterable[Item], tokens: int, format: str, tree: Tree = HERE) -> bool:
@@ -112,7 +112,7 @@ def first_lines(printed: Iterable[bytes], tally: Tally, tokens: int) -> str:
 
     def text(count: int) -> str:
         said = [f"left out {total - count} of {many(total, 'line')}"] if count < total else []
-        return LAYOUTS["grep"].answer(lines[:count], said, _notice(tally, tokens))
+        return LAYOUTS["grep"].answer(lines[:count], said, brief_notice(tally, tokens))
 
     answer = _longest(len(lines), text, tokens)
     _check(tokens, answer)

@@ -100,7 +100,8 @@ def _signed(span: Record) -> Record:
 
 def _within_budget(spans: Iterable[Record], style: Style, tally: Tally, grep: Printer) -> str:
     """The first lines that fit. No line costs less than a token, so only so many are held."""
-    from siftline.render.tokens import estimate, most_that_fit
+    from siftline.render.budget import brief_notice
+    from siftline.render.tokens import most_that_fit
 
     tokens = style.budget or 0
     style = style._replace(color=False, max_columns=_BUDGETED_COLUMNS)
@@ -115,9 +116,7 @@ def _within_budget(spans: Iterable[Record], style: Style, tally: Tally, grep: Pr
             held.append(span)
             commits_before.append(commits - 1)
 
-    notice = tally.notice()
-    if estimate(notice) > tokens / 3:
-        notice = "incomplete: failed" if tally.error else "not all was searched"
+    notice = brief_notice(tally, tokens)
 
     def answer(count: int) -> str:
         said = [notice]
