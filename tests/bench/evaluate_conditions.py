@@ -108,8 +108,9 @@ def fit(folder):
 
 
 def example_of(folder, question):
-    """The question, the kinds of line that each template stands for, and the features of each template."""
-    from siftline.judge.local.log_judging import reading_of
+    """The question, the kinds of line and the features of each template, and any share that is not fitted."""
+    from siftline.judge.local.judging import LocalJudge
+    from siftline.judge.local.log_judging import MILD_SHARE_OF_BEST, is_about_a_fault, reading_of
     from siftline.judge.local.log_scoring import features
     from siftline.judge.logs.templates import Templates
     from siftline.judge.score_cache import Store
@@ -119,7 +120,8 @@ def example_of(folder, question):
     for line, kind in zip(lines, kinds_by_line(folder, question["log"]), strict=True):
         if (template := templates.of(line)).has_values:
             kinds[reading_of(template).text].add(kind)
-    return question, list(kinds.values()), features(question["query"], list(kinds), Store())
+    fixed_share = None if is_about_a_fault(question["query"], LocalJudge()) else MILD_SHARE_OF_BEST
+    return question, list(kinds.values()), features(question["query"], list(kinds), Store()), fixed_share
 
 
 def fitted(examples):
@@ -127,7 +129,7 @@ def fitted(examples):
     import numpy as np
 
     columns, labels, emphasis = [], [], []
-    for question, kinds, features in examples:
+    for question, kinds, features, _ in examples:
         right = [not some.isdisjoint(question["relevant"]) for some in kinds]
         for some, row, is_right in zip(kinds, features, right, strict=True):
             if not some.issubset(question["borderline"]):
@@ -149,7 +151,8 @@ def fitted(examples):
 
 
 def chosen(example, weights, bias, share):
-    _, kinds, features = example
+    _, kinds, features, fixed_share = example
+    share = fixed_share or share
     margins = features @ weights + bias
     return {kind for at in (margins >= share * max(margins.max(), 0)).nonzero()[0] for kind in kinds[at]}
 

@@ -38,6 +38,14 @@ def test_a_plain_question(sh, condition, lines):
     assert (numbers(done), done.status) == (lines, 0 if lines else 1)
 
 
+def test_a_line_in_the_question_s_words_does_not_hide_one_in_other_words(sh):
+    log = (
+        SYSLOG
+        + "May  1 06:56:00 gate sshd[29]: pam_unix(sshd:session): session opened for user bob by (uid=0)\n"
+    )
+    assert numbers(sh("intentgrep -n 'A user logged in successfully.'", stdin=log)) == [2, 3, 9]
+
+
 def test_json_lines_are_read_by_their_message_and_level(sh):
     rows = [("info", "cache warmed"), ("error", "replica is behind"), ("warn", "disk almost full")]
     log = "".join(json.dumps({"ts": 1, "level": level, "msg": text}) + "\n" for level, text in rows)

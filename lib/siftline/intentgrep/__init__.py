@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from siftline.intentgrep.sdk import Evaluator, Judged, QueryResult, plan_query, query_records
-    from siftline.judge.jev.client import JevClient
+    from siftline.judge.jev.transport import JevClient
 
 __all__ = ["Evaluator", "JevClient", "Judged", "QueryResult", "plan_query", "query_records"]
 
@@ -20,5 +20,5 @@ __all__ = ["Evaluator", "JevClient", "Judged", "QueryResult", "plan_query", "que
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    home = "siftline.judge.jev.client" if name == "JevClient" else "siftline.intentgrep.sdk"
+    home = "siftline.judge.jev.transport" if name == "JevClient" else "siftline.intentgrep.sdk"
     return getattr(import_module(home), name)

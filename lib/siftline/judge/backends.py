@@ -72,7 +72,7 @@ def _jev(settings: Settings, planning: bool) -> Backend:
         api_key_from()
 
     def connect() -> "Evaluator":
-        from siftline.judge.jev.client import JevClient
+        from siftline.judge.jev.transport import JevClient
 
         return JevClient(base_url=url, model=model, timeout_ms=timeout_ms, retries=retries)
 

@@ -11,8 +11,8 @@ from typesafe_sdk._schemas.models import SystemOneRequest
 from siftline.errors import SiftlineError
 from siftline.judge import Question, Selection, judge, plan
 from siftline.judge.backends import Settings, make_backend
-from siftline.judge.jev.client import MAX_RESPONSE_BYTES, JevClient, _named_wait
 from siftline.judge.jev.service import api_key_from, endpoint_from
+from siftline.judge.jev.transport import MAX_RESPONSE_BYTES, JevClient, _named_wait
 from siftline.judge.jev.wire import check_response
 
 pytest_plugins = ["jev_double"]

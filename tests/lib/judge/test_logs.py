@@ -76,6 +76,19 @@ def test_values_go_and_words_stay():
     ]
 
 
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["用户12登录失败", "用户12登录成功"], ["用户登录失败", "用户登录成功"]),
+        (["job \x1b[31mfailed\x1b[0m", "job \x1b[32mdone\x1b[0m"], ["job failed", "job done"]),
+        (["ended with 3 errors", "ended with 0 errors"], ["ended with errors", "ended with no errors"]),
+        (["tests failed=0", "tests failed=10"], ["tests none failed", "tests failed"]),
+    ],
+)
+def test_lines_that_differ_in_sense_are_of_different_kinds(lines, expected):
+    assert messages("x", *lines) == expected
+
+
 def test_a_status_code_makes_a_kind_of_its_own():
     lines = ['"GET /a HTTP/1.1" 200 17', '"GET /a HTTP/1.1" 404 17', "exit code 0", "exit code 137"]
     assert messages("x", *lines) == [
@@ -114,8 +127,8 @@ def test_a_word_that_keeps_changing_is_a_value_unless_it_is_asked_about():
     found = messages("alice", *lines, "Failed password for alice from 192.0.2.1")
     assert len(set(found)) < 210
     assert found[-3:] == [
-        "failed password for from",
-        "accepted password for from",
+        "failed password for x from",
+        "accepted password for x from",
         "failed password for alice from",
     ]
 
@@ -125,4 +138,4 @@ def test_two_names_side_by_side_are_values_too():
     names = ["".join(rng.choices(string.ascii_lowercase, k=8)) for _ in range(4000)]
     found = messages("x", *(f"cache miss for key {names.pop()}:{names.pop()}" for _ in range(2000)))
     assert len(set(found)) < 510
-    assert found[-1] == "cache miss for key"
+    assert found[-1] == "cache miss for key x x"

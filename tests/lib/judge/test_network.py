@@ -14,8 +14,8 @@ import pytest
 
 from programs import needs
 from siftline.errors import SiftlineError
-from siftline.judge.jev.client import JevClient
 from siftline.judge.jev.service import endpoint_from, proxy_for
+from siftline.judge.jev.transport import JevClient
 from siftline.judge.local import models
 from siftline.judge.local.download import download
 from siftline.judge.local.model_files import POOLING, SOURCE_FILES

@@ -1,7 +1,7 @@
 """TypeSafe's Jev as a back end.
 
 `prompts` words the questions, `packing` fits them into requests, `limits` keeps the budget, `scheduling`
-keeps several requests going, `service` says where they go, and `client` speaks HTTP.
+keeps several requests going, `service` says where they go, and `transport` speaks HTTP.
 """
 
 from siftline.judge.jev.scheduling import JevBackend

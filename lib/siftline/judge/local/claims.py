@@ -80,8 +80,11 @@ class Part(NamedTuple):
 
 @lru_cache(maxsize=64)
 def claim_of(condition: str) -> Claim:
+    where = re.fullmatch(_WHERE, tidy(condition), re.I)
+    if found := where or re.fullmatch(_ANY, tidy(condition), re.I):
+        condition = found["rest"]
     claim = _claim_of(condition)
-    return claim._replace(is_test=True) if re.match(_OF_THE_TEXT, condition, re.I) else claim
+    return claim._replace(is_test=True) if where or re.match(_OF_THE_TEXT, condition, re.I) else claim
 
 
 def _claim_of(condition: str) -> Claim:
@@ -95,10 +98,6 @@ def _claim_of(condition: str) -> Claim:
         return _about(text) or Claim(f"Someone wants to {found['rest']}.", found["rest"], True, is_test=True)
     if claim := _about(text) or _told(text):
         return claim
-    if found := re.fullmatch(_WHERE, text, re.I):
-        return claim_of(found["rest"])._replace(is_test=True)
-    if found := re.fullmatch(_ANY, text, re.I):
-        return claim_of(found["rest"])
     if words := _answer_to(text):
         return Claim(sentence(words), sentence(words))
     # A condition that lost only its closing mark stays as it was written.

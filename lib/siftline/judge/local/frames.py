@@ -74,6 +74,8 @@ _WHOLE_FRAMES = (
     rf"(?:(?:(?:the|this) )?{UNIT} (?:is |are )?|it is |this is )?{_DENIAL}(?P<rest>.+)-related(?: {UNIT})?",
     rf"(?P<denial>non-)(?P<rest>.+) {_TEXT}",
 )
+_MOST_FRAMES = 3
+"""One frame may hold another, as in "all but those about X"."""
 
 
 class Subject(NamedTuple):
@@ -105,7 +107,7 @@ def negations_in(head: str) -> int | None:
     return sum(1 for word in words if re.fullmatch(_NEGATION, word))
 
 
-def subject_in(text: str) -> Subject | None:
+def subject_in(text: str, depth: int = 1) -> Subject | None:
     """The subject that a tidy condition names or denies, if it does no more than that."""
     for link in re.finditer(_LINK, text, re.I):
         head, rest = text[: link.start()], text[link.end() :]
@@ -123,7 +125,7 @@ def subject_in(text: str) -> Subject | None:
         elif not (link["about"] or link["away"] or negations):
             continue
         denied = (negations % 2 == 1) != bool(link["away"])
-        if inner := subject_in(rest):
+        if depth < _MOST_FRAMES and (inner := subject_in(rest, depth + 1)):
             return Subject(inner.words, inner.denied != denied)
         return Subject(re.sub(_TAIL, "", rest, flags=re.I), denied)
     for frame in _WHOLE_FRAMES:

@@ -17,7 +17,7 @@ from siftline.judge.score_cache import Store, keys_for
 UNREADABLE = -20.0
 """The margin of a text with no words. It meets no condition, not even a denied one."""
 
-_REVISION = 11
+_REVISION = 13
 """Raise it with any change to routing, wording or scoring, so that stored scores are not used."""
 _CONTEXT_SHARE = 0.4
 _THRESHOLD_ODDS = math.log(THRESHOLD / (1 - THRESHOLD))
@@ -45,6 +45,10 @@ class LocalJudge:
     def __init__(self, model: str | None = None, *, cache: bool = True) -> None:
         self.model = model
         self._store = Store(enabled=cache)
+        self._cache = cache
+
+    def with_model(self, model: str) -> "LocalJudge":
+        return LocalJudge(model, cache=self._cache)
 
     def score(
         self, condition: str, task: str, candidates: Sequence[Passage], profile: str = "auto"

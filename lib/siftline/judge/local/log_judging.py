@@ -6,16 +6,21 @@ condition, such relatives are its look-alikes, so the better the best line is, t
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 
-from siftline.judge.local.claims import Part, claim_of, parts_of
+from siftline.judge.local.claims import Part, claim_of, parts_of, sentence
 from siftline.judge.local.judging import UNREADABLE, LocalJudge, Reading, blend, in_words, score_of
+from siftline.judge.local.models import ENGLISH, LARGE_ENTAILMENT
+from siftline.judge.local.routing import models_for
 from siftline.judge.logs.headers import entry_of
 from siftline.judge.logs.templates import Template, Templates
 from siftline.records import Record
 
 SHARE_OF_BEST = 0.5
-"""A line must pass by this share of the margin of the log's best line."""
+"""For a condition about a fault, a line must pass by this share of the margin of the log's best line."""
+MILD_SHARE_OF_BEST = 0.2
+"""The same for other conditions. There a weaker line is often the same event in other words."""
 
 _LOG_NAME = re.compile(r"(?i)[._]log(?:[.-][\d.-]+)?$|(?:^|/)(?:syslog|dmesg)(?:[.-][\d.-]+)?$")
 _SHARE_WITH_HEADERS = 0.25
@@ -86,8 +91,13 @@ class _LogPart:
     def weighed(self, margin: float) -> float:
         if margin == UNREADABLE:
             return margin
-        margin -= SHARE_OF_BEST * self._best
+        if self._best > 0:
+            margin -= self._share * self._best
         return -margin if self._denied else margin
+
+    @cached_property
+    def _share(self) -> float:
+        return SHARE_OF_BEST if is_about_a_fault(self._condition, self._judge) else MILD_SHARE_OF_BEST
 
     def models(self, spans: Sequence[Record]) -> set[str]:
         templates = {template for span in spans for template in self._own(span)}
@@ -133,6 +143,16 @@ class _LogPart:
 
 def reading_of(template: Template) -> Reading:
     return Reading(f"{template.source}: {template.message}" if template.source else template.message, "log")
+
+
+def is_about_a_fault(condition: str, judge: LocalJudge) -> bool:
+    """The large model says. Where that does not read the log, it is not fetched for this."""
+    if judge.model or models_for(condition) is not ENGLISH:
+        return False
+    statement = Reading(sentence(claim_of(condition).statement), "prose")
+    return (
+        judge.with_model(LARGE_ENTAILMENT).margins("Something failed.", "filter", [statement])[statement] > 0
+    )
 
 
 def _levels_asked(condition: str) -> set[str]:

@@ -15,9 +15,9 @@ from siftline.judge.local.vectors import cosines
 from siftline.judge.score_cache import Store
 from siftline.language.words import key_words, split_words, stems
 
-WEIGHTS = (10.21, 3.07, 0.43)
+WEIGHTS = (10.23, 3.28, 0.44)
 """Of each column of `features`."""
-BIAS = -3.48
+BIAS = -3.13
 
 _LEAST_COSINE = 0.2
 _LEAST_SHARED = 0.5

@@ -45,7 +45,8 @@ _LEVEL_FIRST = re.compile(
     r"(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL|SEVERE)(?::\S| +\S)"
     r"|\[ ?(?i:trace|debug|info|notice|warn|warning|error|fatal) *\]|[VDIWEF]/[\w.]+ ?\( *\d+\):"
 )
-_HEAD_CHARS = 160
+_OPENING_CHARS = 160
+_HEADER_CHARS = 500
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _NEXT_FIELD = re.compile(
     r"[\s|]*(\[(?:[^\[\]]|\[[^\[\]]*\])*\]:?|[A-Z]{4,8}:(?=\S)(?!:)|(?:[^\s|(]|\([^()]*\)|\()+)"
@@ -57,7 +58,7 @@ _PROGRAM = re.compile(r"\S+ +(?P<name>[^\s:\[(]+)[^:\[]{0,40}(?:\[\d+\](?: \([^(
 _LEVEL_AHEAD = re.compile(
     r"(?:[\s|]+(?:[^\sa-z]+|\S*\d\S*)){0,5}?[\s|]+(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|SEVERE|CRITICAL|FAILURE)\b"
 )
-_PAIR = re.compile(r'([\w.@-]+)=("(?:[^"\\]|\\.)*"|\S*)')
+_PAIR = re.compile(r'(?<![\w.@-])([\w.@-]+)=("(?:[^"\\]|\\.)*"|\S*)')
 _MESSAGE_KEYS = ("message", "msg", "MESSAGE", "Message", "@message", "@m", "event", "log", "body")
 _LEVEL_KEYS = ("level", "lvl", "severity", "levelname", "log.level", "@level", "@l")
 _TIME_KEYS = ("time", "ts", "t", "timestamp", "@timestamp", "@t", "asctime", "__REALTIME_TIMESTAMP")
@@ -67,12 +68,16 @@ _UNREAD_KEYS = {*_LEVEL_KEYS, *_TIME_KEYS, *_SOURCE_KEYS, "caller", "pid", "thre
 
 def entry_of(line: str) -> Entry | None:
     """None if nothing shows that the line is from a log."""
-    line = _COLOURS.sub("", line).strip()
+    line = without_colours(line).strip()
     if (fields := _named_fields(line)) and not fields.keys().isdisjoint(_LEVEL_KEYS + _TIME_KEYS):
         return _from_fields(fields)
-    if opening := _OPENING.match(line, 0, _HEAD_CHARS):
+    if opening := _OPENING.match(line, 0, _OPENING_CHARS):
         return _from_text(line, opening.end())
     return _from_text(line, 0) if _LEVEL_FIRST.match(line) else None
+
+
+def without_colours(line: str) -> str:
+    return _COLOURS.sub("", line) if "\x1b" in line else line
 
 
 def _named_fields(line: str) -> dict[str, Any]:
@@ -104,8 +109,9 @@ def _from_fields(fields: dict[str, Any]) -> Entry:
 def _from_text(line: str, time_end: int) -> Entry:
     """Every field that starts before `time_end` is part of the header."""
     at, source, level = 0, "", None
-    while (found := _NEXT_FIELD.match(line, at)) and found.end() < len(line):
-        field, rest = found[1], line[found.end() :]
+    head = line[:_HEADER_CHARS]
+    while (found := _NEXT_FIELD.match(head, at)) and found.end() < len(head):
+        field, rest = found[1], head[found.end() :]
         word = field.strip("[]<>:, ").rpartition(":")[2]
         if level is None and _is_level(word, field, rest):
             level = _LEVELS[word.lower()]
@@ -117,7 +123,7 @@ def _from_text(line: str, time_end: int) -> Entry:
         elif _SYSLOG_TIME.search(line, 0, at) and (program := _PROGRAM.match(line, found.start(1))):
             return Entry(line[program.end() :].strip(), program["name"], level or "")
         elif tag := _TAG.fullmatch(field):
-            return Entry(rest.strip(), tag["name"], level or "")
+            return Entry(line[found.end() :].strip(), tag["name"], level or "")
         elif _is_column(field, rest) or (level is None and _LEVEL_AHEAD.match(rest)):
             source = field if re.fullmatch(r"[\w.$:]*[a-z]{2}[\w.$:]*", field) else source
         elif found[0].startswith("|") or not _is_machinery(field, after_level=level is not None):

@@ -7,9 +7,9 @@ and "session closed" for one kind. Here only numbers, ids and folders go, and th
 import re
 from typing import NamedTuple
 
-from siftline.judge.logs.headers import Entry, entry_of
+from siftline.judge.logs.headers import Entry, entry_of, without_colours
 from siftline.judge.logs.slots import Slots
-from siftline.judge.logs.values import CODE, Values, revealed, with_codes
+from siftline.judge.logs.values import Values, has_codes, revealed, with_codes
 
 _MOST_REMEMBERED = 100_000
 _LONGEST_REMEMBERED = 2000
@@ -21,6 +21,7 @@ _MIDDLE_OF_UUID = re.compile(r"-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-")
 _HEX_GROUPS = re.compile(r"\b[0-9a-fA-F]{1,4}(?:::?[0-9a-fA-F]{1,4}){3,}\b")
 _FOLDERS = re.compile(r"(?<![\w/])(?:[A-Z]:)?(?:[/\\][\w.@+~-]+){2,}[/\\](?=[\w*])")
 _WITH_DIGIT = re.compile(r"(?<![A-Za-z0-9-])[A-Za-z-]*[0-9][A-Za-z0-9-]*")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _NOISE = re.compile(r"(?:(?!(?<=n)'t\b)[ -/:-@\[-`{-~\s])+")
 _SHORT_FORMS = {
@@ -36,11 +37,19 @@ _SHORT_FORMS = {
     "oom": "out of memory",
     "pkg": "package",
     "proc": "process",
+    "publickey": "public key",
     "req": "request",
     "resp": "response",
     "svc": "service",
     "vm": "virtual machine",
 }
+_PROGRAMS = {
+    **dict.fromkeys(("sshd", "dropbear"), "ssh login"),
+    **dict.fromkeys(("cron", "crond", "anacron"), "scheduled job"),
+    **dict.fromkeys(("ntpd", "chronyd"), "clock"),
+    "smartd": "disk",
+}
+"""What the Unix daemons are for whose names and messages do not say so."""
 
 
 class Template(NamedTuple):
@@ -68,6 +77,7 @@ class Templates:
         self._kinds: dict[bytes, _Kind] = {}
 
     def of(self, line: str) -> Template:
+        line = without_colours(line)
         marked = self._values.protected(line) if self._values else line
         kind = self._kind(line, marked)
         return self._kind(line, with_codes(marked)).template if kind.has_codes else kind.template
@@ -85,7 +95,7 @@ class Templates:
             key = b" ".join(words)
             if kind := self._kinds.get(key):
                 return kind
-        kind = _Kind(self._parsed(line, names), bool(CODE.search(line)))
+        kind = _Kind(self._parsed(line, names), has_codes(line))
         if len(key) <= _LONGEST_REMEMBERED:
             if len(self._kinds) >= _MOST_REMEMBERED:
                 self._kinds.clear()
@@ -100,13 +110,17 @@ class Templates:
             has_values = self._values.are_in(f"{entry.source} {entry.message}")
             message = self._values.protected(message)
         for word in names:
-            message = re.sub(rf"(?<![A-Za-z]){re.escape(word.decode())}(?![A-Za-z])", "0", message)
+            message = re.sub(rf"(?<![A-Za-z]){re.escape(word.decode())}(?![A-Za-z])", "x", message)
         source = re.split(r"[./](?=\w{3})", entry.source.removesuffix(".exe"))[-1]
-        return Template(_in_words(message), _in_words(source), entry.level, has_values)
+        source = _PROGRAMS.get(source.lower()) or _in_words(source)
+        return Template(_in_words(message), source, entry.level, has_values)
 
 
 def _words(line: str) -> list[bytes]:
     """The words that have no digit. As bytes, this takes a third of the time of a regular expression."""
+    if not line.isascii():
+        # Chinese and Japanese put no space around a number.
+        line = _NOT_ASCII.sub(r" \g<0> ", line)
     data = _MIDDLE_OF_UUID.sub("0", line).encode(errors="replace").translate(_TO_WORDS)
     return [word for word in data.split() if _ZERO not in word]
 

@@ -13,11 +13,16 @@ from typing import NamedTuple
 _WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _NARROW = {wide: code for code, wide in _WIDE.items()}
 
-CODE = re.compile(
+_CODE = re.compile(
     r'(?P<label>HTTP/[\d.]+"? |\b(?i:status|code|status_?code|error_?code|errno|rc)"?[=: ]{1,3})'
     r"(?P<number>-?\d{1,3})(?![\w.]\w|\w)"
 )
 """A number that tells success from failure, so that lines which differ in it are of different kinds."""
+_FAULTS = r"(?i:errors?|failures?|warnings?|timeouts)"
+_FAULT_COUNT = re.compile(
+    rf"(?<![^\s,(])(?P<before>\d+) (?P<counted>{_FAULTS}|failed)\b(?![=:])"
+    rf'|\b(?P<label>(?i:errors|failures|warnings|timeouts|failed))"?[=:] ?(?P<after>\d+)\b(?!\.\d)'
+)
 
 _UNITS = {
     **dict.fromkeys(("ms", "msec", "msecs", "millisecond", "milliseconds"), ("time", 0.001)),
@@ -126,9 +131,22 @@ def _bound_in(condition: str) -> _Bound | None:
     return None
 
 
+def has_codes(text: str) -> bool:
+    """Whether other lines with the same words may say something else by their numbers."""
+    return bool(_CODE.search(text) or _FAULT_COUNT.search(text))
+
+
 def with_codes(text: str) -> str:
     """The text with its status codes made safe from masks, and those of HTTP explained."""
-    return CODE.sub(_spelt_code, text)
+    return _CODE.sub(_spelt_code, _FAULT_COUNT.sub(_spelt_count, text))
+
+
+def _spelt_count(found: re.Match[str]) -> str:
+    """ "0 errors" must not read as "errors" once the number has gone."""
+    if (found["before"] or found["after"]).strip("0"):
+        return found[0]
+    word = (found["counted"] or found["label"]).lower()
+    return "none failed" if word == "failed" else f"no {word}"
 
 
 def _spelt_code(found: re.Match[str]) -> str:
