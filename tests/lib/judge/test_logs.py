@@ -109,6 +109,7 @@ def test_a_status_code_makes_a_kind_of_its_own():
         ("a read of /etc/shop/keys/a", "read /etc/shop/keys/a", "read /etc/cafe/keys/a"),
         ("a query took more than 2 seconds", "query took 2500ms", "query took 900ms"),
         ("a query took over 2 s", "query duration_ms=2500", "query duration_ms=900"),
+        ("a query took over 2 s", "query time: 2.5", "query from port 4022"),
         ("less than 10% is free", "free: 4%", "free: 40%"),
     ],
 )

@@ -80,7 +80,10 @@ class Templates:
         line = without_colours(line)
         marked = self._values.protected(line) if self._values else line
         kind = self._kind(line, marked)
-        return self._kind(line, with_codes(marked)).template if kind.has_codes else kind.template
+        if kind.has_codes:
+            # The added word keeps this kind apart from the one above, which stands for every code.
+            kind = self._kind(line, f"codes {with_codes(marked)}")
+        return kind.template
 
     def _kind(self, line: str, marked: str) -> _Kind:
         words = _words(marked)

@@ -36,7 +36,12 @@ _UNITS = {
     **dict.fromkeys(("gb", "gib"), ("size", 2.0**30)),
     **dict.fromkeys(("%", "percent"), ("share", 1.0)),
 }
-_AMOUNT = rf"(?P<number>\d+(?:\.\d+)?)(?: ?(?P<unit>(?i:{'|'.join(_UNITS)})))?(?![\w%]|[.:/-]\d)"
+_LABELS = {
+    "time": "time|took|duration|latency|elapsed|delay",
+    "size": "size|len|length|bytes",
+    "share": "usage|use|load|percent|cpu|level",
+}
+_AMOUNT = rf"(?P<number>\d+(?:\.\d+)?)(?: ?(?P<unit>(?ai:{'|'.join(_UNITS)})))?(?![\w%]|[.:/-]\d)"
 _COMPARISONS = {
     r"at least|no less than|>=": operator.ge,
     r"at most|no more than|<=": operator.le,
@@ -65,16 +70,23 @@ class _Bound(NamedTuple):
 
     def admits(self, amount: re.Match[str]) -> bool:
         number = float(amount["number"])
-        if not self.unit or not amount["unit"]:
-            # The unit may be in the field's name, as in `duration_ms=80`. Without one, it is taken to agree.
-            key = re.search(r"_([a-z]+)\W{1,3}$", amount.string[max(amount.start() - 20, 0) : amount.start()])
-            unit = key[1] if key and key[1] in _UNITS else self.unit
-        else:
-            unit = amount["unit"].lower()
-        if not self.unit or not unit:
+        if not self.unit:
             return self.holds(number, self.limit)
-        (measure, scale), (wanted, wanted_scale) = _UNITS[unit], _UNITS[self.unit]
+        if not (unit := amount["unit"] or _unit_from_label(amount, self.unit)):
+            return False
+        (measure, scale), (wanted, wanted_scale) = _UNITS[unit.lower()], _UNITS[self.unit]
         return measure == wanted and self.holds(number * scale, self.limit * wanted_scale)
+
+
+def _unit_from_label(amount: re.Match[str], asked: str) -> str | None:
+    """The unit of a bare number: that in `duration_ms=80`, or the one asked about if its label agrees."""
+    label = amount.string[max(amount.start() - 24, 0) : amount.start()]
+    if (suffix := re.search(r"(?:_|(?<=[a-z])(?=[A-Z]))([A-Za-z]+)\W{1,3}$", label)) and suffix[
+        1
+    ].lower() in _UNITS:
+        return suffix[1]
+    measure, _ = _UNITS[asked]
+    return asked if re.search(rf"(?i)(?:{_LABELS[measure]})\W{{1,3}}$", label) else None
 
 
 class Values:
