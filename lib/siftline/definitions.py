@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from siftline.language.guesses import LIKELY, POSSIBLE, UNLIKELY, guess
 from siftline.language.kinds import is_code, is_document, kinds_of
+from siftline.language.languages import NOTEBOOK
 from siftline.language.names import Name, module_names, parse_name
-from siftline.language.parts import Part, parts
+from siftline.language.parts import Part
 from siftline.language.symbols import Symbol, may_have_symbols, syntax_of
 from siftline.language.units import indented_end
-from siftline.lookup import Mentions, check_time, mentions, replayable
+from siftline.mentions import Mentions, check_time, mentions, parts_with, replayable
 from siftline.rank import rank
 from siftline.rank.code import file_points, is_declaration, kinds_and_copies, verdict_on
 from siftline.rank.roles import Budget, Prospect, Role
@@ -115,7 +116,7 @@ def _prospect(path: str, best_guess: int) -> Prospect:
 
 
 def _best_guess(path: str, mentioned: Mentions, name: Name) -> int:
-    if path.endswith(".ipynb"):
+    if path.lower().endswith(NOTEBOOK):
         return POSSIBLE
     best = UNLIKELY
     for text in mentioned.texts:
@@ -145,7 +146,7 @@ def _defined_in(path: str, mentioned: Mentions, name: Name) -> Iterator[Found]:
     text = mentioned.tree.read_text(path)
     if name.owners and name.owners[-1] not in text and name.owners[-1] not in module_names(path):
         return
-    of_file = parts(path, text, name.word)
+    of_file = parts_with(name, path, text)
     for part in [Part("", text, text)] if of_file is None else of_file:
         if next(name.places(part.code), None) is None:
             continue

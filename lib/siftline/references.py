@@ -12,11 +12,10 @@ from siftline.language.guesses import COMMENT_LINE, IMPORT_LINE
 from siftline.language.kinds import is_code, is_document
 from siftline.language.names import Name, parse_name
 from siftline.language.parsed_part import ParsedPart
-from siftline.language.parts import parts
 from siftline.language.resolution import Candidate, Resolver, Unit, function_around, unit_of
 from siftline.language.symbols import may_have_symbols, placed
 from siftline.language.uses import Use, uses
-from siftline.lookup import Mentions, check_time, mentions
+from siftline.mentions import Mentions, check_time, mentions, parts_with
 from siftline.rank.code import file_points, is_declaration, kinds_and_copies
 from siftline.records import Item, Record, diagnostic, stage, summary
 from siftline.text import Skipped, split_lines
@@ -133,12 +132,10 @@ def _full_name(candidate: Candidate) -> str:
 def _read(path: str, mentioned: Mentions, name: Name) -> _File | Record:
     try:
         text = mentioned.tree.read_text(path)
+        of_file = parts_with(name, path, text)
     except Skipped as skipped:
         return skipped.diagnostic(path)
-    of_file = parts(path, text, name.word)
-    sources = [
-        ParsedPart(part) for part in of_file or () if name.word in part.text and part.language != "markdown"
-    ]
+    sources = [ParsedPart(part) for part in of_file or ()]
     if (of_file is None and is_code(path)) or not all(source.syntax.is_parsed for source in sources):
         return _File(Unit(path, ""), list(_without_a_parser(path, mentioned, name)), [], [])
     language = sources[0].language if sources else ""

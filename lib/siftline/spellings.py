@@ -15,8 +15,8 @@ from siftline.language.guesses import POSSIBLE, guess
 from siftline.language.kinds import is_document
 from siftline.language.names import Name
 from siftline.language.symbols import may_have_symbols, symbols_on
-from siftline.lookup import check_time
 from siftline.match import Query, match
+from siftline.mentions import check_time
 from siftline.records import Item
 from siftline.text import Skipped
 from siftline.tree import Tree

@@ -64,3 +64,70 @@ def test_what_is_cut_is_counted(find):
 def test_a_name_is_needed(find, name):
     with pytest.raises(SiftlineError, match="is not a name"):
         find(name)
+
+
+def places(sh, name):
+    spans = sh(f"siftline --def '{name}' --format ndjson").records("span")
+    return [f"{span['path']}:{span['line']}-{span['end_line']}" for span in spans]
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "text", "expected"),
+    [
+        ("FindTea", "a.cs", "class Shop {\n  public Tea? FindTea(int id) { return null; }\n}\n", "2-2"),
+        ("tea::brew", "a.cc", "namespace tea {\nvoid brew() {}\n}\nvoid brew(int) {}\n", "2-2"),
+        ("empty?", "a.rb", "def empty\nend\ndef empty?\nend\n", "3-4"),
+        (
+            "Pot.refill",
+            "Pot.vue",
+            "<p/>\n<script>\nexport default {\n  refill() {\n  },\n}\n</script>\n",
+            "4-5",
+        ),
+        ("pour-tea", "run", "#!/bin/sh\npour-tea() {\n  :\n}\n", "2-4"),
+        ("$pot", "a.js", "export const $pot = 1;\n", "1-1"),
+        ("pour", "a.pl", "pour();\nsub pour {\n  1;\n}\nsub fill {}\n", "2-4"),
+    ],
+)
+def test_names_as_each_language_writes_them(tree, sh, name, path, text, expected):
+    tree({path: text})
+    assert places(sh, name) == [f"{path}:{expected}"]
+
+
+def test_the_method_of_an_interface_follows_its_implementations(tree, sh):
+    tree({"a.rs": "trait Brew {\n    fn steep();\n}\nimpl Brew for Pot {\n    fn steep() {}\n}\n"})
+    assert places(sh, "steep") == ["a.rs:5-5", "a.rs:2-2"]
+
+
+def test_no_guess_hides_the_only_definition(tree, sh):
+    tree({f"a{n}.js": "x = pour();\n" + "// tea\n" * 10_000 for n in range(5)})
+    tree({"z.js": "x = tea || function pour() {};\n"})
+    assert places(sh, "pour") == ["z.js:1-1"]
+
+
+def test_a_nested_worktree_adds_only_what_differs(tree, sh):
+    tree({"tea.py": "def steep(): pass\ndef pour(): pass\n"})
+    sh("git init -q && git add . && git -c user.name=t -c user.email=t@example.org commit -qm tea")
+    sh("git worktree add -q a/one")
+    tree({"a/one/tea.py": "def steep(): pass\ndef pour(): return 1\n"})
+    assert places(sh, "steep") == ["tea.py:1-1"]
+    assert places(sh, "pour") == ["tea.py:2-2", "a/one/tea.py:2-2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "near"),
+    [
+        ("boyl", ["Kettle.boil"]),
+        ("Pot.boil", ["Kettle.boil"]),
+        ("dropOutliers", ["drop_outliers"]),
+        ("drop_otuliers", ["drop_outliers"]),
+        ("coffee", []),
+    ],
+)
+def test_a_name_that_is_not_found_gets_its_near_spellings(tree, name, near):
+    files = {
+        "a.py": "assert boil(boyle)\n" * 50,
+        "z.py": "class Kettle:\n    def boil(self): pass\ndef drop_outliers(): pass\n",
+    }
+    tree(files)
+    (notice,) = [r for r in find_definition(batch_files(files), name) if r["type"] != "summary"]
+    assert (notice["code"], notice["details"]["near"]) == ("no_definition", near)

@@ -162,6 +162,6 @@ def _unclosed(root: "SgNode", table: Language) -> Extent | None:
     while children := [child for child in node.children() if child.kind() not in comments]:
         node = children[-1]
         path.append(node)
-    if path and node.kind() == table.closer[-3:].strip(":\n") and not node.text():
+    if path and node.kind() == table.closer and not node.text():
         return extent(path[0])
     return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from siftline.errors import SiftlineError
-from siftline.language.naming import Symbol
+from siftline.language.symbol_builder import Symbol
 
 MAX_NAME = 500
 _MARKS = "#?!="

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from siftline.language.names import Name
-from siftline.language.naming import TYPES, Symbol
 from siftline.language.parser import Extent, Lines
 from siftline.language.parts import Part
+from siftline.language.symbol_builder import TYPES, Symbol
 from siftline.language.symbols import is_prose, syntax_of
 
 _NOT_A_BASE = r"<[^<>]*>|\[[^\[\]]*\]|\w+\s*=\s*[\w.]+|\bwhere\b.*"
@@ -110,7 +110,8 @@ class ParsedPart:
                 rest = re.sub(_NOT_A_BASE, "", re.sub(_NOT_A_BASE, "", rest))
                 if self.language != "python":
                     rest = re.sub(r"\([^()]*\)", "", rest)
-                yield symbol.name, re.findall(r"\b_*[A-Z]\w*\b(?![.:]+\w)", rest)
+                written = re.findall(r"\b_*[A-Z]\w*\b(?![.:]+\w)", rest)
+                yield symbol.name, [self.import_of(base)[1] for base in written]
 
     def import_of(self, word: str) -> tuple[str, str]:
         """The statement that brings a word into the file, and its name where it came from."""

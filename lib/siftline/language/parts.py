@@ -128,6 +128,7 @@ def _notebook(text: str) -> list[Part] | None:
         if language == "python":
             if code.startswith("%%") and not code.startswith(_PYTHON_MAGIC):
                 continue
-            code = re.sub(r"(?m)^([ \t]*)[%!](?!=)", r"\1#", code)
+            # A line for IPython becomes a statement of the same length.
+            code = re.sub(r"(?m)^([ \t]*)[%!](?!=)(.*)", lambda line: f"{line[1]}0{blanked(line[2])}", code)
         kept.append(Part(language, cell.text, code, cell.lines[0], cell.number, cell.lines))
     return kept

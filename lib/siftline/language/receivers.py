@@ -8,8 +8,8 @@ import re
 from bisect import bisect_left
 from typing import NamedTuple
 
-from siftline.language.naming import FUNCTIONS, TYPES
 from siftline.language.parsed_part import ParsedPart
+from siftline.language.symbol_builder import FUNCTIONS, TYPES
 
 MEMBER_MARK = re.compile(r"(?:(?<!\.)[?!&]?\.|\??->|::)\s*\Z")
 SELF = ("self", "this", "cls", "Self", "static")

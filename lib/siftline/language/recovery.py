@@ -132,7 +132,9 @@ class _Recovery:
             closed = closed and self.indents[last - 1] <= self.indents[first - 1]
             closer = LANGUAGES[self.language].closer
             footer = self._source(last, last) if closed else f"{' ' * self.indents[first - 1]}{closer}\n"
-            if not self._adopt(before, (first, opened), footer + after, last):
+            if not self._adopt(
+                before, (first, opened), LANGUAGES[self.language].filler + footer + after, last
+            ):
                 # The header may have lost its bracket, or be followed by something else than a body.
                 self._adopt(before, (first, last), after, last, broken_too=True)
             if level < MAX_LEVELS and opened < last and self.language != "c":
@@ -148,7 +150,7 @@ class _Recovery:
             brackets += text.count("(") - text.count(")")
             if text.endswith("{") and (brackets <= 0 or not text.endswith("({")):
                 return number
-            has_no_braces = not LANGUAGES[self.language].closer.endswith("}")
+            has_no_braces = LANGUAGES[self.language].closer != "}"
             if has_no_braces and brackets <= 0 and text and not text.startswith("@"):
                 return number
         return first

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from siftline.language.names import Name, module_names
-from siftline.language.naming import FUNCTIONS, Symbol
+from siftline.language.symbol_builder import FUNCTIONS, Symbol
 from siftline.language.uses import Use
 
 _FAMILIES = {"cpp": "c", "typescript": "javascript", "tsx": "javascript", "kotlin": "java", "scala": "java"}

@@ -1,8 +1,8 @@
 """Finds the functions, classes and headings of a file. In: its path and text. Out: `Symbol`s.
 
 This is the one place that decides what is a definition. A file is cut into `parts`; of each, `extraction`
-reads the syntax tree, `recovery` mends what errors broke, and `naming` makes the symbols. The result is kept
-in the `symbol_store`.
+reads the syntax tree, `recovery` mends what errors broke, and `symbol_builder` makes the symbols. The
+result is kept in the `symbol_store`.
 """
 
 import re
@@ -11,9 +11,17 @@ from typing import Any, NamedTuple
 
 from siftline.language import symbol_store
 from siftline.language.languages import LANGUAGES, language_of, may_have_symbols
-from siftline.language.naming import FUNCTIONS, MAX_SIGNATURE, TYPES, VALUES, Naming, Symbol, headings
 from siftline.language.parser import Extent, parse
 from siftline.language.parts import Part, parts
+from siftline.language.symbol_builder import (
+    FUNCTIONS,
+    MAX_SIGNATURE,
+    TYPES,
+    VALUES,
+    Symbol,
+    SymbolBuilder,
+    headings,
+)
 
 __all__ = [
     "FUNCTIONS",
@@ -131,8 +139,8 @@ def _parsed(text: str, language: str) -> Syntax:
         return _UNPARSED
     table, layers = LANGUAGES[language], found.layers
     definitions = recovered(text, code, language, found) if layers["errors"] else found.definitions
-    naming = Naming(text, language, layers["comments"], layers["decorators"])
-    naming.add(definitions)
+    builder = SymbolBuilder(text, language, layers["comments"], layers["decorators"])
+    builder.add(definitions)
     if table.prose:
         prose = [edge for match in re.finditer(table.prose, text) for edge in match.span()]
     else:
@@ -142,9 +150,9 @@ def _parsed(text: str, language: str) -> Syntax:
     if table.import_calls:
         calls = (match.span() for match in re.finditer(table.import_calls, text))
         statements = sorted(statements + [call for call in calls if not is_prose(prose, call[0])])
-    is_whole = not layers["errors"] and (bool(naming.symbols) or not definitions)
+    is_whole = not layers["errors"] and (bool(builder.symbols) or not definitions)
     rest = (layers["types"], layers["parameters"], layers["scopes"])
-    return Syntax(naming.symbols, True, is_whole, naming.names, prose, statements, *rest)
+    return Syntax(builder.symbols, True, is_whole, builder.names, prose, statements, *rest)
 
 
 def is_prose(prose: list[int], offset: int) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from siftline.language.names import Name
-from siftline.language.naming import VALUES, Symbol
 from siftline.language.parsed_part import ParsedPart
 from siftline.language.receivers import Receivers, Step, chain_before, is_bound
+from siftline.language.symbol_builder import VALUES, Symbol
 
 _CALL = re.compile(r"[?!]?(?:\?\.|\.)?(?:(?:::)?<[\w\s,.:<>\[\]|&*?]*>)?[ \t]*\(|![\[{]")
 _ASSIGNMENT = re.compile(r"\s*(?:(?:[-+*/%|&^:]|<<|>>|\|\||\?\?)?=(?![=>~])|\+\+|--)|(?:, \w+)+ :?=(?!=)")

@@ -4,7 +4,8 @@ import pytest
 
 from siftline.language.languages import LANGUAGES
 from siftline.language.parser import MAX_CHARACTERS
-from siftline.language.symbols import language_of, symbols
+from siftline.language.parts import parts
+from siftline.language.symbols import imports, language_of, symbols
 from siftline.language.units import WINDOW, enclosing, symbol_units
 from siftline.text import split_lines
 
@@ -117,6 +118,56 @@ SAMPLES = {
             ("Pot.pour", "method", 4, 5, 7, "fun Cup.pour(n: Int = 1): Int"),
         ],
     ),
+    "a.swift": (
+        "/// A pot.\nstruct Pot {\n  var cups = 1, lids = 2\n  func pour() -> Int {\n"
+        "    let left = 1\n  }\n}\n"
+        "extension Pot {\n  init(n: Int) {}\n}\n",
+        [
+            ("Pot", "struct", 1, 2, 7, "struct Pot"),
+            ("Pot.cups", "variable", 3, 3, 3, "var cups = 1, lids = 2"),
+            ("Pot.lids", "variable", 3, 3, 3, "var cups = 1, lids = 2"),
+            ("Pot.pour", "method", 4, 4, 6, "func pour() -> Int"),
+            ("Pot", "impl", 8, 8, 10, "extension Pot"),
+            ("Pot.init", "constructor", 9, 9, 9, "init(n: Int)"),
+        ],
+    ),
+    "a.scala": (
+        "object Pot {\n  def pour(n: Int): Int =\n    n\n}\ntrait Cup:\n  def sip: Int\n",
+        [
+            ("Pot", "class", 1, 1, 4, "object Pot"),
+            ("Pot.pour", "method", 2, 2, 3, "def pour(n: Int): Int"),
+            ("Cup", "trait", 5, 5, 6, "trait Cup"),
+            ("Cup.sip", "declaration", 6, 6, 6, "def sip: Int"),
+        ],
+    ),
+    "a.lua": (
+        "local x = require 'x'\n--- Pours.\nfunction Pot:pour(n)\n  local left = 1\nend\n"
+        "Pot.fill = function() end\n",
+        [
+            ("Pot.pour", "function", 2, 3, 5, "function Pot:pour(n)"),
+            ("Pot.fill", "function", 6, 6, 6, "Pot.fill = function()"),
+        ],
+    ),
+    "a.sh": (
+        "CUPS=1\n# Pours.\npour-tea() {\n  left=2\n}\n",
+        [("CUPS", "variable", 1, 1, 1, "CUPS=1"), ("pour-tea", "function", 2, 3, 5, "pour-tea()")],
+    ),
+    "a.ex": (
+        'defmodule Tea.Pot do\n  @doc "Pours."\n  def pour(0), do: 0\n  def pour(n) when n > 0 do\n'
+        "    n\n  end\nend\n",
+        [
+            ("Tea.Pot", "module", 1, 1, 7, "defmodule Tea.Pot"),
+            ("Tea.Pot.pour", "method", 2, 3, 6, "def pour(0)"),
+        ],
+    ),
+    "a.hs": (
+        "module Tea where\n\n-- | Pours.\npour :: Int -> Int\npour 0 = 0\npour n = n\n\ndata Pot = Full\n",
+        [
+            ("pour", "function", 3, 4, 6, "pour :: Int -> Int"),
+            ("Pot", "type", 8, 8, 8, "data Pot = Full"),
+            ("Full", "constructor", 8, 8, 8, "Full"),
+        ],
+    ),
     "a.md": (
         "# Tea\n\n緑茶\n---\n\n```\n# no heading\n```\n\n# Cake #\n",
         [
@@ -149,6 +200,81 @@ def test_language_goes_by_suffix_in_any_case():
 def test_an_error_loses_only_its_own_symbol():
     text = "def one():\n    pass\n\nx = = 3 $\n\ndef two():\n    pass\n"
     assert [symbol.name for symbol in symbols("a.py", text) if symbol.kind == "function"] == ["one", "two"]
+
+
+def extents(path, text):
+    return [f"{symbol.qualified} {symbol.line}-{symbol.end_line}" for symbol in symbols(path, text)]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("a.js", "function a() {\n  if (x) {\n    y(;\n}\n\nfunction b() {\n}\n", ["a 1-4", "b 6-7"]),
+        (
+            "a.py",
+            "class K:\n    def m(self):\n        f([\n\n    def n(self):\n        pass\n",
+            ["K 1-6", "K.m 2-3", "K.n 5-6"],
+        ),
+        ("a.py", 'def a():\n    s = """\n\ndef b():\n    pass\n', ["a 1-2", "b 4-5"]),
+        ("a.rs", "fn a() {\n    if x {\n}\n\nfn b() {}\n", ["a 1-3", "b 5-5"]),
+        (
+            "a.rb",
+            "class K\n  def m\n    if x\n  end\n\n  def n\n  end\nend\n",
+            ["K 1-8", "K.m 2-4", "K.n 6-7"],
+        ),
+        ("a.go", "package a\n\nfunc a() {\n\tif x {\n}\n\nfunc b() {\n}\n", ["a 3-5", "b 7-8"]),
+        (
+            "A.java",
+            "class K {\n  void m() {\n    if (x) {\n  }\n\n  void n() {}\n}\n",
+            ["K 1-7", "K.m 2-4", "K.n 6-6"],
+        ),
+        (
+            "a.c",
+            "int a(void)\n{\n\twalk(i)\n\t\tn += at(i)->x;\n\treturn n;\n}\n\nint b(void)\n{\n}\n",
+            ["a 1-6", "b 8-10"],
+        ),
+    ],
+)
+def test_an_error_does_not_swallow_its_neighbours(path, text, expected):
+    assert extents(path, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("a.c", "static DEFINE_MUTEX(lock);\nDEFINE_PER_CPU(int, cups);\n", ["lock", "cups"]),
+        ("a.c", "API(int) fill(void) {}\nstatic noinline enum tea pour(void) {}\n", ["fill", "pour"]),
+        ("a.c", "int a, *b;\ntypedef struct { int n; } Pot, *PotRef;\n", ["a", "b", "Pot", "PotRef"]),
+        ("a.rs", "impl Urn {\n  outer! {\n    inner! { fn drain() {} }\n  }\n}\n", ["Urn", "Urn.drain"]),
+        ("a.rs", "lazy_static! {\n  static ref MENU: Menu = load();\n}\n", ["MENU"]),
+        ("a.rs", "fn make() { quote! { fn made() {} }; }\n", ["make"]),
+        ("a.ts", "export const { a, b: c, d = e, ...f } = x, [g] = y;\n", ["a", "c", "d", "f", "g"]),
+        ("a.py", "a, (b, *c) = d = tea\n", ["a", "b", "c", "d"]),
+        ("a.go", "package a\nconst A, B = 1, 2\n", ["A", "B"]),
+        ("A.cs", "class K { int a, b; Tea? Find() => null; }\n", ["K", "K.a", "K.b", "K.Find"]),
+        ("a.rb", "attr_reader :a, :b\nalias_method :c, :a\n", ["a", "b", "c"]),
+        ("a.php", "<p>it's</p>\n<?php function a() { '?>'; } ?>\n<?php const B = 1, C = 2;", ["a", "B", "C"]),
+        ("a.svelte", '<script lang="ts">function a(): void {}</script><p>function b() {}</p>', ["a"]),
+        ("a.vue", "<!-- <script>function a() {}</script> -->\n<script setup>const b = 1</script>", ["b"]),
+        ("bin/tea", "#!/usr/bin/env -S python3.12 -u\ndef a(): pass\n", ["a"]),
+        ("a.js", f"const data = '{'x' * 200_000}';\nfunction a() {{}}\n", ["a"]),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_names_in_macros_lists_and_embedded_code(path, text, expected):
+    assert [symbol.qualified for symbol in symbols(path, text)] == expected
+
+
+def test_a_long_c_file_has_the_same_symbols_in_parts_as_whole():
+    text = "".join(f"/* Not here:\n}}\n*/\nint f{n}(void)\n{{\n\treturn 1;\n}}\n\n" for n in range(300))
+    assert len(parts("a.c", text)) > 3
+    assert extents("a.c", text) == [f"f{n} {8 * n + 4}-{8 * n + 7}" for n in range(300)]
+    assert [part for part in parts("a.c", text) if "f250" in part.text] == parts("a.c", text, "f250")
+
+
+def test_imports_are_given_as_written():
+    text = "import a from 'a';\n// require('b')\nconst { c } = require('c');\n"
+    assert imports("a.js", text) == ["import a from 'a';", "const { c } = require('c')"]
 
 
 @pytest.mark.parametrize(

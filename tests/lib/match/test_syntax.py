@@ -3,7 +3,7 @@ import random
 import pytest
 
 from siftline.errors import SiftlineError
-from siftline.match.syntax import match_syntax
+from siftline.match.syntax import MAX_NESTED, match_syntax
 from siftline.records import batch_files
 from siftline.tree import DiskTree
 
@@ -79,6 +79,34 @@ def test_only_files_that_can_match_are_parsed_and_the_rest_are_counted(tree):
         "unparsed": 1,
         "hits": 1,
     }
+
+
+def test_embedded_code_and_scripts_are_searched(tree):
+    tree(
+        {
+            "a.vue": "<p>f(0)</p>\n<script>f(1)</script>\n",
+            "run": "#!/usr/bin/python3\nf(2)\n",
+            "NOTES": "f(3)\n",
+        }
+    )
+    assert matched(found("f($A)", "a.vue", "run", "NOTES")) == ["f(1)", "f(2)"]
+
+
+def test_a_match_far_down_a_c_file_has_its_line(tree):
+    tree({"a.c": "void f(void)\n{\n}\n" * 1000 + "void g(void) { free(p); }\n"})
+    assert found("free($A)", "a.c")[0]["line"] == 3001
+
+
+def test_a_long_sum_gives_a_bounded_answer(tree):
+    tree({"a.js": "x = " + " +\n".join(["a"] * 5000)})
+    records = found("$A + $B", "a.js")
+    assert sum(record["type"] == "span" for record in records) == MAX_NESTED
+    assert (records[0]["end_line"], records[-2]["code"]) == (5000, "nested_matches_merged")
+
+
+def test_files_are_read_in_the_encoding_of_the_tree(tree, sh):
+    tree({"a.py": "表示(1)\n".encode("cp932")})
+    assert sh("siftline --encoding shift_jis --ast '表示($A)'").lines == ["a.py:1:表示(1)"]
 
 
 def test_a_language_narrows_the_files(tree):

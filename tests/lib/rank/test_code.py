@@ -78,6 +78,11 @@ def test_past_the_budget_the_line_decides(tree, monkeypatch):
     assert [verdict.reasons[1] for verdict in verdicts] == ["not parsed", "function"]
 
 
+def test_files_are_parsed_in_the_encoding_of_the_search(tree, sh):
+    tree({"a.py": "def other():\n    return 表示(1)\n\ndef 表示(x):\n    return x\n".encode("cp932")})
+    assert sh("siftline --encoding shift_jis -w 表示 --top 1").lines == ["a.py:4:def 表示(x):"]
+
+
 def test_hand_written_records_get_reasons():
     records = [
         {"type": "span", "text": ""},

@@ -77,6 +77,8 @@ _C_MASK = "|".join(
         rf"((?!{_KEYWORD} )\w++ )(?=\**\w++\()",
         # `API(int) f(void)` is left as `API      f(void)`.
         r"\n(?:static |extern )?[A-Z]\w*?[A-Z_]{3}(\([\w *]++\))(?=\s++\**+\w++ ?\()",
+        # A calling convention, as in `typedef int (WINAPI *hook)(void)`.
+        r"\(([A-Z][A-Z0-9_]++|__\w+call)(?= ?\* ?\w++\) ?\()",
         r'\nextern "C" \{',
     )
 )

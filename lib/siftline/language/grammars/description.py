@@ -60,6 +60,8 @@ class Language(NamedTuple):
     """A regex for what may open a level that the grammar's scanner has only so much room for."""
     closer: str = "}"
     """What ends a definition of which only the first lines are given."""
+    filler: str = ""
+    """A line that does nothing, where a body may not be empty."""
     clauses: bool = False
     """Whether neighbours of one name are the clauses of one function."""
     programs: str = ""

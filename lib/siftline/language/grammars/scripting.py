@@ -165,7 +165,7 @@ SHELL = Language(
     import_calls=r"(?m)^[ \t]*+(?:source|\.) .*",
     types="",
     scopes="function_definition",
-    closer=":\n}",
+    filler=":\n",
     programs="sh bash zsh ksh dash ash bats",
     files=".bashrc .bash_profile .zshrc .profile PKGBUILD",
 )

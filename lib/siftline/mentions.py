@@ -5,9 +5,12 @@ from time import monotonic
 from typing import NamedTuple, cast
 
 from siftline.errors import SiftlineError
+from siftline.language.languages import NOTEBOOK
 from siftline.language.names import Name
+from siftline.language.parts import Part, parts
 from siftline.match import Query, match
 from siftline.records import Hits, Item, Record, batches
+from siftline.text import Skipped
 from siftline.tree import Tree
 
 MAX_LINES = 1_000_000
@@ -61,6 +64,14 @@ def mentions(
 
 def _origin(hit: Record) -> Record:
     return cast(Record, {key: value for key, value in hit.items() if key in ("commit", "encoding")})
+
+
+def parts_with(name: Name, path: str, text: str) -> list[Part] | None:
+    """The parts of a file that have the name, or None if it has no grammar. Raises `Skipped`."""
+    found = parts(path, text, name.word)
+    if found is None and path.lower().endswith(NOTEBOOK):
+        raise Skipped("notebook_not_read", "it is not a notebook of format 4, or is over 64 Mi characters")
+    return found and [part for part in found if name.word in part.text and part.language != "markdown"]
 
 
 def replayable(source: Iterable[Item]) -> Callable[[], Iterable[Item]]:

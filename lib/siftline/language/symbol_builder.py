@@ -63,7 +63,7 @@ def _name_parts(written: str, language: str) -> list[str]:
     return [*(part for part in parts[:-1] if part not in _NO_OWNERS), parts[-1].strip()]
 
 
-class Naming:
+class SymbolBuilder:
     """The symbols of one text."""
 
     def __init__(self, text: str, language: str, comments: list[Extent], decorators: list[Extent]) -> None:
@@ -73,7 +73,9 @@ class Naming:
         # For comments and decorators that start a line: from their last line to their first.
         self.lead_above: dict[int, int] = {}
         for start, end in sorted(comments + decorators):
-            if self._before(start).strip() in ("", "template") and not text.startswith("#!/", start):
+            starts_its_line = self._before(start).strip() in ("", "template")
+            # The parser may make up an empty node to get past an error.
+            if starts_its_line and start < end and not text.startswith("#!/", start):
                 self.lead_above.setdefault(self.lines.number(end - 1), self.lines.number(start))
         self.symbols: list[Symbol] = []
         self.names: dict[int, int] = {}

@@ -1,0 +1,183 @@
+import pytest
+
+from siftline.records import batch_files
+from siftline.references import find_references
+
+KETTLE = "class Kettle:\n    def boil(self):\n        self.boil()\n\ndef fill(): pass\n"
+
+
+@pytest.fixture
+def uses(tree):
+    def find(name, files):
+        tree(files)
+        return [record for record in find_references(batch_files(files), name) if record["type"] == "span"]
+
+    return find
+
+
+def test_each_use_has_its_role_and_its_symbol(uses):
+    app = (
+        'from kettle import Kettle  # Kettle\n\ndef make(spare: "Kettle") -> None:\n    """A Kettle."""\n'
+        '    print(f"Kettle {Kettle()}")\n\nkinds = [Kettle]\nKettle = None\n'
+    )
+    found = uses("kettle.Kettle", {"app.py": app, "kettle.py": KETTLE, "README.md": "Kettle()\n"})
+    assert [
+        (span["line"], span["role"], span.get("symbol")) for span in sorted(found, key=lambda s: s["line"])
+    ] == [
+        (1, "import", None),
+        (3, "type", "make"),
+        (5, "call", "make"),
+        (7, "use", "kinds"),
+        (8, "assignment", None),
+    ]
+    assert [span["ranges"] for span in found if span["line"] == 5] == [[(20, 26)]]
+
+
+# A line that ends in `sure` must be sure, one that ends in `name` is by name only, and no other is a use.
+CASES = {
+    "python receivers": (
+        "Kettle.boil",
+        {
+            "kettle.py": KETTLE.replace("self.boil()", "self.boil()  # sure"),
+            "app.py": """from kettle import Kettle as K
+class Urn(K):
+    def warm(self):
+        self.boil()  # sure
+class Egg:
+    def __init__(self):
+        self.pot = K()
+    def boil(self):
+        self.pot.boil()  # sure
+        self.boil()  # name
+def make() -> K: ...
+def run(a: K | None, b, c: Egg):
+    a.boil()  # sure
+    b.boil()  # name
+    c.boil()  # name
+    make().boil()  # sure
+    d = Urn()
+    d.boil()  # sure
+    d = b
+    d.boil()  # name
+    print("a.boil()")
+""",
+        },
+    ),
+    "python imports and scopes": (
+        "kettle.fill",
+        {
+            "kettle.py": KETTLE,
+            "bath.py": "def fill(): pass\nfill()  # name\n",
+            "a.py": "from kettle import fill  # sure\nfill()  # sure\ndef f(fill):  # name\n"
+            "    fill()  # name\n",
+            "b.py": "import kettle as k\nk.fill()  # sure\nfrom bath import fill  # name\nfill()  # name\n",
+            "c.py": "from kettle import fill as top_up  # sure\ntop_up()  # sure\ndraw(fill=1)  # name\n",
+        },
+    ),
+    "typescript": (
+        "Kettle.boil",
+        {
+            "kettle.ts": "export class Kettle {\n  boil() {}\n}\n",
+            "app.ts": """import { Kettle } from "./kettle";
+class Shop {
+  constructor(private kettle: Kettle) {}
+  open(all: Kettle[], egg: any) {
+    this.kettle.boil(); // sure
+    new Kettle()?.boil(); // sure
+    egg.boil(); // name
+    return `boil ${all.boil}`; // name
+  }
+}
+""",
+        },
+    ),
+    "go": (
+        "Kettle.Boil",
+        {
+            "tea/kettle.go": "package tea\ntype Kettle struct{}\nfunc (k *Kettle) Boil() {\n"
+            "\tk.Boil() // sure\n}\n",
+            "main.go": """package main
+func run(egg Egg) {
+\tk := &tea.Kettle{}
+\tk.Boil() // sure
+\tegg.Boil() // name
+}
+""",
+        },
+    ),
+    "java": (
+        "Kettle.boil",
+        {
+            "Kettle.java": "class Kettle {\n  void boil() {\n    boil(); // sure\n  }\n}\n",
+            "Shop.java": """class Shop {
+  private Kettle kettle;
+  void open(Egg egg) {
+    kettle.boil(); // sure
+    egg.boil(); // name
+  }
+}
+""",
+        },
+    ),
+    "rust": (
+        "Kettle::boil",
+        {
+            "kettle.rs": "impl Kettle {\n    fn boil(&self) {\n        self.boil(); // sure\n    }\n}\n",
+            "main.rs": "fn run(egg: &Egg) {\n    let k = Kettle::new();\n    k.boil(); // sure\n"
+            "    egg.boil(); // name\n}\n",
+        },
+    ),
+    "c": (
+        "fill",
+        {
+            "a.c": "void fill(void) {}\n",
+            "b.c": '#define GO fill() // sure\n#define NO "fill"\nvoid f(void) {\n\tp->fill(); // name\n}\n',
+            "c.c": "static void fill(void) {}\nvoid g(void) {\n\tfill(); // name\n}\n",
+            "d.py": "fill()  # name\n",
+        },
+    ),
+    "no grammar": ("fill", {"a.pl": "# fill it\nfill(); # name\n", "a.json": '{"fill": 1}\n'}),
+}
+
+
+@pytest.mark.parametrize("saved", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+@pytest.mark.parametrize("case", CASES)
+def test_sure_uses_come_first(uses, case, saved):
+    name, files = CASES[case]
+    marked = [
+        (line.endswith("name"), path, number)
+        for path, text in files.items()
+        for number, line in enumerate(text.split("\n"), 1)
+        if line.endswith((" sure", " name"))
+    ]
+    found = uses(name, {path: saved(text) for path, text in files.items()})
+    assert [(not span["sure"], span["path"], span["line"]) for span in found] == sorted(
+        marked, key=lambda m: m[0]
+    )
+
+
+def test_the_template_of_a_component_uses_names_too(uses):
+    text = '<p @click="refill">refill</p>\n<p>refill</p>\n<script setup>\nfunction refill() {}\n</script>\n'
+    (span,) = uses("refill", {"a.vue": text})
+    assert (span["text"], span["ranges"]) == ('<p @click="refill">refill</p>', [(11, 17)])
+
+
+def test_a_name_that_means_two_things_is_not_guessed_at(tree, sh):
+    tree({"a.py": KETTLE, "b.py": KETTLE.replace("Kettle", "Egg")})
+    done = sh("siftline --refs boil")
+    assert [line.partition("\t")[2] for line in done.lines] == [
+        "[call in Kettle.boil, by name only]",
+        "[call in Egg.boil, by name only]",
+    ]
+    assert "a.Kettle.boil, b.Egg.boil" in done.err
+    assert sh("siftline --refs b.Egg.boil --top 1").lines == [
+        "b.py:3:        self.boil()\t[call in Egg.boil]"
+    ]
+
+
+@pytest.mark.parametrize("flag", ["--def", "--refs"])
+def test_the_pipeline_that_is_explained_gives_the_same(tree, sh, flag):
+    tree({"a.py": KETTLE})
+    explained = sh(f"siftline {flag} Kettle.boil --explain").out
+    assert explained == f"walk | match {flag} Kettle.boil | render\n"
+    assert sh(explained).lines == sh(f"siftline {flag} Kettle.boil").lines != []
