@@ -8,7 +8,7 @@ from siftline.console import Console
 from siftline.errors import SiftlineError
 from siftline.tree import HERE, Tree
 from siftline_cmds.cli import process
-from siftline_cmds.cli.command_line import CommandLine, Flag, Group
+from siftline_cmds.cli.command_line import CommandLine, Flag, Group, Interface
 
 HELP = Flag("-h --help", "Show this help, and stop.")
 VERSION = Flag("-V --version", "Show the version, and stop.")
@@ -17,7 +17,7 @@ SHOW_COMPLETION = Flag("--show-completion", "Print that completion, and stop.")
 COMMON = Group("Other", None, HELP, VERSION, INSTALL_COMPLETION, SHOW_COMPLETION)
 
 
-class Command:
+class Command(Interface):
     """Call it as `command(argv, tree, console)` for an exit status. It keeps no state between calls.
 
     The docstring of `function` opens its help. A stage's command `writes_records`, so its failure is also
@@ -28,17 +28,14 @@ class Command:
         self,
         function: Callable[[CommandLine, Tree, Console], int],
         operands: str,
-        groups: Iterable[Group],
+        groups: Sequence[Group],
         *,
         writes_records: bool = False,
         versions: Mapping[str, str] | None = None,
     ) -> None:
-        self.function, self.operands, self.writes_records = function, operands, writes_records
+        super().__init__(function.__doc__ or "", operands, groups, COMMON)
+        self.function, self.writes_records = function, writes_records
         self.versions = versions or {}
-        self.groups = [*groups, COMMON]
-        # A command may have a use of its own for a common name, as intentgrep has for -h.
-        flags = [flag for group in (COMMON, *self.groups[:-1]) for flag in group.flags]
-        self.flags = {name: flag for flag in flags for name in flag.spellings}
 
     def __call__(self, argv: Sequence[str], tree: Tree, console: Console) -> int:
         return process.exit_status(lambda: self._run(argv[1:], tree, console), console, self.writes_records)

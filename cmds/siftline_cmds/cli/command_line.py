@@ -110,6 +110,17 @@ def for_stages(groups: Iterable[Group], *stages: str) -> list[Group]:
     return narrowed
 
 
+class Interface:
+    """All that a command takes, with the description that opens its help."""
+
+    def __init__(self, description: str, operands: str, groups: Sequence[Group], common: Group) -> None:
+        self.description, self.operands = description, operands
+        self.groups = [*groups, common]
+        # A command may have a use of its own for a common name, as intentgrep has for -h.
+        flags = [flag for group in (common, *groups) for flag in group.flags]
+        self.flags = {name: flag for flag in flags for name in flag.spellings}
+
+
 class CommandLine:
     """The flags that were given, in order, and the operands."""
 

@@ -4,14 +4,10 @@ import inspect
 import textwrap
 from collections.abc import Iterator
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
 
 from siftline import __version__
 from siftline.errors import SiftlineError, usage_error
-from siftline_cmds.cli.command_line import Flag
-
-if TYPE_CHECKING:
-    from siftline_cmds.cli.command import Command
+from siftline_cmds.cli.command_line import Flag, Interface
 
 _WIDTH = 100
 _NAMES_WIDTH = 34
@@ -58,12 +54,12 @@ def _hint(unknown: str, flags: dict[str, Flag]) -> str | None:
     return None
 
 
-def help_page(command: "Command", name: str) -> str:
+def help_page(command: Interface, name: str) -> str:
     """The usage, the command's docstring with its examples, and its flags in their groups."""
     lines = [
         f"Usage: {name} [OPTIONS] {command.operands}".rstrip(),
         "",
-        inspect.getdoc(command.function) or "",
+        inspect.cleandoc(command.description),
     ]
     for title, flags in _sections(command).items():
         lines += ["", f"{title}:"]
@@ -78,14 +74,14 @@ def help_page(command: "Command", name: str) -> str:
     return "\n".join(lines)
 
 
-def _man_page(command: "Command", name: str) -> str:
+def _man_page(command: Interface, name: str) -> str:
     """The same in roff."""
 
     def escaped(text: str) -> Iterator[str]:
         return ("\\&" + line for line in text.replace("\\", "\\e").replace("-", "\\-").split("\n"))
 
     lines = [f".TH {name.upper()} 1", ".SH SYNOPSIS", *escaped(f"{name} [OPTIONS] {command.operands}")]
-    lines += [".SH DESCRIPTION", ".nf", *escaped(inspect.getdoc(command.function) or ""), ".fi"]
+    lines += [".SH DESCRIPTION", ".nf", *escaped(inspect.cleandoc(command.description)), ".fi"]
     for title, flags in _sections(command).items():
         lines.append(f".SH {title.upper()}")
         for names, help in flags:
@@ -93,7 +89,7 @@ def _man_page(command: "Command", name: str) -> str:
     return "\n".join(lines)
 
 
-def _sections(command: "Command") -> dict[str, list[tuple[str, str]]]:
+def _sections(command: Interface) -> dict[str, list[tuple[str, str]]]:
     """Under each title, every flag's names and help."""
     sections: dict[str, list[tuple[str, str]]] = {}
     for group in command.groups:
@@ -106,7 +102,7 @@ def _sections(command: "Command") -> dict[str, list[tuple[str, str]]]:
     return sections
 
 
-def generated(kind: str | None, command: "Command", name: str) -> str:
+def generated(kind: str | None, command: Interface, name: str) -> str:
     """What `--generate` prints, or with no kind, what `--pcre2-version` does."""
     if kind is None:
         return f"PCRE2 syntax is available, through the engines of siftline {__version__}"
