@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 from siftline.errors import SiftlineError
+from siftline.miku.diagnostics import TRUNCATING, in_order
 from siftline.miku.hit_limits import HitLimits
 from siftline.miku.items import Items, file_list, readfile_hints
 from siftline.miku.name_patterns import Encodings, query_glob
-from siftline.miku.notices import TRUNCATING, in_order
 from siftline.miku.request import TARGETS, Json, effective_request
 from siftline.miku.root import check_root, resolve_root
 from siftline.miku.utf16 import order

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from itertools import groupby, takewhile
 
+from siftline.miku.diagnostics import limit_reached, skipped
 from siftline.miku.name_patterns import Encodings
-from siftline.miku.notices import limit_reached, skipped
 from siftline.miku.request import Json
 from siftline.records import Record
 from siftline.tree import Tree

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple
 
+from siftline.miku.diagnostics import limit_reached, skipped
 from siftline.miku.name_patterns import walk_globs
-from siftline.miku.notices import limit_reached, skipped
 from siftline.miku.request import Json
 from siftline.miku.utf16 import order
 from siftline.records import Files, Item, batches, stage
