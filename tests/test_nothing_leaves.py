@@ -26,6 +26,13 @@ SESSION = [
     {"id": 2, "method": "tools/call", "params": ASK},
 ]
 MIKU = {"version": 1, "root": "shop", "query": {"type": "literal", "text": "boil"}}
+TEAM = """[[repository]]
+id = "shop"
+remote = "{remote}"
+branch = "main"
+hosting = "github"
+hosting_base_url = "https://git.invalid/o/shop"
+"""
 
 
 def offline(sh, *commands):
@@ -58,22 +65,25 @@ def test_no_command_connects_to_anything(sh, tree, home):
             "shop/kettle.py": "def boil_water(kettle):\n    kettle.heat(100)\n",
             "session": "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in SESSION),
             "miku.json": json.dumps(MIKU),
+            "config/repos.toml": TEAM.format(remote=os.path.abspath("shop")),
         }
+    )
+    sh("cd shop && git init -qb main && git add . && git commit -qm first")
+    # The model runtime first reports about ten seconds after it loads, so the servers are kept waiting.
+    servers = (
+        "talk() { cat session; sleep 20; }; talk | serve-mcp shop & talk | codesearch-mcp serve && wait $!"
     )
     commands = [
         "walk shop | match boil | chunk --unit symbol | judge 'boil water' | rank | render",
-        "intentgrep -r 'heat the kettle' shop",
-        "siftline-index shop && siftline boil shop",
-        "siftline --ask 'boil water' shop",
-        "miku-grep < miku.json",
-        # The model runtime first reports about ten seconds after it loads.
-        "(cat session; sleep 15) | serve-mcp shop",
+        "intentgrep -r 'heat the kettle' shop && jevgrep -r --plan 'heat the kettle' shop",
+        "siftline-index shop && siftline-rg boil shop && siftline --ask 'boil water' shop",
+        "miku-grep < miku.json && codesearch-sync",
+        servers,
     ]
-    names = [entry.name for entry in distribution("siftline").entry_points]
-    commands += [f"{name} --version" for name in names if not any(name in line for line in commands)]
+    assert {entry.name for entry in distribution("siftline").entry_points} <= set(" ".join(commands).split())
     seen = offline(sh, *commands)
     assert {command: output for command, output in seen["outputs"].items() if output[0]} == {}
-    assert "boil_water" in seen["outputs"][commands[5]][1]
+    assert "boil_water" in seen["outputs"][servers][1]
     assert (seen["proxied"], seen["direct"]) == ([], 0)
     assert list(home.iterdir()) == []
     assert os.listdir(os.environ["XDG_CACHE_HOME"]) == ["siftline"]
