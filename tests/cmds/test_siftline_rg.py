@@ -227,3 +227,9 @@ def test_on_a_terminal_it_has_ripgreps_headings_numbers_and_colours(shop, argume
     ours = on_a_terminal(f"siftline-rg {arguments}")
     assert b"\x1b[" in ours
     assert ours == on_a_terminal(f"rg {arguments}")
+
+
+def test_look_around_needs_its_flag(shop, sh):
+    done = sh("siftline-rg '(?<=green )tea' src/menu.py")
+    assert (done.status, "add -P" in done.err) == (2, True)
+    assert sh("siftline-rg -P '(?<=green )tea' src/menu.py").out == "green tea\n"

@@ -41,7 +41,10 @@ def run(search: Search, tree: Tree, console: Console) -> int:
             console.write_pieces(render(messages.watch(records), search.style, tally), search.buffering)
     except SiftlineError as error:
         if error.code == "invalid_pattern":
-            raise SiftlineError(error.code, f"regex parse error: {error.message}") from None
+            message = error.message
+            if error.details.get("needs") == "pcre":
+                message = "the pattern needs PCRE2's syntax, as look-around and back-references do; add -P"
+            raise SiftlineError(error.code, f"regex parse error: {message}") from None
         if error.code == "invalid_color":
             raise SiftlineError(error.code, f"error parsing flag --colors: {error.message}") from None
         raise
