@@ -23,12 +23,14 @@ from siftline.tree import HERE, Tree
 from siftline.workers import in_parallel
 
 _FILES_PER_TASK = 4
+_OVERLOADING = ("python", "typescript", "tsx")
 
 
 class Found(NamedTuple):
     span: Record
     symbol: Symbol | None
     """None where there is no parser, and the line looks like a definition."""
+    is_member: bool = False
 
 
 @stage
@@ -64,7 +66,9 @@ def find_definition(
     found = [
         each for each in found if "copy" not in kinds[each.span["path"]] or each.span["text"] not in originals
     ]
-    verdicts = [verdict_on(Role("definition", True, symbol), kinds[span["path"]]) for span, symbol in found]
+    verdicts = [
+        verdict_on(Role("definition", True, symbol), kinds[span["path"]]) for span, symbol, _ in found
+    ]
     yield from rank([*(each.span for each in found), *others, *notices], top=top, profile=lambda _: verdicts)
 
 
@@ -128,7 +132,8 @@ def _best_guess(path: str, mentioned: Mentions, name: Name) -> int:
 
 
 def _best_kind(found: list[Found], name: Name) -> list[Found]:
-    """Without the declarations of what is defined, and without `empty` if `empty?` was asked for."""
+    """Without the fields and declarations of a name that is defined, and without `empty` for `empty?`."""
+    found = [each for each in found if not each.is_member] or found
     if name.written != name.word:
         found = [each for each in found if each.symbol and each.symbol.name == name.written] or found
     defined = {each.span.get("symbol") for each in found if not (each.symbol and is_declaration(each.symbol))}
@@ -155,15 +160,36 @@ def _defined_in(path: str, mentioned: Mentions, name: Name) -> Iterator[Found]:
         if syntax is None or not syntax.is_parsed:
             yield from (Found(mentioned.origin | span, None) for span in _guessed(path, part, lines, name))
             continue
+        for member in syntax.members:
+            if name.is_of(member, path):
+                span = _span(path, part, lines, member.first_line, member.line, member.end_line, name)
+                span["symbol"] = member.qualified
+                yield Found(mentioned.origin | span, member, is_member=True)
         reach = 0
-        for symbol in syntax.symbols:
+        for at, symbol in enumerate(syntax.symbols):
             # A constructor is shown with its class.
             if name.is_of(symbol, path) and symbol.line > reach:
-                span = _span(path, part, lines, symbol.first_line, symbol.line, symbol.end_line, name)
+                first = (
+                    _with_overloads(syntax.symbols, at)
+                    if part.language in _OVERLOADING
+                    else symbol.first_line
+                )
+                span = _span(path, part, lines, first, symbol.line, symbol.end_line, name)
                 span["symbol"] = symbol.qualified
                 yield Found(mentioned.origin | span, symbol)
                 if symbol.kind not in ("namespace", "module") and not is_declaration(symbol):
                     reach = symbol.end_line
+
+
+def _with_overloads(symbols: list[Symbol], at: int) -> int:
+    """The first line of a function, or of the signatures that stand directly above it."""
+    symbol = symbols[at]
+    while symbol.kind != "declaration" and at:
+        above = symbols[at - 1]
+        if (above.kind, above.qualified) != ("declaration", symbol.qualified):
+            break
+        at -= 1
+    return symbols[at].first_line
 
 
 def _guessed(path: str, part: Part, lines: list[str], name: Name) -> Iterator[Record]:

@@ -12,8 +12,8 @@ from siftline.language.guesses import COMMENT_LINE, IMPORT_LINE
 from siftline.language.kinds import is_code, is_document
 from siftline.language.names import Name, parse_name
 from siftline.language.parsed_part import ParsedPart
-from siftline.language.resolution import Candidate, Resolver, Unit, function_around, unit_of
-from siftline.language.symbols import may_have_symbols, placed
+from siftline.language.resolution import Candidate, Resolver, Unit, candidates_in, unit_of
+from siftline.language.symbols import may_have_symbols
 from siftline.language.uses import Use, uses
 from siftline.mentions import Mentions, check_time, mentions, parts_with
 from siftline.rank.code import file_points, is_declaration, kinds_and_copies
@@ -79,7 +79,7 @@ def find_references(
     spans = []
     for file in files:
         for span, on_line in file.lines:
-            sure = [use for use in on_line if resolver.is_sure(use, file.unit)]
+            sure = [use for use in on_line if resolver.is_sure(use, file.unit, span["line"])]
             span["sure"] = bool(sure) and "copy" not in kinds[file.unit.path]
             if on_line:
                 span["role"] = (sure or on_line)[0].role
@@ -92,7 +92,7 @@ def find_references(
     yield from sorted(spans, key=lambda span: -span["score"])
     yield from others
     if choices:
-        listed = ", ".join(choices[:_MAX_CHOICES])
+        listed = ", ".join(dict.fromkeys(choices[:_MAX_CHOICES]))
         message = f"no use is marked sure, as {len(choices):,} things have this name; ask for one: {listed}"
         yield diagnostic("warning", "ambiguous_name", message, details={"names": choices[:_MAX_CHOICES]})
     yield summary("references", uses=len(spans), sure_uses=sum(1 for span in spans if span["sure"]))
@@ -112,7 +112,7 @@ def _targets(
             not is_declaration(each.symbol),
             standing[each.unit.path] > _FOREIGN,
             # A method can be asked for by its owner, so a bare name means a function if there is one.
-            not each.function_around and not each.owner,
+            not each.local_to and not each.owner,
             standing[each.unit.path],
             not each.is_private,
         )
@@ -142,13 +142,9 @@ def _read(path: str, mentioned: Mentions, name: Name) -> _File | Record:
     statements = [source.text[start:end] for source in sources for start, end in source.syntax.imports]
     file = _File(unit_of(path, language, text, statements), [], [], [])
     for source in sources:
-        part, defined = source.part, source.syntax.symbols
+        part = source.part
         file.bases.extend(source.bases())
-        file.candidates.extend(
-            Candidate(file.unit, placed(symbol, part), function_around(symbol, defined))
-            for symbol in defined
-            if name.is_word_of(symbol) and symbol.kind != "impl" and not _is_constructor(symbol.qualified)
-        )
+        file.candidates.extend(candidates_in(source, file.unit, name))
         by_line = defaultdict(list)
         for use in sorted(uses(source, name), key=lambda use: use.start):
             by_line[source.lines.number(use.start)].append(use)
@@ -164,11 +160,6 @@ def _read(path: str, mentioned: Mentions, name: Name) -> _File | Record:
                 span["cell"] = part.cell
             file.lines.append((span, on_line))
     return file
-
-
-def _is_constructor(qualified: str) -> bool:
-    *owners, word = qualified.split(".")
-    return owners[-1:] == [word]
 
 
 def _without_a_parser(path: str, mentioned: Mentions, name: Name) -> Iterator[tuple[Record, list[Use]]]:

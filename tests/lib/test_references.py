@@ -91,6 +91,13 @@ class Shop {
 """,
         },
     ),
+    "a local definition": (
+        "fill",
+        {
+            "a.ts": "export function fill() {}\nfill(); // sure\n"
+            "test(() => {\n  function fill() {}\n  fill(); // name\n});\n"
+        },
+    ),
     "go": (
         "Kettle.Boil",
         {

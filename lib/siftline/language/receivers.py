@@ -102,6 +102,7 @@ class Receivers:
     def __init__(self, source: ParsedPart) -> None:
         self.source = source
         self._declared: dict[int, str | None] = {}
+        self._binding_scopes: dict[str, set[int]] = {}
         self._members: dict[tuple[str, Step], str] = {}
 
     def type_of(self, chain: list[Step], at: int) -> str:
@@ -110,6 +111,19 @@ class Receivers:
         for place, step in enumerate(chain):
             found = self._after(found, step, at) if place else self._first(step, at)
         return self.source.import_of(found)[1] if found else ""
+
+    def is_local(self, name: str, at: int) -> bool:
+        """Whether a function around an offset has a variable or a parameter of this name."""
+        source = self.source
+        if name not in self._binding_scopes:
+            places = [each for each in source.places(name) if not source.imports.around(each)]
+            if source.language == "python" and any(source.before(each, 7) == "global " for each in places):
+                places = []
+            bindings = (each for each in places if is_bound(source, each, name))
+            self._binding_scopes[name] = {
+                scope for each in bindings for scope in source.scopes.around(each)[:1]
+            }
+        return not self._binding_scopes[name].isdisjoint(source.scopes.around(at))
 
     def _first(self, step: Step, at: int) -> str:
         source = self.source

@@ -2,11 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from siftline.language.names import Name, module_names
+from siftline.language.parsed_part import ParsedPart
 from siftline.language.symbol_builder import FUNCTIONS, Symbol
+from siftline.language.symbols import placed
 from siftline.language.uses import Use
 
 _FAMILIES = {"cpp": "c", "typescript": "javascript", "tsx": "javascript", "kotlin": "java", "scala": "java"}
@@ -37,14 +39,10 @@ class Candidate(NamedTuple):
 
     unit: Unit
     symbol: Symbol
-    function_around: str = ""
-    """The qualified name of the function that it is local to, if any."""
-
-    @property
-    def owner(self) -> str:
-        if self.function_around:
-            return ""
-        return ["", *self.symbol.qualified.split(".")][-2]
+    owner: str
+    """The type that it is a member of, if any."""
+    local_to: tuple[int, int] | None
+    """The lines of the function outside of which it cannot be seen, if there is one."""
 
     @property
     def is_private(self) -> bool:
@@ -56,14 +54,15 @@ class Candidate(NamedTuple):
                 and not self.owner
                 and self.symbol.signature.startswith(("static ", "#", "struct "))
             )
-        return bool(self.function_around) or self.symbol.signature.startswith("local ")
+        return self.local_to is not None or self.symbol.signature.startswith("local ")
 
-    def identity(self) -> tuple[str, str]:
+    def identity(self) -> tuple[object, ...]:
         """Equal for overloads, for a declaration and its definition, and for both arms of an `#if`."""
         unit = self.unit
         if unit.family in _ONE_NAMESPACE and not self.is_private:
             return unit.family, self.symbol.qualified
-        return os.path.dirname(unit.path) if unit.family in _PACKAGES else unit.path, self.symbol.qualified
+        module = os.path.dirname(unit.path) if unit.family in _PACKAGES and not self.local_to else unit.path
+        return module, self.symbol.qualified, self.local_to
 
 
 def unit_of(path: str, language: str, text: str, statements: Iterable[str]) -> Unit:
@@ -79,10 +78,28 @@ def unit_of(path: str, language: str, text: str, statements: Iterable[str]) -> U
     return Unit(path, language, package[1] if package else "", tuple(wildcards))
 
 
-def function_around(symbol: Symbol, of_part: list[Symbol]) -> str:
-    outer = symbol.qualified.rpartition(".")[0]
-    is_local = symbol.depth and any(each.qualified == outer and each.kind in FUNCTIONS for each in of_part)
-    return outer if is_local else ""
+def candidates_in(source: ParsedPart, unit: Unit, name: Name) -> Iterator[Candidate]:
+    symbols, part = source.syntax.symbols, source.part
+    functions = {symbol.qualified for symbol in symbols if symbol.kind in FUNCTIONS}
+    for name_end, place in source.syntax.names.items():
+        symbol = symbols[place]
+        if not name.is_word_of(symbol) or symbol.kind == "impl":
+            continue
+        outer = symbol.qualified.rpartition(".")[0]
+        owner = "" if outer in functions else outer.rpartition(".")[2]
+        if owner == symbol.name:  # A constructor is used through its class.
+            continue
+        lines = (tuple(map(source.lines.number, scope)) for scope in source.scopes.extents_around(name_end))
+        around = [
+            (part.file_line(first), part.file_line(last))
+            for first, last in lines
+            if first < symbol.first_line
+        ]
+        # What is stored in an object outlives the function, and in some languages so does any definition.
+        is_local = around and not owner and not symbol.within and symbol.kind != "method"
+        if unit.language in ("lua", "bash", "ruby", "php") and not symbol.signature.startswith("local "):
+            is_local = False
+        yield Candidate(unit, placed(symbol, part), owner, around[0] if is_local else None)
 
 
 class Resolver:
@@ -102,14 +119,21 @@ class Resolver:
             # A field or an inherited member may have no definition of its own.
             self.owners = {name.owners[-1]}
         self.defining_types = {each.owner for each in candidates} | self.owners
+        self._locals: dict[str, list[tuple[tuple[int, int], Candidate]]] = {}
+        for each in sorted(candidates, key=lambda each: each.local_to or (0, 0), reverse=True):
+            if each.local_to:
+                self._locals.setdefault(each.unit.path, []).append((each.local_to, each))
         self._meant: dict[tuple[str, str | None, str], bool] = {}
 
-    def is_sure(self, use: Use, unit: Unit) -> bool:
-        if use.is_local or use.role == "declaration" or (self.families and unit.family not in self.families):
+    def is_sure(self, use: Use, unit: Unit, line: int) -> bool:
+        if use.role == "declaration" or (self.families and unit.family not in self.families):
+            return False
+        if use.is_local:
             return False
         if use.receiver is None:
-            for each in self.candidates:
-                if each.function_around and each.unit.path == unit.path and _is_within(use, each):
+            # Of the functions around the use, the innermost starts last.
+            for (first, last), each in self._locals.get(unit.path, ()):
+                if first <= line <= last:
                     return each.identity() in self.targets
         if use.owner and (use.receiver is not None or unit.family in _IMPLICIT_SELF):
             types = [use.owner] if use.receiver is not None else [use.owner, *use.symbol.split(".")[::-1]]
@@ -144,9 +168,7 @@ class Resolver:
 
     def _visible(self, use: Use, unit: Unit) -> list[Candidate]:
         """The definitions that a name with no receiver, or with a module for one, may mean."""
-        kin = [
-            each for each in self.candidates if each.unit.family == unit.family and not each.function_around
-        ]
+        kin = [each for each in self.candidates if each.unit.family == unit.family and not each.local_to]
         top_level = [each for each in kin if not each.owner]
         if use.receiver is None and use.role != "import":
             own = [each for each in top_level if each.unit.path == unit.path]
@@ -176,10 +198,6 @@ class Resolver:
             each for each in shared if unit.family in _PACKAGES and _share_a_package(each.unit, unit)
         ]
         return same_package or [each for line in unit.wildcards for each in _imported(shared, line, unit)]
-
-
-def _is_within(use: Use, local: Candidate) -> bool:
-    return f"{use.symbol}.".startswith(f"{local.function_around}.")
 
 
 def _shared_path(path: str, other: str) -> int:

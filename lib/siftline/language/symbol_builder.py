@@ -78,6 +78,7 @@ class SymbolBuilder:
             if starts_its_line and start < end and not text.startswith("#!/", start):
                 self.lead_above.setdefault(self.lines.number(end - 1), self.lines.number(start))
         self.symbols: list[Symbol] = []
+        self.members: dict[str, Symbol] = {}
         self.names: dict[int, int] = {}
         """For the offset at which each defined name ends, its place in `symbols`."""
 
@@ -95,6 +96,11 @@ class SymbolBuilder:
                 taken = max(taken, self.symbols[previous].end_line)
             if len(around) >= MAX_DEPTH:
                 continue
+            if definition.kind == "member":
+                if self.language != "cpp" or not self._is_followed_by_parameters(definition):
+                    self._add_member(definition, [self.symbols[at] for _, at in around])
+                    continue
+                definition = definition._replace(kind="declaration")
             symbol = self._symbol(definition, [self.symbols[at] for _, at in around], taken)
             if symbol is None:
                 continue
@@ -112,6 +118,20 @@ class SymbolBuilder:
             self.names[definition.name_end] = place
             around.append((definition, place))
             taken = symbol.line
+
+    def _is_followed_by_parameters(self, definition: "Definition") -> bool:
+        return self.text[definition.name_end : definition.name_end + 4].lstrip(" \t").startswith("(")
+
+    def _add_member(self, definition: "Definition", around: list[Symbol]) -> None:
+        """Only the first assignment to `self.name` defines it."""
+        owner = next((each for each in reversed(around) if each.kind in TYPES), None)
+        name = self.text[definition.name_start : definition.name_end]
+        line, last = self.lines.number(definition.name_start), self.lines.number(definition.end - 1)
+        if owner and name and len(self.lines.text(line)) <= MAX_LINE:
+            first, qualified = self.lines.number(definition.start), f"{owner.qualified}.{name}"
+            self.members.setdefault(
+                qualified, Symbol(name, "field", line, last, "", len(around), first, qualified)
+            )
 
     @staticmethod
     def _repeats(symbol: Symbol, parent: Symbol) -> bool:
@@ -138,9 +158,7 @@ class SymbolBuilder:
             return None
         if kind in VALUES and self._is_local(definition, around):
             return None
-        if kind == "variable" and re.match(
-            r"[ \t]*\(", self.text[definition.name_end : definition.name_end + 4]
-        ):
+        if kind == "variable" and self._is_followed_by_parameters(definition):
             kind = "declaration"
         elif kind == "function" and parent and (parent.kind in TYPES or parent.kind == "impl"):
             kind = "method"

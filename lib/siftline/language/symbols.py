@@ -46,6 +46,8 @@ class Syntax(NamedTuple):
     """What the parser found in one part. Lines and offsets count from the start of the part."""
 
     symbols: list[Symbol]
+    members: list[Symbol]
+    """The fields of structs and the attributes of objects. They can be looked up, but are in no outline."""
     is_parsed: bool
     """False if the part is past the parser's limits."""
     is_whole: bool
@@ -60,7 +62,7 @@ class Syntax(NamedTuple):
     scopes: list[Extent]
 
 
-_UNPARSED = Syntax([], False, False, {}, [], [], [], [], [])
+_UNPARSED = Syntax([], [], False, False, {}, [], [], [], [], [])
 
 
 def symbols(path: str, text: str) -> list[Symbol] | None:
@@ -112,9 +114,11 @@ def syntax_of(part: Part) -> Syntax:
     entry = symbol_store.entry_path(part.code, part.language)
     stored: Any = symbol_store.load(entry)
     if stored is not None:
-        return Syntax(list(map(Symbol._make, stored[0])), *stored[1:])
+        return Syntax(list(map(Symbol._make, stored[0])), list(map(Symbol._make, stored[1])), *stored[2:])
     syntax = _parsed(part.code, part.language)
-    symbol_store.save(entry, (list(map(tuple, syntax.symbols)), *syntax[1:]))
+    symbol_store.save(
+        entry, (list(map(tuple, syntax.symbols)), list(map(tuple, syntax.members)), *syntax[2:])
+    )
     return syntax
 
 
@@ -133,7 +137,9 @@ def _parsed(text: str, language: str) -> Syntax:
     code = masked(text, language)
     if language == "markdown":
         root = parse(code, language)
-        return Syntax(list(headings(root, text)), True, True, {}, [0], [], [], [], []) if root else _UNPARSED
+        return (
+            Syntax(list(headings(root, text)), [], True, True, {}, [0], [], [], [], []) if root else _UNPARSED
+        )
     found = extract(code, language)
     if found is None:
         return _UNPARSED
@@ -152,7 +158,16 @@ def _parsed(text: str, language: str) -> Syntax:
         statements = sorted(statements + [call for call in calls if not is_prose(prose, call[0])])
     is_whole = not layers["errors"] and (bool(builder.symbols) or not definitions)
     rest = (layers["types"], layers["parameters"], layers["scopes"])
-    return Syntax(builder.symbols, True, is_whole, builder.names, prose, statements, *rest)
+    return Syntax(
+        builder.symbols,
+        list(builder.members.values()),
+        True,
+        is_whole,
+        builder.names,
+        prose,
+        statements,
+        *rest,
+    )
 
 
 def is_prose(prose: list[int], offset: int) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from siftline.language.names import Name
 from siftline.language.parsed_part import ParsedPart
-from siftline.language.receivers import Receivers, Step, chain_before, is_bound
+from siftline.language.receivers import Receivers, Step, chain_before
 from siftline.language.symbol_builder import VALUES, Symbol
 
 _CALL = re.compile(r"[?!]?(?:\?\.|\.)?(?:(?:::)?<[\w\s,.:<>\[\]|&*?]*>)?[ \t]*\(|![\[{]")
@@ -47,11 +47,6 @@ def uses(source: ParsedPart, name: Name) -> Iterator[Use]:
 
 def _uses_of(word: str, source: ParsedPart, receivers: Receivers) -> Iterator[Use]:
     places = source.places(word)
-    shadowed = {
-        scope for at in places if _binds_locally(source, at, word) for scope in source.scopes.around(at)[:1]
-    }
-    if source.language == "python" and re.search(rf"\bglobal [\w, ]*\b{re.escape(word)}\b", source.text):
-        shadowed = set()
     own_import = source.import_of(word)[0]
     for at in places:
         end = at + len(word)
@@ -72,7 +67,7 @@ def _uses_of(word: str, source: ParsedPart, receivers: Receivers) -> Iterator[Us
         elif (chain := chain_before(source, at)) is not None:
             yield _through(use, chain, source, receivers)
         else:
-            is_shadowed = role != "type" and not shadowed.isdisjoint(source.scopes.around(at))
+            is_shadowed = role != "type" and receivers.is_local(word, at)
             yield use._replace(is_local=is_shadowed or _is_key(source, at, end))
 
 
@@ -81,12 +76,7 @@ def _through(use: Use, chain: list[Step], source: ParsedPart, receivers: Receive
     if not chain or any(step.is_called for step in chain):
         return use._replace(receiver="", owner=owner, statement="")
     first = chain[0].name
-    scopes = set(source.scopes.around(use.start))
-    is_variable = any(
-        scopes.intersection(source.scopes.around(at)[:1]) and is_bound(source, at, first)
-        for at in source.places(first)[:200]
-    )
-    if is_variable:
+    if receivers.is_local(first, use.start):
         return use._replace(receiver="", owner=owner, statement="")
     statement = source.import_of(first)[0]
     is_a_path = statement or len(chain) == 1 or source.before(use.start, 2) == "::"
@@ -98,10 +88,6 @@ def _defined(source: ParsedPart, end: int) -> Symbol | None:
     names = source.syntax.names
     place = names.get(end, names.get(end + 1) if source.after(end, 1) in tuple("?!='\"") else None)
     return None if place is None else source.syntax.symbols[place]
-
-
-def _binds_locally(source: ParsedPart, at: int, word: str) -> bool:
-    return not source.imports.around(at) and is_bound(source, at, word)
 
 
 def _is_key(source: ParsedPart, start: int, end: int) -> bool:

@@ -2,9 +2,11 @@ import random
 
 import pytest
 
+from siftline.language.extraction import Definition
 from siftline.language.languages import LANGUAGES
 from siftline.language.parser import MAX_CHARACTERS
 from siftline.language.parts import parts
+from siftline.language.symbol_builder import SymbolBuilder
 from siftline.language.symbols import imports, language_of, symbols
 from siftline.language.units import WINDOW, enclosing, symbol_units
 from siftline.text import split_lines
@@ -270,6 +272,12 @@ def test_a_long_c_file_has_the_same_symbols_in_parts_as_whole():
     assert len(parts("a.c", text)) > 3
     assert extents("a.c", text) == [f"f{n} {8 * n + 4}-{8 * n + 7}" for n in range(300)]
     assert [part for part in parts("a.c", text) if "f250" in part.text] == parts("a.c", text, "f250")
+
+
+def test_a_comment_that_the_parser_made_up_is_passed_over():
+    builder = SymbolBuilder("\n\nfun a() {}\n", "kotlin", [(2, 2)], [])
+    builder.add([Definition(2, 12, 6, 7, "function", None, "")])
+    assert builder.symbols[0].first_line == 3
 
 
 def test_imports_are_given_as_written():

@@ -23,6 +23,7 @@ _C_FORMS = {
     "declaration": Form(
         "variable", _DECLARATOR, {"not": {"any": [_IN_BLOCK, _DEFINES_ITS_TYPE]}}, several=True
     ),
+    "field_declaration": Form("member", _DECLARATOR, several=True),
     "type_definition": Form("type", _DECLARATOR, several=True),
     "struct_specifier": Form("struct", when=has("body", "field_declaration_list")),
     "union_specifier": Form("struct", when=has("body", "field_declaration_list")),
@@ -37,7 +38,7 @@ _CPP_FORMS = {
         {"any": [_FUNCTION_DECLARATOR, _BY_MACRO, has("declarator", "operator_cast")]},
     ),
     "class_specifier": Form("class", when=has("body", "field_declaration_list")),
-    "field_declaration": Form("declaration", _DECLARATOR, _FUNCTION_DECLARATOR),
+    "field_declaration": Form("member", _DECLARATOR, several=True),
 }
 
 _ARGUMENTS = r"\((?:[^(){};]|\((?:[^(){};]|\([^(){};]*+\))*+\))*+\)"

@@ -18,6 +18,7 @@ class Form(NamedTuple):
     """
 
     kind: str
+    """That of a `Symbol`; or `member` for a plain field, or `lead` for what belongs to the symbol below."""
     name: "str | Callable[[SgNode], list[SgNode]]" = "name"
     """The route to the name, or a function that finds the names."""
     when: Rule | None = None

@@ -57,7 +57,7 @@ ELIXIR = Language(
     programs="elixir",
 )
 
-_DECLARED = inside("declarations class_declarations instance_declarations local_binds")
+_DECLARED = inside("declarations class_declarations instance_declarations local_binds foreign_import")
 
 
 def _haskell_function(node: "SgNode") -> "list[SgNode]":
@@ -77,8 +77,9 @@ HASKELL = Language(
             type_family="type",
             data_family="type",
             newtype_constructor="constructor",
-            gadt_constructor="constructor",
         ),
+        "gadt_constructor": Form("constructor", "names name", several=True),
+        "pattern_synonym": Form("constructor", "equation signature apply function constructor"),
         "class": Form("interface"),
         "instance": Form("impl"),
         "data_constructor": Form("constructor", "constructor name"),

@@ -81,6 +81,8 @@ _TYPED = {
     ),
     "variable_declarator": _VARIABLE._replace(when={"any": [*_DEFINING, _DECLARED]}),
     "public_field_definition": Form("field", value="value"),
+    "property_signature": Form("member", when=inside("interface_body")),
+    "required_parameter": Form("member", "pattern", {"regex": r"^(?:private|protected|public|readonly)\s"}),
     "enum_assignment": Form("constant"),
     "property_identifier": Form("constant", lambda node: [node], inside("enum_body")),
 }

@@ -11,6 +11,9 @@ PYTHON = Language(
     "py pyi pyw bzl",
     {
         **named(function_definition="function", class_definition="class"),
+        "attribute": Form(
+            "member", "attribute", {**spelled("object", "^self$"), **inside("assignment", field="left")}
+        ),
         "type_alias_statement": Form("type", "left generic_type identifier"),
         "assignment": Form(
             "variable",
@@ -165,6 +168,8 @@ SHELL = Language(
     import_calls=r"(?m)^[ \t]*+(?:source|\.) .*",
     types="",
     scopes="function_definition",
+    # This is how zsh asks whether a parameter is set.
+    mask=r"\$(\+)(?=\w)",
     filler=":\n",
     programs="sh bash zsh ksh dash ash bats",
     files=".bashrc .bash_profile .zshrc .profile PKGBUILD",

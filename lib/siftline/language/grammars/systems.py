@@ -11,6 +11,7 @@ GO = Language(
         "method_declaration": Form(
             "method", owner="receiver parameter_declaration type generic_type type_identifier"
         ),
+        "field_declaration": Form("member", several=True),
         "type_spec": Form("type", value="type"),
     },
     strings="interpreted_string_literal raw_string_literal rune_literal",
@@ -30,6 +31,7 @@ RUST = Language(
             union_item="struct",
             enum_item="enum",
             enum_variant="constant",
+            field_declaration="member",
             trait_item="trait",
             type_item="type",
             associated_type="declaration",
