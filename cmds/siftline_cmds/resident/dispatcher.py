@@ -12,8 +12,8 @@ from contextlib import suppress
 
 from siftline.index.watcher import Watcher
 from siftline_cmds import client
-from siftline_cmds.resident import answering, peers
-from siftline_cmds.resident.answering import Job, frame
+from siftline_cmds.resident import jobs, peers
+from siftline_cmds.resident.jobs import Job, frame
 from siftline_cmds.resident.upkeep import Upkeep
 from siftline_cmds.resident.warming import warm_up
 
@@ -43,7 +43,7 @@ class _Worker:
                     is_shared = os.readlink(f"/proc/self/fd/{name}").startswith(("socket:", "anon_inode:"))
                     if is_shared and int(name) != theirs.fileno():
                         os.dup2(0, int(name), inheritable=False)
-            answering.serve(theirs)
+            jobs.serve(theirs)
         theirs.close()
         self.channel.settimeout(_REQUEST_SECONDS)
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from siftline.console import Console
 from siftline.tree import Tree
 from siftline.walk.memo import forget_walks
-from siftline_cmds.resident.answering import COMMANDS
+from siftline_cmds.resident.jobs import COMMANDS
 
 _NOWHERE = r"(?i)\bno such text \w+ 7f3a9c is expected|\p{Greek}7f3a9c\d"
 _REQUEST = {"version": 1, "query": {"type": "regex", "text": "no such text+ 7f3a9c"}}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from siftline.index.extents import Candidates, Extents
 from siftline.index.reader import Index, Indexes
 from siftline.index.recording import KeptNames, has
-from siftline.index.store import BINARY, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
+from siftline.index.store import BINARY, HAS_BOM, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
 from siftline.pattern import Pattern
 from siftline.records import Files
 from siftline.tree import Tree
@@ -230,8 +230,12 @@ def _over_limits(index: Index, files: range, max_file: int, max_line: int) -> It
 
 
 def _bytes_beyond(index: Index, coverage: _Coverage, positions: list[int]) -> int:
-    """The bytes of a batch's indexed files, less those at some positions."""
-    sizes, numbers = index.sizes, coverage.numbers
+    """The bytes of text in a batch's indexed files, less those at some positions. A BOM is not text."""
+    sizes, flags = index.sizes, index.tables.flags
+
+    def total(numbers: Iterable[int]) -> int:
+        return sum([sizes[n] - 3 if flags[n] & HAS_BOM else sizes[n] for n in numbers if n >= 0])
+
     if coverage.total_bytes is None:
-        coverage.total_bytes = sum([sizes[number] for number in numbers if number >= 0])
-    return coverage.total_bytes - sum([sizes[number] for at in positions if (number := numbers[at]) >= 0])
+        coverage.total_bytes = total(coverage.numbers)
+    return coverage.total_bytes - total(map(coverage.numbers.__getitem__, positions))

@@ -62,7 +62,7 @@ class Index:
     def flagged(self) -> list[int]:
         """The files that have something to report, or to read, whatever the pattern."""
         marks = bytes(self.tables.flags).translate(
-            bytes(flags & ~store.READ_WHOLE != 0 for flags in range(256))
+            bytes(flags & ~(store.READ_WHOLE | store.HAS_BOM) != 0 for flags in range(256))
         )
         found = [-1]
         while (at := marks.find(1, found[-1] + 1)) >= 0:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from siftline.index import grams
 from siftline.index.grams import BEYOND_ASCII, CASE_BITS, GRAM, MULTIPLIER, SHAPE_BYTES, fold
-from siftline.index.store import BINARY, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
+from siftline.index.store import BINARY, HAS_BOM, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
 from siftline.text import codec_for, is_plainly_binary
 from siftline.tree.base import content_hasher
 from siftline.tree.stamps import UNKNOWN, may_change_unseen, settled_stamp, size_of
@@ -66,7 +66,7 @@ def _sign(fd: int, stamp: bytes) -> Signed:
             is_binary = codec.startswith("utf-8") and not offset and is_plainly_binary(block)
             return _UNREAD._replace(stamp=stamp, flags=BINARY if is_binary else OPAQUE)
         if codec != "utf-8" or 13 in block:
-            flags |= READ_WHOLE
+            flags |= READ_WHOLE if codec == "utf-8" else READ_WHOLE | HAS_BOM
         hasher.update(block)
         text = block
         if not block.isascii():

@@ -25,7 +25,7 @@ import stringzilla
 
 from siftline.cache import cache_path
 
-FORMAT = f"siftline index 7 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
+FORMAT = f"siftline index 8 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
 PAGE = 4096
 KEY_BYTES = 20
 NAME_BYTES = 6
@@ -36,6 +36,7 @@ OPAQUE = 2
 NOT_UTF8 = 4
 READ_WHOLE = 8
 """It has a BOM or a CR, so that a block cannot be read alone."""
+HAS_BOM = 16
 
 
 class Shard(NamedTuple):
