@@ -22,8 +22,8 @@ from siftline.text import printable
 _HITS_PER_TURN = 8
 _TOKENS_PER_HIT = 20
 """A low guess, which says how many hits to read for a page."""
-_MAX_HITS_WEIGHED = 1000
-"""With more hits in source than this, reading them all to weigh each would double the time of a call."""
+_MAX_HITS_WEIGHED, _MAX_FILES_WEIGHED = 1000, 100
+"""With more source than this, reading it all to weigh each hit would double the time of a call."""
 _INSIDE_WORD = re.compile(r"(?<=\w)(?=\w)")
 _MAX_LINES_PER_HIT = 40
 _MAX_PARSED_BYTES = 64 << 10
@@ -58,7 +58,7 @@ def lines(finder: HitFinder, counts: list[FileCount], limits: Limits, with_symbo
     call, ranked = finder.call, _ranked(counts, finder.query.patterns[0])
     total, known = sum(file.hits for file in counts), dict[FileCount, FileHits]()
     sources = [file for file in ranked if not kind_rank(file.path)]
-    if sum(file.hits for file in sources) <= _MAX_HITS_WEIGHED:
+    if len(sources) <= _MAX_FILES_WEIGHED and sum(file.hits for file in sources) <= _MAX_HITS_WEIGHED:
         order: Iterator[_Hit] = chain(_weighed(finder, sources, known), _in_turns(ranked[len(sources) :]))
     else:
         order = _in_turns(ranked)
