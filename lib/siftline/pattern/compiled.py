@@ -231,7 +231,19 @@ class Pattern:
 def compile_query(query: Query) -> Pattern:
     """Raises `SiftlineError` with the code `invalid_pattern` or `invalid_option`."""
     query.check()
-    return _compiled(query._replace(patterns=tuple(query.patterns), targets=(), max_count=None))
+    # Queries that differ only in what they report share a pattern, and so its slowly compiled scanner.
+    same = query._replace(
+        patterns=tuple(query.patterns),
+        targets=(),
+        max_count=None,
+        before=0,
+        after=0,
+        ranges=query.ranges and query.verbatim,
+        count_only=False,
+        count_matches=False,
+        merge_context=False,
+    )
+    return _compiled(same)
 
 
 _compiled = lru_cache(maxsize=16)(Pattern)

@@ -56,11 +56,17 @@ class HitFinder:
     def read(self, files: Iterable[FileCount], most: int) -> Iterator[FileHits]:
         """At least the first `most` hits of each file that still has any."""
         # A hit just past the last one that is wanted must not pass for its context.
-        query = self.query._replace(max_count=most + self.query.after, merge_context=bool(self.query.before or self.query.after), ranges=True)
+        query = self.query._replace(
+            max_count=most + self.query.after,
+            merge_context=bool(self.query.before or self.query.after),
+            ranges=True,
+        )
         for at, group in groupby(files, lambda file: file.repository):
             paths, tree = Files("", [file.path for file in group]), self.call.snapshots[at].tree
             # These files are known to match, so the index helps only by sparing a read from Git.
-            with closing(match([paths], query, self._reading, tree=tree, use_index=bool(tree.commit))) as found:
+            with closing(
+                match([paths], query, self._reading, tree=tree, use_index=bool(tree.commit))
+            ) as found:
                 lines = (record for record in found if record["type"] in ("span", "context"))
                 for path, of_file in groupby(lines, lambda record: record["path"]):
                     hits = FileHits(at, path, [], {})

@@ -88,10 +88,13 @@ def lines(finder: HitFinder, counts: list[FileCount], limits: Limits, with_symbo
 def _ranked(counts: list[FileCount], pattern: str) -> list[FileCount]:
     """Within a kind, a file that is named after the pattern comes first, and then those with most hits."""
     words = re.findall(r"(?<![\\a-z])[a-z]{3,}", pattern.lower())
-    named = re.compile(f"(?i)(?:^|/)(?:{'|'.join(words)}|{''.join(words)})[^/]*$").search if words else None
-    return sorted(
-        counts, key=lambda file: (kind_rank(file.path), not (named and named(file.path)), -file.hits)
-    )
+    names = (*words, "".join(words)) if words else ()
+
+    def order(file: FileCount) -> tuple[int, bool, int]:
+        is_named = file.path.lower().startswith(names, file.path.rfind("/") + 1)
+        return kind_rank(file.path), not is_named, -file.hits
+
+    return sorted(counts, key=order)
 
 
 def _weighed(finder: HitFinder, sources: list[FileCount], known: dict[FileCount, FileHits]) -> list[_Hit]:
