@@ -157,6 +157,19 @@ def test_ask_code_never_waits_for_the_model_and_keeps_to_its_budget(tree, monkey
         wait_for(lambda: "words alone" not in str(session("ask_code", **question)), 300)
 
 
+def test_ask_code_says_when_the_model_could_not_be_fetched(tree, monkeypatch):
+    tree({"shop/upload.py": UPLOAD})
+    monkeypatch.setenv("XDG_CACHE_HOME", os.path.abspath("empty cache"))
+    monkeypatch.setenv("HF_HUB_CACHE", os.path.abspath("empty hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    report = "Failed uploads are not retried.\n" + "More about it. " * 2000
+    with connect(["serve-mcp", "shop"]) as session:
+        assert "being fetched" in session.text("ask_code", question=report)
+        wait_for(lambda: "could not be fetched" in session.text("ask_code", question=report))
+        text = session.text("ask_code", question=report)
+        assert text.startswith("upload.py:1-4 send_again") and "being fetched" not in text
+
+
 def working(server):
     """The server's processes that are using a core."""
     pids = ",".join(map(str, descendants(server.process.pid)))

@@ -28,7 +28,8 @@ def test_credentials_are_withheld_and_no_answer_depends_on_them(tree):
         assert right == wrong and "withheld credential files (5)" in right
         assert session.text("search_code", pattern="TOKEN").startswith(".env.example\n1:TOKEN=\n[")
         assert "hunter2" not in session.text("find_definition", name="sign")
-        assert "signer" not in session.text("outline") + session.text("list_files", pattern="*")
+        assert "signer" not in session.text("outline")
+        assert ".env.local" not in session.text("list_tree") + session.text("list_files", pattern="*")
         for path in (*SECRETS, "alias"):
             assert session.error("read_file", file_path=path)["details"]["reason"] == "withheld"
             assert session.error("search_code", pattern="h", path=path)["details"]["reason"] == "withheld"
@@ -46,6 +47,26 @@ def test_nothing_is_served_from_under_rules_that_cannot_be_read(tree):
         text = session.text("search_code", pattern="tea")
         assert text.startswith("a\n1:tea\n[") and "hunter2" not in text and "sub/.gitignore" in text
         assert session.error("read_file", file_path="sub/private")["details"]["reason"] == "unreadable"
+
+
+def test_naming_an_ignored_folder_with_a_committed_file_opens_only_that_file(tree):
+    Remote("shop", {".gitignore": "build/\n", "build/pack.py": "tea\n"})
+    tree({"shop/build/private": "tea hunter2\n", "shop/build/deep/private": "tea hunter2\n"})
+    with connect(["serve-mcp", "--answers=json", "shop"]) as session:
+        assert session.hits("tea") == session.hits("tea", path="build") == ["build/pack.py:1:tea"]
+        assert session("list_tree", path="build")["tree"] == "build/\n└── pack.py"
+        assert session.error("read_file", file_path="build/private")["details"]["reason"] == "ignored"
+
+
+def test_a_repository_of_another_owner_keeps_its_rules_and_says_why_it_has_no_links(tree, monkeypatch):
+    Remote("shop", {"a": "tea\n"})
+    git("shop", "remote", "add", "origin", "https://github.com/tea/shop")
+    git("shop", "config", "core.excludesFile", os.path.abspath("rules"))
+    tree({"rules": "private\n", "shop/private": "tea hunter2\n"})
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    with connect(["serve-mcp", "shop"]) as session:
+        text = session.text("search_code", pattern="tea")
+        assert text.startswith("a\n1:tea\n[") and "hunter2" not in text and "safe.directory" in text
 
 
 def test_an_answer_says_what_was_skipped(tree):
@@ -105,7 +126,7 @@ def test_a_revision_and_history_are_served_without_their_secrets(tree, sh, serve
         found = session.text("search_code", pattern="brew|hunter2", revision="v1")
         assert found.startswith("tea.py\n1:def old_brew():\n[") and f"/blob/{first}/PATH" in found
         assert "def old_brew" in session.text("find_definition", name="old_brew", revision="HEAD~1")
-        assert session.text("list_tree", revision="v1").startswith("shop/\n tea.py\n")
+        assert session.text("list_tree", revision="v1").split("\n")[3:5] == [" signer.py", " tea.py"]
         for path in (*SECRETS, "private.txt", "vendor/a"):
             assert session.error("read_file", file_path=path, revision="v1")["code"] == "PATH_NOT_FOUND"
             assert "hunter2" not in json.dumps(

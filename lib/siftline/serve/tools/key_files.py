@@ -10,7 +10,7 @@ from siftline.walk import Scope, walk
 
 _MARKERS = Query(CONTENT_MARKERS, dialect="fixed", ranges=False, count_only=True, max_count=1)
 _MAX_KNOWN = 512
-_known: dict[tuple[str, Scope, object], list[str]] = {}
+_known: dict[object, list[str]] = {}
 
 
 def holds_key(tree: Tree, path: str) -> bool:
@@ -19,17 +19,17 @@ def holds_key(tree: Tree, path: str) -> bool:
     return False
 
 
-def files_with_keys(tree: Tree, scope: Scope) -> list[str]:
+def files_with_keys(tree: Tree, scope: Scope, operands: tuple[str, ...]) -> list[str]:
     """The files that are credentials by their content alone.
 
     They are found apart from any client's pattern, so that no count tells whether it matches in one.
     """
     # The ignore rules of the day can change while a commit does not.
     scope, version = scope._replace(ignore_in_commits=False), tree.commit or tree.version
-    key = tree.root, scope, version
+    key = tree.root, scope, operands, version
     if key in _known:
         return _known[key]
-    marked = match(walk((), scope, tree=tree), _MARKERS, tree=tree)
+    marked = match(walk(operands, scope, tree=tree), _MARKERS, tree=tree)
     paths = [each["path"] for each in marked if each["type"] == "count" and holds_key(tree, each["path"])]
     if version is not None:
         if len(_known) >= _MAX_KNOWN:

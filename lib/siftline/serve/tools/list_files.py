@@ -17,7 +17,7 @@ _LAST_TIME = 253402300799 * 10**6
 def list_files(call: Call, *, pattern: str, path: str | None, max_results: int, cursor: str | None) -> Reply:
     keys: list[Key] = []
     for snapshot, start in call.starts(path):
-        found = unbatch(call.notices.watch(snapshot.walk(call.notices, start, pattern)))
+        found = unbatch(call.notices.watch(snapshot.names(start, pattern)))
         files, at = [record["path"] for record in found], call.snapshots.index(snapshot)
         keys += [(-time, at, file, 0) for file, time in zip(files, _times(snapshot, files), strict=True)]
     if not keys:

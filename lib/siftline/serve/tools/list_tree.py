@@ -44,7 +44,7 @@ def _children(call: Call, snapshot: Snapshot, start: str, show_files: bool) -> _
     """With paths from `start`. A folder that holds nothing served is left out."""
     children: _Children = {"": set()}
     skip = len(start) + 1 if start else 0
-    for prefix, names in batch_files(_drawn_paths(call, snapshot.walk(call.notices, start))):
+    for prefix, names in batch_files(_drawn_paths(call, snapshot.names(start))):
         folder = prefix[skip:]
         entries = {folder + name for name in names} if show_files else set()
         while folder not in children:

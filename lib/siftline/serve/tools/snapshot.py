@@ -74,19 +74,19 @@ class Snapshot(NamedTuple):
     def narrowed(self, glob: str | None, type: str | None) -> Scope:
         return self.scope._replace(globs=(glob,) if glob else (), types=(type,) if type else ())
 
-    def walk(
-        self, notices: Notices, start: str, glob: str | None = None, type: str | None = None
-    ) -> Iterable[Item]:
-        """The served files under a resolved path that pass the filters, as the `walk` stage gives them."""
+    def names(self, start: str, glob: str | None = None) -> Iterable[Item]:
+        """The walk under a resolved path, for a tool that shows no file's text."""
+        return walk(_operands(start), self.narrowed(glob, None), tree=self.tree)
+
+    def walk(self, notices: Notices, start: str, glob: str | None, type: str | None) -> Iterable[Item]:
+        """The walk under a resolved path, less the files whose text must not be shown."""
         scope = self.narrowed(glob, type)
         if scope.withhold_credentials and not self.is_file(start):
-            folder = start and start + "/"
-            keys = [path for path in files_with_keys(self.tree, self.scope) if path.startswith(folder)]
+            keys = files_with_keys(self.tree, self.scope, _operands(start))
             notices.skipped["withheld"] += len(keys)
             excluded = ("!/" + re.sub(r"([][*?{}\\ ,])", r"\\\1", path) for path in keys)
             scope = scope._replace(globs=(*scope.globs, *excluded))
-        # With `./` before it, a file called `-` is not standard input.
-        return walk(["./" + start] if start else [], scope, tree=self.tree)
+        return walk(_operands(start), scope, tree=self.tree)
 
     def is_file(self, path: str) -> bool:
         return bool(path) and self.tree.kind(path) == stat.S_IFREG
@@ -172,6 +172,11 @@ class Snapshot(NamedTuple):
             raise SiftlineError("PATH_NOT_FOUND", _REFUSALS[reason], {"path": asked, "reason": reason})
         if reason not in (None, "link", "special"):
             raise not_found(asked, "file or directory")
+
+
+def _operands(start: str) -> tuple[str, ...]:
+    """With `./` before it, a file called `-` is not standard input."""
+    return ("./" + start,) if start else ()
 
 
 def _contained(asked: str, relative: str) -> str:
