@@ -69,12 +69,17 @@ class IgnoreSources:
         if not self._wanted or not (self._scope.parents or self._ripgrep):
             return rules
         directory = self._outermost()
+        root = os.path.join(os.path.realpath(self._tree.location("")), "") if self._scope.fail_closed else ""
         for name in self.start[len(directory) :].split("/")[:-1]:
             if self._scope.parents:
                 rules = self._within(rules, directory, directory, self._probe(directory))
             elif self._is_ripgrep_top(directory):
                 rules = self._entering_ripgrep_repository(rules)
-            if not self._ripgrep:
+            if self._scope.fail_closed and directory.startswith(root):
+                ignored, _, committed = rules.judge(directory, [], [name])
+                if name in ignored or name in committed:
+                    rules = rules.inside_ignored()
+            elif not self._ripgrep:
                 rules = rules.entering(directory, name)
             directory += name + "/"
         return rules

@@ -67,7 +67,7 @@ class Scope(NamedTuple):
     excluded_prefixes: Sequence[str] = ()
     """Leave out every path, from the tree's root, that starts with one of these, even an operand."""
     fail_closed: bool = False
-    """List nothing in a directory whose ignore rules cannot all be read."""
+    """List nothing in a directory whose ignore rules cannot all be read, and open no ignored operand."""
     ignore_in_commits: bool = False
     """Leave out of a commit what would be ignored in the working tree today."""
 

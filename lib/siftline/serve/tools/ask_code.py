@@ -1,6 +1,8 @@
 """`ask_code`: `walk | ask`, which never waits for a model."""
 
+from siftline.render import Style
 from siftline.serve.tools.budgeted import Found, collect, within
+from siftline.serve.tools.compact import Page
 from siftline.serve.tools.replies import Call, Reply
 
 
@@ -28,7 +30,27 @@ def ask_code(
     call.notices.note_empty_filters(glob, type)
     if download_error and call.notices.said.pop("model_not_ready", None) is not None:
         call.notices.say("model_unavailable", reason=download_error)
-    return within(call, budget, found[:max_results], "ranked" if call.compact else "markdown")
+    found = found[:max_results]
+    return _as_text(call, found, budget) if call.compact else within(call, budget, found, "markdown")
+
+
+def _as_text(call: Call, found: Found, budget: int) -> Reply:
+    from siftline.render.ranked import ranked
+
+    page, shown = Page(call, budget), 0
+    answers: list[list[str]] = []
+    for line in ranked((span for _, span in found), Style("ranked")):
+        # An answer's heading is followed by its lines, which are indented.
+        if not line.startswith("  ") or not answers:
+            answers.append([])
+        answers[-1].append(line.removesuffix("\n"))
+    for (snapshot, span), lines in zip(found, answers, strict=False):
+        if not page.add(snapshot, *lines):
+            break
+        call.cite(snapshot, span["path"])
+        shown += 1
+    note = f"left out {len(found) - shown} more answers; raise budget" if shown < len(found) else ""
+    return call.text(page.lines or ["Nothing found"], note, found=bool(found))
 
 
 def fetch_models(question: str) -> None:
