@@ -141,6 +141,19 @@ def questions_in(folder, trees, cosqa_tree):
     return questions
 
 
+def recorded(questions, listings, saved):
+    """The examples for each step. Recording takes minutes, so they are kept in the file `saved`, if named."""
+    if saved and saved.exists():
+        steps = pickle.loads(saved.read_bytes())
+        return {step: list(map(Example._make, some)) for step, some in steps.items()}
+    examples = defaultdict(list)
+    for question in each(questions, "recording"):
+        files_found(question, Recorder(dict(fitted_weights().steps), question, examples), listings, 1)
+    if saved:
+        saved.write_bytes(pickle.dumps({step: list(map(tuple, some)) for step, some in examples.items()}))
+    return examples
+
+
 def as_json(steps):
     """With a line for each feature, so that a new fit can be read as a diff."""
     sections = [
@@ -158,19 +171,14 @@ def main():
     parser.add_argument("--trees", type=Path, help="where the trees of ask/ are, or are to be put")
     parser.add_argument("--write", action="store_true", help="replace the project's weights")
     parser.add_argument("--no-validation", action="store_true", help="fit, but do not cross-validate")
-    parser.add_argument("--examples", type=Path, help="keep the recorded features in this file")
+    parser.add_argument("--examples", type=Path, help="keep the features in this file, or use those in it")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as cosqa_tree:
         questions = questions_in(
             arguments.folder, trees_of(arguments.folder, arguments.trees), Path(cosqa_tree)
         )
-        examples, listings = defaultdict(list), {}
-        for question in each(questions, "recording"):
-            files_found(question, Recorder(dict(fitted_weights().steps), question, examples), listings, 1)
-        if arguments.examples:
-            arguments.examples.write_bytes(
-                pickle.dumps({k: list(map(tuple, v)) for k, v in examples.items()})
-            )
+        listings = {}
+        examples = recorded(questions, listings, arguments.examples)
         if arguments.write:
             Path(WEIGHTS_FILE).write_text(as_json(fit(examples)))
         if not arguments.no_validation:
