@@ -59,7 +59,7 @@ _HEAD_SEARCHED = 6000
 _HEAD_KEPT = 400
 
 
-def head_comment(data: bytes) -> bytes:
+def _head_comment(data: bytes) -> bytes:
     """The first comments of a source file, without its licence."""
     paragraphs = [
         paragraph
@@ -79,5 +79,5 @@ def fields_of(name: str, data: bytes) -> dict[Field, bytes]:
         fields[Field.DEFINED] = fields[Field.NAMES] = b" ".join(map(b"".join, definitions))
         fields[Field.TYPES] = b" ".join([groups[0] for groups in definitions])
         fields[Field.IMPORTS] = b" ".join(_IMPORT.findall(lines))
-        fields[Field.HEAD] = head_comment(data)
+        fields[Field.HEAD] = _head_comment(data)
     return fields

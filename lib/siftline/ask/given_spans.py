@@ -31,15 +31,16 @@ def score_spans(
     paths = [span.get("path", "") for span in spans]
     prefix = outside_prefix(set(paths))
     kinds = {path: kinds_of(path.removeprefix(prefix)) for path in set(paths)}
+    trust = 5 * (1 - inquiry.length)
     features = {
         "words in unit": relative(together.words),
         "other kind": np.array([is_other_kind(inquiry, kinds[path]) for path in paths], float),
-        "meaning of unit": np.full(len(spans), 5 * UNRELATED),
+        "meaning of unit": np.full(len(spans), UNRELATED * trust),
     }
     context = np.array([1, inquiry.length, float(inquiry.name is not None), 0])
     best = np.argsort(-weights.score("spans", features, context, paths), kind="stable")[:_JUDGED]
     cosines = meaning.cosines([unit_digest(spans[at]) for at in best])
-    features["meaning of unit"][best] = 5 * cosines
+    features["meaning of unit"][best] = cosines * trust
     scores = weights.score("spans", features, context, paths)
     judged = dict(zip(best.tolist(), cosines.tolist(), strict=True)) if meaning.is_ready else {}
     answers = [

@@ -8,9 +8,7 @@ from threading import Thread
 
 import numpy as np
 
-from siftline.ask.fields import head_comment
 from siftline.ask.lexicon import Floats
-from siftline.ask.unit_features import CutFile, own_name
 from siftline.errors import SiftlineError
 from siftline.judge import Question, Selection, judge
 from siftline.judge.local import models
@@ -25,8 +23,6 @@ UNRELATED = 0.2
 """At about this cosine, texts have nothing to do with each other."""
 
 _UNIT_CHARS = 240
-_FILE_PART_CHARS = 100
-_NAMES_OF_A_FILE = 6
 _CLOSEST_SCORE = 1e-4
 
 
@@ -88,22 +84,9 @@ def _cosine(score: float) -> float:
     return 0.36 + math.log(score / (1 - score)) / 10
 
 
-def _words(text: str) -> str:
-    return " ".join(split_words(text))
-
-
 def unit_digest(span: Record) -> str:
     """What the judge reads of a unit: its names and its start, where the signature and the summary are."""
     file_name = os.path.splitext(os.path.basename(span.get("path", "")))[0]
     names = [word for word in split_words(file_name) if len(word) > 2 and word.isalpha()]
     heading = " ".join([*names, *split_words(span.get("symbol", ""))])[:_UNIT_CHARS] or "code"
     return f"{heading}\n{' '.join(span['text'][: 6 * _UNIT_CHARS].split())[:_UNIT_CHARS] or '.'}"
-
-
-def file_digest(file: CutFile) -> str:
-    """What the judge reads of a whole file: its path, its head comment and the names that match best."""
-    module = os.path.splitext(file.units[0]["path"])[0].split("/")[-2:]
-    head = _words(head_comment(file.text[:10_000].encode(errors="replace")).decode(errors="replace"))
-    symbols = (own_name(file.units[at].get("symbol", "")) for at in file.best_units())
-    names = ", ".join(map(_words, list(dict.fromkeys(filter(None, symbols)))[:_NAMES_OF_A_FILE]))
-    return f"{_words(' '.join(module))}: {head[:_FILE_PART_CHARS]}\n{names[:_FILE_PART_CHARS] or '.'}"

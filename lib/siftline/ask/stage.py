@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from siftline.ask.answers import WEAK, Answer, folded, verdict, with_focus
-from siftline.ask.finalists import Finalists
+from siftline.ask.best_files import BestFiles
 from siftline.ask.given_spans import score_spans
 from siftline.ask.inquiry import Inquiry
 from siftline.ask.lexicon import Floats
@@ -100,9 +100,9 @@ def ask(
     if index.paths:
         counts.update(unjudged=len(index.paths), unjudged_files=len(index.paths))
         with meaning.loading():
-            finalists = Finalists(inquiry, index, shortlist(inquiry, index, weights), cutter)
-        answers, worth = finalists.answers(meaning, weights), finalists.term_weights
-        later = finalists.runners_up(min((answer.score for answer in answers), default=0))
+            best = BestFiles(inquiry, index, shortlist(inquiry, index, weights), cutter)
+        answers, worth = best.answers(meaning, weights), best.term_weights
+        later = best.runners_up(min((answer.score for answer in answers), default=0))
     if given.spans:
         counts["unjudged"] += len(given.spans)
         answers, worth = score_spans(inquiry, given.spans + [each.span for each in answers], meaning, weights)

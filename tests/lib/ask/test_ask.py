@@ -57,7 +57,7 @@ def test_a_definition_is_found_among_many_uses_and_the_rest_is_counted(tree):
     assert found[0] == ("z.py", "Kettle")
     assert len(found) == 2
     counts = records[-1]
-    assert (counts["files"], counts["judged"]) == (41, 13)
+    assert (counts["files"], counts["judged"]) == (41, 14)
     assert counts["unjudged"] > counts["unjudged_files"] > 0
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from siftline.ask.answers import NAMED, Answer
 from siftline.ask.inquiry import Inquiry
 from siftline.ask.lexicon import Floats
-from siftline.ask.meaning import Meaning, file_digest, unit_digest
+from siftline.ask.meaning import Meaning, unit_digest
 from siftline.ask.shortlist import Shortlist
 from siftline.ask.unit_features import CutFile, called_by_the_best, cut_file, term_weights, text_features
 from siftline.ask.weights import Features, Weights, relative, rows_of
@@ -20,9 +20,9 @@ Cutter = Callable[[list[str]], dict[str, list[Record]]]
 
 _FILES = 10
 _SMALL_FILE_TOKENS = 150
-"""The judge reads a file as small as this once, and not as a unit and as a whole."""
+"""The words of so small a file say little, so the judge reads many such files."""
 _MOST_SMALL_FILES = 200
-_READINGS = 22
+_READINGS = 14
 _UNITS_OF_A_FILE = 3
 # No labelled set says which unit of a file is right, so the next two are not fitted.
 _FEWER_WORDS = 2.0
@@ -30,7 +30,7 @@ _FEWER_WORDS = 2.0
 _SAME_FILE_AGAIN = 1.5
 
 
-class Finalists:
+class BestFiles:
     """The best files of a shortlist. Their number does not depend on how many answers are wanted."""
 
     def __init__(self, inquiry: Inquiry, index: WordIndex, files: Shortlist, cutter: Cutter) -> None:
@@ -58,28 +58,24 @@ class Finalists:
         if not self.files:
             return []
         files = list(self.files.values())
-        large = [at for at, row in enumerate(self.files) if self._shortlist.tokens[row] > _SMALL_FILE_TOKENS]
         # Every file's best unit comes first, then every file's second best, and so on.
         turns = zip_longest(*([(at, unit) for unit in file.best_units()] for at, file in enumerate(files)))
         ordered = [pair for turn in turns for pair in turn if pair]
-        judged = max(_READINGS - len(large), len(files))
+        judged = max(_READINGS, len(files))
         chosen = ordered[: max(judged, _UNITS_OF_A_FILE * min(len(files), _FILES))]
         owners = [at for at, _ in chosen]
 
         digests = [unit_digest(files[at].units[unit]) for at, unit in chosen[:judged]]
-        cosines = meaning.cosines(digests + [file_digest(files[at]) for at in large])
+        cosines = meaning.cosines(digests)
         self.judged = len(digests) if meaning.is_ready else 0
-        file_cosines = cosines[: len(files)].copy()
-        file_cosines[large] = cosines[len(digests) :]
         # A unit that was not read is taken to be as near as its file's best one.
-        unit_cosines = np.concatenate([cosines[: len(digests)], cosines[owners[len(digests) :]]])
+        unit_cosines = np.concatenate([cosines, cosines[owners[len(digests) :]]])
 
         features = rows_of(self._shortlist.features, list(self.files))
         features |= text_features(self._inquiry, files, self._shortlist.rarities, self.term_weights)
         earlier = self._shortlist.scores[list(self.files)]
         features["called by the best"] = called_by_the_best(files, earlier, self._index)
-        features["meaning of file"] = 5 * file_cosines
-        features = rows_of(features, owners) | _unit_features(files, chosen, unit_cosines)
+        features = rows_of(features, owners) | _unit_features(self._inquiry, files, chosen, unit_cosines)
         paths = [files[at].units[0]["path"] for at in owners]
         scores = weights.score("units", features, self._shortlist.context, paths)
         words = features["words in unit"]
@@ -114,8 +110,11 @@ class Finalists:
         return Answer(span, float(score), file.found_in(unit), cosine, bool(file.defines[unit]), notes)
 
 
-def _unit_features(files: list[CutFile], chosen: list[tuple[int, int]], cosines: Floats) -> Features:
+def _unit_features(
+    inquiry: Inquiry, files: list[CutFile], chosen: list[tuple[int, int]], cosines: Floats
+) -> Features:
     return {
         "words in unit": relative(np.array([files[at].words[unit] for at, unit in chosen])),
-        "meaning of unit": 5 * cosines,
+        # The judge reads only the start of a report, which adds nothing to all of the report's words.
+        "meaning of unit": 5 * cosines * (1 - inquiry.length),
     }
