@@ -8,7 +8,6 @@ import numpy as np
 
 from siftline.ask.inquiry import Inquiry
 from siftline.ask.lexicon import Floats, tokens_in
-from siftline.ask.meaning import UNRELATED
 from siftline.ask.occurrences import Occurrences
 from siftline.ask.unit_features import own_name
 from siftline.rank import Verdict
@@ -24,8 +23,11 @@ _WORDS_NAMED = 5
 _NEAR_COPY = 0.85
 """The share of their neighbouring tokens that two near copies have in common."""
 _LEAST_COPY_TOKENS = 8
+_LEAST_RELATED = 0.22
+"""A unit with no word of the question needs a higher cosine than this to be listed."""
 _COVERAGE_WORTH = 0.5
-_GOOD_ENOUGH = 0.52
+_GOOD_ENOUGH = 0.48
+"""Of a cosine plus a share of the words. It parts questions about a tree from questions about another."""
 
 
 class Answer(NamedTuple):
@@ -39,15 +41,19 @@ class Answer(NamedTuple):
     notes: Sequence[str] = ()
 
     def is_related(self) -> bool:
-        return len(self.found.terms) > 0 or NAMED in self.notes or (self.cosine or 0) > UNRELATED + 0.02
+        return len(self.found.terms) > 0 or NAMED in self.notes or (self.cosine or 0) > _LEAST_RELATED
 
-    def strength(self, weights: Floats) -> float:
-        """How good it is in itself, where `score` only compares it with others."""
-        coverage = weights[self.found.distinct_terms()].sum()
-        return float((UNRELATED if self.cosine is None else self.cosine) + _COVERAGE_WORTH * coverage)
 
-    def is_good(self, weights: Floats) -> bool:
-        return self.defines or NAMED in self.notes or self.strength(weights) >= _GOOD_ENOUGH
+def has_good_answer(answers: Sequence[Answer], inquiry: Inquiry, weights: Floats) -> bool:
+    """Whether any is good in itself, since scores only compare. Without the judge there is no telling."""
+    if any(NAMED in answer.notes or (inquiry.name and answer.defines) for answer in answers):
+        return True
+    strengths = [
+        answer.cosine + _COVERAGE_WORTH * weights[answer.found.distinct_terms()].sum()
+        for answer in answers
+        if answer.cosine is not None
+    ]
+    return bool(max(strengths, default=_GOOD_ENOUGH) >= _GOOD_ENOUGH)
 
 
 def verdict(answer: Answer, inquiry: Inquiry, weights: Floats, notes: Sequence[str]) -> Verdict:

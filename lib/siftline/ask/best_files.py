@@ -1,4 +1,4 @@
-"""Scores the symbols of the best files, and spans that were given, with the judge's opinion of them."""
+"""Scores the symbols of the best files, with the judge's opinion of them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest

@@ -1,5 +1,7 @@
 """What the word index says of every file. No file is read here."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from siftline.ask.fields import Field
@@ -30,8 +32,15 @@ _LEAST_SIZE = 200
 """Among files of fewer tokens, size says nothing."""
 
 
-def word_features(inquiry: Inquiry, index: WordIndex) -> tuple[Features, Floats]:
-    """The features of every file, and for each of the question's terms the number of files that hold it."""
+class WordEvidence(NamedTuple):
+    features: Features
+    coverage: Floats
+    """For each file, the summed rarity of the title's words that it holds."""
+    rarities: Floats
+    """Of the question's terms."""
+
+
+def word_evidence(inquiry: Inquiry, index: WordIndex) -> WordEvidence:
     found = {field: index.find(inquiry.terms, field) for field in {row[1] for row in _BM25.values()}}
     holders = found[Field.TEXT].holders
     features: Features = {}
@@ -49,4 +58,6 @@ def word_features(inquiry: Inquiry, index: WordIndex) -> tuple[Features, Floats]
     features["branching"] = np.minimum(5 * np.sqrt(branches / size), 1) * index.is_code
     is_wanted = ~index.is_code if "document" in inquiry.wanted else index.is_code
     features["other format"] = np.where(is_wanted, 0.0, 1.0)
-    return features, holders
+    rarities = rarity(holders, len(index.paths))
+    coverage = index.bm25(found[Field.TEXT], rarities * inquiry.weights["title"], 0, 0)
+    return WordEvidence(features, coverage, rarities)

@@ -6,17 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from siftline.ask.fields import Field
-from siftline.ask.file_features import RELATIVE_FEATURES, word_features
+from siftline.ask.file_features import RELATIVE_FEATURES, word_evidence
 from siftline.ask.inquiry import Inquiry
 from siftline.ask.lexicon import Floats
 from siftline.ask.path_features import kind_features, link_features, name_features, path_facts
 from siftline.ask.weights import Features, Weights, rows_of
-from siftline.ask.word_index import WordIndex, rarity
+from siftline.ask.word_index import WordIndex
 
 _FILES = 400
 """How many files have their paths looked at. No other file can be in the answer."""
 _SMALL_FILE_TOKENS = 100
 _MOST_RELATIVE = 1.5
+_LEAD = 1.8
+_ADMITTED_SHARE = 0.1
+"""What is left of the penalty, so that source still wins a tie."""
 
 
 class Shortlist(NamedTuple):
@@ -36,8 +39,7 @@ class Shortlist(NamedTuple):
 
 
 def shortlist(inquiry: Inquiry, index: WordIndex, weights: Weights) -> Shortlist:
-    features, holders = word_features(inquiry, index)
-    rarities = rarity(holders, len(index.paths))
+    features, coverage, rarities = word_evidence(inquiry, index)
     context = _context(inquiry, index)
     scores = weights.score("words", features, context, index.paths)
     files = np.argsort(-scores, kind="stable")[:_FILES]
@@ -48,9 +50,9 @@ def shortlist(inquiry: Inquiry, index: WordIndex, weights: Weights) -> Shortlist
     features |= kind_features(inquiry, facts)
     features |= name_features(inquiry, paths, facts, rarities)
     features |= link_features(index, files, facts, scores)
-    _admit_what_is_named(inquiry, paths, features)
+    _admit_other_kinds(inquiry, paths, coverage[files], features)
     # Tests and documents often hold the most words, and should not set the scale for the rest.
-    is_wanted = features["other kind"] == 0
+    is_wanted = features["other kind"] < 1
     for name in RELATIVE_FEATURES:
         best = max(features[name][is_wanted].max(initial=0), 0.5)
         features[name] = np.minimum(features[name] / best, _MOST_RELATIVE)
@@ -79,12 +81,25 @@ def _context(inquiry: Inquiry, index: WordIndex) -> Floats:
     return np.array([1, inquiry.length, float(inquiry.name is not None), smallness])
 
 
-def _admit_what_is_named(inquiry: Inquiry, paths: list[str], features: Features) -> None:
-    """A file's kind is not held against it if the question is its path, or a name that no source defines."""
+def _admit_other_kinds(inquiry: Inquiry, paths: list[str], coverage: Floats, features: Features) -> None:
+    """Do not hold a file's kind against it where the answer is plainly not in the wanted kind.
+
+    That is so if the question is the file's path, or a name that only such files define, or if no file of the
+    wanted kind has much more than half of the words that this one has.
+    """
+    is_wanted = features["other kind"] + features["other format"] == 0
     is_named = np.array([f"/{path}".endswith(f"/{inquiry.text}") for path in paths])
-    features["path mentioned"][is_named] = 1
-    defines = features["defines identifiers"] > 0.9
-    if inquiry.name and not is_named.any() and features["other kind"][defines].all():
-        is_named = defines
+    defines = features["defines identifiers"] > 0.9 * features["defines identifiers"].max()
+    if is_named.any():
+        features["path mentioned"][is_named] = 1
+        admitted = is_named
+    elif inquiry.name and defines.any() and not is_wanted[defines].any():
+        admitted = defines
+    elif not inquiry.wanted:
+        # A test repeats the words of its source and adds its own, so it needs a wider lead.
+        lead = np.where(features["other kind by name"], 2 * _LEAD, _LEAD)
+        admitted = coverage / lead > coverage[is_wanted].max(initial=0)
+    else:
+        return
     for name in ("other kind", "other kind by name", "other format"):
-        features[name][is_named] = 0
+        features[name][admitted] *= _ADMITTED_SHARE

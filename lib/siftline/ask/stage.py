@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable
 from itertools import chain, islice
 from typing import NamedTuple
 
-from siftline.ask.answers import WEAK, Answer, folded, verdict, with_focus
+from siftline.ask.answers import WEAK, Answer, folded, has_good_answer, verdict, with_focus
 from siftline.ask.best_files import BestFiles
 from siftline.ask.given_spans import score_spans
 from siftline.ask.inquiry import Inquiry
@@ -123,7 +123,7 @@ def _listed(
     answers: list[Answer], later: Iterable[Answer], inquiry: Inquiry, worth: Floats, top: int
 ) -> list[Record]:
     """The judged answers in order and then the later ones, without copies and those that are unrelated."""
-    notes = [] if any(answer.is_good(worth) for answer in answers) else [WEAK]
+    notes = [] if has_good_answer(answers, inquiry, worth) else [WEAK]
 
     def ranked(some: Iterable[Answer]) -> list[Record]:
         related = list(filter(Answer.is_related, some))

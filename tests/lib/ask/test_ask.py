@@ -161,11 +161,17 @@ def test_near_copies_are_folded(tree):
         ("documentation on retrying uploads", "docs/guide.md"),
         ("what do the docs say about failed uploads?", "docs/guide.md"),
         ("docs/guide.md", "docs/guide.md"),
+        ("what is the storage quota for an upload", "docs/guide.md"),
         ("retrying an upload fails in tests", "net.py"),
     ],
 )
 def test_a_question_gets_the_kind_of_file_that_it_asks_for(tree, question, path):
-    tree({**FILES, "docs/guide.md": "# Uploads\n\nWe retry an upload that failed.\n"})
+    tree(
+        {
+            **FILES,
+            "docs/guide.md": "# Uploads\n\nWe retry an upload that failed. The storage quota is 5 GB.\n",
+        }
+    )
     assert answer(question)[0][0][0] == path
 
 
