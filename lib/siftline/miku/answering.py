@@ -69,7 +69,7 @@ def _search(tree: Tree, request: Json) -> Json:
         from siftline.match import Reading, Strict, match
 
         strict = Strict(request["search"]["maxFileBytes"], request["search"]["maxLineChars"])
-        reading = Reading(encodings.by_glob if encodings.by_glob.rules else encodings.by_glob.default, strict)
+        reading = Reading(encodings.for_reading(), strict)
         with closing(match(records, _query(request), reading, tree=tree)) as matches:
             limits.take(matches)
     hits: Iterable[Record] = sorted(limits.hits, key=lambda hit: order(hit["path"]))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from siftline.miku.request import Json
 from siftline.pattern.cases import ecma_fold
+from siftline.tree import Encoding
 from siftline.walk import EncodingsByGlob
 from siftline.walk.filters import PathFilter
 
@@ -68,6 +69,12 @@ class Encodings:
             for encoding, rule in rules
         )
         self.by_glob = EncodingsByGlob(globs, settings["default"])
+
+    def for_reading(self) -> Encoding:
+        """None for plain UTF-8, which spares the search a question about each file."""
+        if self._rules:
+            return self.by_glob
+        return None if self.by_glob.default == "utf-8" else self.by_glob.default
 
     def describe(self, path: str) -> Json:
         """A file's `encoding` and `encodingRule`."""

@@ -20,6 +20,7 @@ from siftline.tree import Tree
 from siftline.workers import in_parallel
 
 MAX_FILES_READ = 800
+_MAX_BYTES_READ = 6 << 20
 _MAX_FILE_BYTES = 256 << 10
 _FILES_PER_TASK = 16
 _MAX_NAMESAKES = 200
@@ -129,7 +130,7 @@ class _Modules:
 
     def _nearest(self, importer: str, segments: list[str], suffix: str = "") -> list[str]:
         """The file that agrees with most of the last segments, and of those the nearest one."""
-        best: tuple[int, bool, int, str] | None = None
+        best: tuple[int, bool, int, int, str] | None = None
         named = [(path, _folder(path)) for path in self._by_stem.get(segments[-1], ())[:_MAX_NAMESAKES]]
         fronts = self._by_folder.get(segments[-1], ())[:_MAX_NAMESAKES]
         for path, folder in named + [(path, _folder(_folder(path)[:-1])) for path in fronts]:
@@ -140,7 +141,13 @@ class _Modules:
                 same_kind = path.rpartition(".")[2] == (
                     suffix if suffix == "h" else importer.rpartition(".")[2]
                 )
-                fit = (agreed, same_kind, _shared(path.split("/"), importer.split("/")), path)
+                fit = (
+                    agreed,
+                    same_kind,
+                    _shared(path.split("/"), importer.split("/")),
+                    -path.count("/"),
+                    path,
+                )
                 best = max(best or fit, fit)
         return [best[-1]] if best else []
 
@@ -171,6 +178,13 @@ def _uses(paths: Sequence[str], modules: _Modules, tree: Tree) -> Iterator[tuple
         yield path, used
 
 
+def _size(path: str, tree: Tree) -> int:
+    try:
+        return tree.size(path)
+    except OSError:
+        return 0
+
+
 def _share(path: str) -> float:
     share = math.prod(_KIND_SHARES[kind] for kind in kinds_of(path))
     return share / 20 if "/." in "/" + path.removeprefix("./") else share
@@ -185,6 +199,7 @@ def by_dependence(paths: Sequence[str], top: int, tree: Tree) -> list[Standing]:
     count = max(sum(share == 1 for share in shares.values()), min(len(sources), MAX_FILES_READ // 4))
     sample = [sources[at * count // MAX_FILES_READ] for at in range(MAX_FILES_READ) if count]
     sample = list(dict.fromkeys(sample))
+    sample = sample[:: 1 + sum(min(_size(path, tree), _MAX_FILE_BYTES) for path in sample) // _MAX_BYTES_READ]
     tasks = (sample[at : at + _FILES_PER_TASK] for at in range(0, len(sample), _FILES_PER_TASK))
     uses = dict(in_parallel(lambda task: _uses(task, modules, tree), tasks))
 
@@ -203,10 +218,7 @@ def by_dependence(paths: Sequence[str], top: int, tree: Tree) -> list[Standing]:
                 votes[target] += votes.get(importer, 0) / math.sqrt(len(used)) / 2
 
     def standing(path: str) -> Standing:
-        try:
-            size = tree.size(path)
-        except OSError:
-            size = 0
+        size = _size(path, tree)
         # A large file that many use says more of a project than a small one that all use.
         score = math.sqrt(votes.get(path, 0) + 0.3) * math.log2(1 + min(size, 50_000) / 1000) * shares[path]
         used = [word for word, _ in words[path].most_common(_USED_NAMES)]

@@ -1,8 +1,9 @@
 """`--glob` and `--type`, which test a path and nothing else."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import filterfalse, groupby
+from operator import methodcaller
 
 from siftline.records import batch_files
 from siftline.walk.glob_syntax import Syntax, expand_braces
@@ -112,8 +113,15 @@ class PathFilter:
 
 
 @lru_cache(maxsize=1024)
-def _filter_of(glob: str) -> PathFilter:
-    return PathFilter([glob])
+def _test_of(glob: str) -> Callable[[str], bool]:
+    """A test of one whole path. It runs for every file of a search, so the usual globs take a short cut."""
+    rules = glob_rules(glob, Syntax(compose=True))
+    if not rules or any(rule.negated or rule.dirs_only for rule in rules):
+        return PathFilter([glob]).keeps
+    if glob.isascii() and all(rule.glob.suffixes is not None for rule in rules):
+        return methodcaller("endswith", tuple(end for rule in rules for end in rule.glob.suffixes or ()))
+    select = GlobList(rule.glob for rule in rules).select
+    return lambda path: bool(select("", [path]))
 
 
 class EncodingsByGlob:
@@ -127,7 +135,7 @@ class EncodingsByGlob:
         self.rules = tuple(rules)
         self.default = default
         for glob, _ in self.rules:
-            _filter_of(glob)
+            _test_of(glob)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EncodingsByGlob) and vars(self) == vars(other)
@@ -137,7 +145,10 @@ class EncodingsByGlob:
 
     def rule_for(self, path: str) -> int | None:
         """The position of the rule that decides."""
-        return next((at for at, (glob, _) in enumerate(self.rules) if _filter_of(glob).keeps(path)), None)
+        for at, (glob, _) in enumerate(self.rules):
+            if _test_of(glob)(path):
+                return at
+        return None
 
     def __call__(self, path: str) -> str | None:
         at = self.rule_for(path)
