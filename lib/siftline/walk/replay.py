@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from siftline.index.reader import IndexedFolder
@@ -14,7 +14,7 @@ from siftline.walk.memo import Memo, memo_for
 from siftline.walk.repository import Repository
 from siftline.walk.scope import Scope
 from siftline.walk.selection import Selection
-from siftline.walk.steps import Placed, Step, Visit, event, in_order, skipped
+from siftline.walk.steps import Placed, Step, Visit, by_segment, event, in_order, skipped
 
 
 def recording_names(scope: Scope) -> list[str]:
@@ -46,9 +46,11 @@ class Replay:
     def _changes(self) -> Collection[str] | None:
         return self._selection.tree.changes_since(self._index.identity)
 
-    def _below(self, paths: list[str], folder: str) -> list[str]:
-        """Those of the recording's paths that are in a folder."""
+    def _below(self, paths: list[str], folder: str, pruned: Sequence[str] = ()) -> list[str]:
+        """Those of the recording's paths that are in a folder, and in none of the pruned directories."""
         found, cut = paths[below(paths, self._base + folder)], len(self._base)
+        for path in reversed(pruned):
+            del found[below(found, f"{self._base}{path}/")]
         return [path[cut:] for path in found] if cut else found
 
     def steps(self, visit: Visit) -> list[Step] | None:
@@ -101,16 +103,23 @@ class Replay:
         """The entries of a subtree at which the scope makes the walk go elsewhere than the recording did."""
         selection, scope = self._selection, self._selection.scope
         found = self._below(recording.unread, folder) if scope.follow_links else []
-        if selection.narrows_dirs or scope.max_depth is not None:
-            dirs = [path[:-1] for path in self._below(recording.folders, folder)[1:]]
-            if (depth := scope.max_depth) is not None:
-                found += [path for path in dirs if path.count("/") + 1 >= depth]
-            ignored = self._below(recording.ignored_dirs, folder)
-            dirs += ignored
-            if len(kept := selection.dirs("", dirs, self._below(recording.allowed, folder))) != len(dirs):
-                found += without(dirs, kept)
-            found += selection.restored_dirs("", ignored)
+        if (depth := scope.max_depth) is not None:
+            folders = self._below(recording.folders, folder)[1:]
+            found += [path[:-1] for path in folders if path.count("/") >= depth]
+        if selection.overrides:
+            found += selection.restored_dirs("", self._below(recording.ignored_dirs, folder))
         return found
+
+    def _pruned(self, recording: Recording, folder: str, allowed: list[str]) -> list[str]:
+        """The outermost directories of a subtree that the scope's flags leave out, in order."""
+        pruned: list[str] = []
+        if self._selection.narrows_dirs:
+            dirs = [path[:-1] for path in self._below(recording.folders, folder)[1:]]
+            dirs += self._below(recording.ignored_dirs, folder)
+            for path in sorted(without(dirs, self._selection.dirs("", dirs, allowed)), key=by_segment):
+                if not pruned or not path.startswith(pruned[-1] + "/"):
+                    pruned.append(path)
+        return pruned
 
     def _tracked_otherwise(
         self, recording: Recording, folder: str, repository: Repository | None
@@ -145,23 +154,26 @@ class Replay:
         prefix, scope = selection.prefix, selection.scope
         placed: Placed = []
         traced = None if scope.trace_subtrees else placed
-        files = without(self._below(self._index.paths, folder), self._below(recording.missing_files, folder))
-        ignored_files = self._below(recording.ignored_files, folder)
-        ignored_dirs = self._below(recording.ignored_dirs, folder)
+        allowed = self._below(recording.allowed, folder)
+        pruned = self._pruned(recording, folder, allowed)
+        selection.keep(prefix, "dir", "filtered", pruned, [], traced)
+        files = self._below(self._index.paths, folder, pruned)
+        files = without(files, self._below(recording.missing_files, folder))
+        ignored_files = self._below(recording.ignored_files, folder, pruned)
+        ignored_dirs = without(self._below(recording.ignored_dirs, folder, pruned), pruned)
         restored = selection.restored_files("", ignored_files)
         ignored_files = without(ignored_files, restored)
-        if added := self._below(recording.extra_files, folder) + restored:
+        if added := self._below(recording.extra_files, folder, pruned) + restored:
             files = sorted(files + added)
-        allowed = self._below(recording.allowed, folder)
         kept = selection.keep_files("", files, allowed, traced)
         selection.keep(prefix, "file", "ignored", ignored_files, [], traced)
         selection.keep(prefix, "dir", "ignored", ignored_dirs, [], traced)
-        folders = self._below(recording.folders, folder)[1:]
+        folders = self._below(recording.folders, folder, pruned)[1:]
         selection.counts["dirs"] += len(folders)
         if scope.dirs:
             for path in selection.shown_dirs("", [path[:-1] for path in folders]):
                 placed.append((path + selection.dir_mark, event("dir", prefix + path)))
-        notes = self._notes(recording, folder, allowed)
+        notes = self._notes(recording, folder, allowed, pruned)
         steps: list[Step] = []
         if scope.trace and scope.trace_subtrees:
             ordered = in_order(prefix, [], notes, selection.sort_key([], notes, nested=True))
@@ -181,14 +193,14 @@ class Replay:
         steps += in_order(prefix, kept, placed, selection.sort_key(kept, placed, nested=True))
         return steps, selection.counts
 
-    def _notes(self, recording: Recording, folder: str, allowed: list[str]) -> Placed:
+    def _notes(self, recording: Recording, folder: str, allowed: list[str], pruned: list[str]) -> Placed:
         """The records for a subtree's ignore files, links and special files."""
         selection, prefix = self._selection, self._selection.prefix
         notes: Placed = []
-        unread = self._below(recording.unread, folder)
+        unread = self._below(recording.unread, folder, pruned)
         kinds = {path: recording.unread_kinds[self._base + path] for path in unread}
         if selection.scope.trace:
-            for path in self._below(recording.ignore_files, folder):
+            for path in self._below(recording.ignore_files, folder, pruned):
                 note: Record = event(
                     "ignore_file", prefix + path, **recording.ignore_file_notes[self._base + path]
                 )

@@ -28,6 +28,7 @@ SCOPES = [
     Scope(),
     Scope(globs=["!r", "*.txt"]),
     Scope(max_depth=2),
+    Scope(globs=["!r", "!f1*"], dirs=True, trace=True),
     Scope(hidden=False, types=["log"]),
 ]
 SCOPES += [Scope(dirs=True, trace=True), Scope(dirs=True, trace=True, sort="utf-16", parents=False)]

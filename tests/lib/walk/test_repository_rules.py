@@ -109,6 +109,7 @@ def test_committed_files_are_listed_whatever_git_rules_say_and_an_index_keeps_up
     [
         Scope(),
         Scope(types=["py"], hidden=False),
+        Scope(globs=["!e"]),
         Scope(parents=False, sort="utf-16", trace=True, trace_subtrees=True),
         Scope(withhold_credentials=True, fail_closed=True),
         RIPGREP_SCOPE,
