@@ -13,6 +13,7 @@ import pytest
 
 from mcp_rig import HttpServer, Remote, connect, descendants, git, is_running, wait_for
 from siftline.ask import fetch_models
+from siftline.index.store import index_path
 from siftline.render.tokens import estimate
 
 SERVE = ["serve-mcp", "--answers=json", "shop"]
@@ -274,6 +275,14 @@ def test_the_index_changes_no_answer(tree):
             )
             files = session("search_code", pattern=pattern, output_mode="files_with_matches", max_results=9)
             assert [each["file_path"] for each in files["files"]] == sorted(dict(lines))[:9]
+
+
+def test_an_index_that_cannot_be_used_is_built_again(tree, sh):
+    tree({"shop/a": "tea\n"})
+    sh("siftline-index shop")
+    Path(index_path(os.path.realpath("shop"))).write_bytes(b"of another format")
+    with HttpServer(*SERVE) as server:
+        assert wait_for(lambda: server.events("index_ready"))[0]["files"] == 1
 
 
 def test_what_the_account_ignores_is_not_served(tree, sh):

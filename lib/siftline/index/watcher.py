@@ -113,6 +113,7 @@ class Watcher:
         """Why inotify cannot be used, if so."""
         self._index_path = store.index_path(root)
         self._index_stamp: bytes | None = None
+        self._is_unusable = False
         self._changes: _Changes | None = None
         self._behind_since: float | None = None
         self._lock = threading.Lock()
@@ -161,7 +162,8 @@ class Watcher:
     def refresh_due(self) -> float | None:
         """The `time.monotonic()` from which the index is worth refreshing, if it is behind."""
         self.drain()
-        if not os.path.exists(self._index_path):
+        # An index of another format, or a damaged one, is as good as none.
+        if not os.path.exists(self._index_path) or (self._is_unusable and not self.needs_sync()):
             return 0.0
         if not (changes := self._changes) or self._behind_since is None:
             return None
@@ -179,7 +181,7 @@ class Watcher:
     def syncing(self) -> Iterator[None]:
         """Start afresh from the newest index, in short steps. This also finds what inotify cannot report."""
         index_stamp = stamp(self._index_path)
-        changes = notifier = None
+        changes = notifier = index = None
         try:
             if index := Index.open(self.root):
                 notifier = Notifier(index.root)
@@ -197,4 +199,4 @@ class Watcher:
             if notifier and not changes:
                 notifier.close()
         self._replace(changes)
-        self._index_stamp = index_stamp
+        self._index_stamp, self._is_unusable = index_stamp, index is None
