@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Annotated
 
+import siftline_cmds.cli  # noqa: F401  # It prepares the process for the imports that follow.
 from siftline.chunk import Chunking
 from siftline.chunk import chunk as chunk_stage
 from siftline.chunk.chunking import MAX_CHARS, window_overlap

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import siftline_cmds.cli  # noqa: F401  # It prepares the process for the imports that follow.
 from siftline.errors import SiftlineError
 from siftline.text import printable
 from siftline_cmds.cli.typer_apps import new_app, start

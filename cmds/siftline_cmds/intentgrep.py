@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from typing import Annotated
 
+import siftline_cmds.cli  # noqa: F401  # It prepares the process for the imports that follow.
 from siftline.cache import cache_dir
 from siftline.chunk.chunking import Chunking, window_overlap
 from siftline.errors import SiftlineError

@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import closing
 from typing import Annotated, cast
 
+import siftline_cmds.cli  # noqa: F401  # It prepares the process for the imports that follow.
 from siftline.errors import SiftlineError
 from siftline.judge import Question, Selection, admitted
 from siftline.judge import judge as judge_stage

@@ -1,5 +1,6 @@
 """`match`: finds a pattern in files, spans or paths."""
 
+import siftline_cmds.cli  # noqa: F401  # It prepares the process for the imports that follow.
 from siftline.console import Console
 from siftline.errors import usage_error
 from siftline.render import Tally

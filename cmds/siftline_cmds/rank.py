@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+import siftline_cmds.cli  # noqa: F401  # It prepares the process for the imports that follow.
 from siftline import rank as stage
 from siftline.errors import usage_error
 from siftline.records import STDIN

@@ -1,5 +1,6 @@
 """`render`: shows records to their reader."""
 
+import siftline_cmds.cli  # noqa: F401  # It prepares the process for the imports that follow.
 from siftline.console import Console
 from siftline.display import display, with_debugging, without_ignore_messages
 from siftline.errors import usage_error

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+import siftline_cmds.cli  # noqa: F401  # It prepares the process for the imports that follow.
 from siftline_cmds import serving
 from siftline_cmds.cli.typer_apps import new_app, start
 

@@ -19,6 +19,11 @@ def check_count(name: str, value: object) -> None:
         raise invalid_option(f"{name} must be a whole number from 0 up, not {value!r}")
 
 
+def check_string(name: str, value: object) -> None:
+    if not isinstance(value, str):
+        raise invalid_option(f"{name} must be a string, not {value!r}")
+
+
 def check_strings(name: str, value: object) -> None:
     """A lone string is refused, because it would be taken for a list of its characters."""
     if isinstance(value, str):

@@ -1,5 +1,6 @@
 """The root of the exception tree."""
 
+import os
 from typing import Any
 
 
@@ -25,6 +26,8 @@ def as_siftline_error(error: Exception) -> SiftlineError:
     """Any exception as a code and one line."""
     if isinstance(error, SiftlineError):
         return error
+    if isinstance(error, FileNotFoundError) and error.filename is None and _has_no_working_directory():
+        return SiftlineError("system_error", "the working directory has been removed; change to another")
     if isinstance(error, OSError):
         cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
         return SiftlineError("system_error", cause)
@@ -35,3 +38,11 @@ def as_siftline_error(error: Exception) -> SiftlineError:
         frame = frame.tb_next
     where = f" at {frame.tb_frame.f_globals.get('__name__')}:{frame.tb_lineno}" if frame else ""
     return SiftlineError("internal_error", f"internal error{where}: {type(error).__name__}: {error}")
+
+
+def _has_no_working_directory() -> bool:
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        return True
+    return False

@@ -11,8 +11,11 @@ import sys
 import pytest
 
 from siftline.console import Console
+from siftline.definitions import find_definition
 from siftline.errors import SiftlineError
 from siftline.match import Query
+from siftline.rank import rank
+from siftline.render import Style, render
 from siftline.search import Search, find
 from siftline.tree import DiskTree
 from siftline_cmds import siftline, siftline_rg, walk
@@ -268,3 +271,30 @@ def test_ripgreps_flags_do_what_their_explanation_does(tree, sh, seed):
         piped = sh(explained.out) if explained.status == 0 else explained
         timeless = [re.sub(r'"nanos":\d+|\d\.\d{6}', "", done.out) for done in (direct, piped)]
         assert (timeless[0], direct.status) == (timeless[1], piped.status), arguments
+
+
+@pytest.mark.parametrize("line", ["siftline tea", "siftline-rg tea", "match tea .", "siftline-index"])
+def test_a_library_that_cannot_be_imported_is_one_line_and_status_2(tree, sh, line):
+    tree({"stringzilla.py": "raise ImportError('a broken\\nwheel')"})
+    done = sh(f"PYTHONPATH=. {line}")
+    assert (done.status, done.err.count("\n"), "a broken wheel" in done.err) == (2, 1, True)
+
+
+def test_a_working_directory_that_is_gone(sh):
+    done = sh("mkdir gone; cd gone; rmdir ../gone; siftline tea")
+    assert (done.status, "working directory has been removed" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        lambda: rank([], ["tea"]),
+        lambda: rank([], profile="code"),
+        lambda: render([], Style(budget="100")),
+        lambda: find_definition([], ["boil"]),
+    ],
+)
+def test_the_options_of_later_stages_are_checked(stage):
+    with pytest.raises(SiftlineError) as raised:
+        list(stage())
+    assert raised.value.code == "invalid_option"

@@ -7,7 +7,19 @@ Each flag changes one of the `settings`, in the order given, and `searches` make
 
 import gc
 import os
+import sys
 
+
+def _report(kind: type[BaseException], error: BaseException, _: object) -> None:
+    """A failure before `process` is in charge, as of an import, must not exit with 1, which means no hit."""
+    if issubclass(kind, KeyboardInterrupt):
+        os._exit(130)
+    line = " ".join(f"{os.path.basename(sys.argv[0])}: cannot start: {kind.__name__}: {error}".split())
+    os.write(2, line.encode(errors="backslashreplace") + b"\n")
+    os._exit(2)
+
+
+sys.excepthook = _report
 # A command's imports make many objects and no garbage. `process.run` turns collection back on.
 gc.disable()
 # Nothing here multiplies large matrices with numpy, and its idle threads cost 140 ms of CPU on import.

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from siftline.checks import check_string
 from siftline.errors import SiftlineError
 from siftline.language.symbol_builder import Symbol
 
@@ -46,6 +47,7 @@ class Name(NamedTuple):
 
 def parse_name(asked: str) -> Name:
     """Raises `SiftlineError`."""
+    check_string("name", asked)
     plain = re.sub(r"<[^()]*>", "", asked[:MAX_NAME].strip().removesuffix("()"))
     *owners, written = re.split(r"\.|::?|(?<=\w)#|\\|->", plain)
     word = written.strip(_MARKS)

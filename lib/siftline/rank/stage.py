@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Sequence
 from functools import partial
 from typing import cast
 
-from siftline.checks import check_choice, check_count
+from siftline.checks import check_choice, check_count, check_string, invalid_option
 from siftline.rank.contenders import Contenders
 from siftline.rank.verdict import Profile, Verdict, by_score
 from siftline.records import Hits, Item, Record, batches, diagnostic, stage, summary
@@ -30,6 +30,10 @@ def rank(
     """
     if top is not None:
         check_count("top", top)
+    if query is not None:
+        check_string("query", query)
+    if profile is not None and not callable(profile):
+        raise invalid_option(f"profile must be a function, such as named_profile({profile!r}) gives")
     if profile is None and query is not None:
         from siftline.rank.bm25 import by_words
 

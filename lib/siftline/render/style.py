@@ -83,5 +83,7 @@ class Style(NamedTuple):
         check_strings("Style.colors", self.colors)
         if self.ripgrep is not None:
             check_choice("Style.ripgrep", self.ripgrep, ("one-thread", "many-threads"))
+        if self.budget is not None:
+            check_count("Style.budget", self.budget)
         if self.max_columns is not None:
             check_count("Style.max_columns", self.max_columns)
