@@ -15,7 +15,7 @@ _VARIABLES = {
     "GIT_ALLOW_PROTOCOL": "",  # For a Git that is older than the variable above: no transport is allowed.
     "SIFTLINE_GIT_EMPTY": "",
     # A series of diffs takes a fifth less time if glibc does not hand memory back after each one.
-    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
 }
 _SIGKILL, _SIGPIPE = 9, 13  # POSIX's numbers. Importing `signal` would slow every start.
