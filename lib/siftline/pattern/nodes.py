@@ -1,12 +1,16 @@
 """A parsed pattern. Every dialect parses to these nodes, with letter case already spelled out."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from siftline.errors import SiftlineError
 
 LAST_CHAR = 0x10FFFF
 Spans = tuple[tuple[int, int], ...]
+if TYPE_CHECKING:
+    Child: TypeAlias = "Node"
+else:  # NamedTuple would start Python's compiler for a quoted name, which takes 0.8 ms.
+    Child = object
 
 
 class Chars(NamedTuple):
@@ -30,28 +34,28 @@ class Anchor(NamedTuple):
 
 
 class Sequence(NamedTuple):
-    items: tuple["Node", ...]
+    items: tuple[Child, ...]
 
 
 class Choice(NamedTuple):
-    items: tuple["Node", ...]
+    items: tuple[Child, ...]
 
 
 class Repeat(NamedTuple):
-    node: "Node"
+    node: Child
     least: int
     most: int | None
     lazy: bool = False
 
 
 class Group(NamedTuple):
-    node: "Node"
+    node: Child
     number: int | None = None
     atomic: bool = False
 
 
 class Look(NamedTuple):
-    node: "Node"
+    node: Child
     opener: str
     """`=`, `!`, `<=` or `<!`."""
 

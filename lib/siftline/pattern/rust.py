@@ -186,7 +186,8 @@ class RustParser(Parser):
         for spelling, kind in _ANCHORS.items():
             if self.take(spelling):
                 return Anchor(kind, ascii="u" not in self.flags)
-        if reference := self.take_match(r"([1-9][0-9]?)|k<(\w+)>"):
+        may_refer = self.text[self.at : self.at + 1] in "123456789k"  # Compiling the expression takes 0.5 ms.
+        if may_refer and (reference := self.take_match(r"([1-9][0-9]?)|k<(\w+)>")):
             return self._reference(reference[1] or reference[2])
         return None
 
