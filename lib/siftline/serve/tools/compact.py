@@ -1,18 +1,18 @@
 """The text of a compact answer, which is filled until its budget is spent."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from siftline.language.kinds import kinds_of
 from siftline.records import Ranges
 from siftline.render.clip import clip
-from siftline.render.tokens import estimate, forget_texts
+from siftline.render.tokens import estimate
 from siftline.serve.tools.replies import Call
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable
 
 MAX_HIT_LINE = 200
-_KINDS = ("source", "test", "example", "document", "generated", "vendored")
+KINDS = ("source", "test", "example", "document", "generated", "vendored")
 _LAST_LINES_TOKENS = 100
 
 
@@ -25,16 +25,18 @@ def hit_text(text: str, ranges: Ranges, keeps_indent: bool = False) -> str:
 
 @lru_cache(maxsize=1 << 17)
 def kind_rank(path: str) -> int:
-    """The position in `_KINDS` of the least useful kind that a path has."""
-    return max(map(_KINDS.index, kinds_of(path)), default=0)
+    """The position in `KINDS` of the least useful kind that a path has."""
+    return max(map(KINDS.index, kinds_of(path)), default=0)
 
 
-def by_kind(counts: Iterable[tuple[str, int]]) -> str:
-    """How the hits that were left out are spread, from each file's path and count: `12 source, 40 test`."""
-    totals = [0] * len(_KINDS)
-    for path, count in counts:
-        totals[kind_rank(path)] += count
-    return ", ".join(f"{total} {kind}" for kind, total in zip(_KINDS, totals, strict=True) if total)
+def spread(totals: Sequence[int]) -> str:
+    """A count for each of `KINDS`, in words: `12 source, 40 test`."""
+    return ", ".join(f"{total} {kind}" for kind, total in zip(KINDS, totals, strict=True) if total)
+
+
+def by_kind(paths: Iterable[str]) -> str:
+    ranks = list(map(kind_rank, paths))
+    return spread([ranks.count(rank) for rank in range(len(KINDS))])
 
 
 class Page:
@@ -48,7 +50,6 @@ class Page:
         self._unpriced_bytes = 0
         self._is_empty = True
         self.is_full = False
-        forget_texts()
 
     def spend(self, *lines: str) -> bool:
         """Take room for some lines, if there is any. The first lines need fit only the limit on bytes."""

@@ -66,6 +66,6 @@ def _as_text(call: Call, found: Found, offset: int, budget: int) -> Reply:
         last_file, last_symbol, was_sure, end = file, symbol, span["sure"], end + 1
     note = ""
     if left := [span for _, span in found[end:]]:
-        kinds, certain = by_kind((span["path"], 1) for span in left), sum(1 for span in left if span["sure"])
+        kinds, certain = by_kind(span["path"] for span in left), sum(1 for span in left if span["sure"])
         note = f"{len(left)} more of {len(found)} uses ({kinds}), {certain} of them sure: cursor={end}"
     return call.text(page.lines or ["No uses"], note, found=bool(found), is_first=not offset)

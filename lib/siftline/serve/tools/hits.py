@@ -10,6 +10,9 @@ from siftline.records import Files, Record
 from siftline.serve.tools.replies import Call
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import Skipped
+from siftline.tree import Tree
+
+_MAX_SCANNED_BYTES = 8 << 20
 
 
 class FileCount(NamedTuple):
@@ -63,10 +66,11 @@ class HitFinder:
         )
         for at, group in groupby(files, lambda file: file.repository):
             paths, tree = Files("", [file.path for file in group]), self.call.snapshots[at].tree
-            # These files are known to match, so the index helps only by sparing a read from Git.
-            with closing(
-                match([paths], query, self._reading, tree=tree, use_index=bool(tree.commit))
-            ) as found:
+            # These files are known to match, so the index pays only for long ones, or in place of Git.
+            use_index = (
+                bool(tree.commit) or sum(size_of(tree, path) for path in paths.names) > _MAX_SCANNED_BYTES
+            )
+            with closing(match([paths], query, self._reading, tree=tree, use_index=use_index)) as found:
                 lines = (record for record in found if record["type"] in ("span", "context"))
                 for path, of_file in groupby(lines, lambda record: record["path"]):
                     hits = FileHits(at, path, [], {})
@@ -76,6 +80,13 @@ class HitFinder:
                         else:
                             hits.context[record["line"]] = record["text"]
                     yield hits
+
+
+def size_of(tree: Tree, path: str) -> int:
+    try:
+        return tree.size(path)
+    except OSError:
+        return 0
 
 
 def enclosing_symbols(snapshot: Snapshot, hits: FileHits) -> dict[int, tuple[int, int, str]]:

@@ -7,15 +7,16 @@ Within each kind the files take turns, a few hits at a time, so that one file ca
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import chain, groupby, islice
+from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from siftline.language.guesses import LIKELY
 from siftline.rank.roles import definition_promise
 from siftline.records import Record
 from siftline.render.tokens import estimate
-from siftline.serve.tools.compact import Page, by_kind, hit_text, kind_rank
-from siftline.serve.tools.hits import FileCount, FileHits, HitFinder, enclosing_symbols
+from siftline.serve.tools.compact import KINDS, Page, by_kind, hit_text, kind_rank, spread
+from siftline.serve.tools.hits import FileCount, FileHits, HitFinder, enclosing_symbols, size_of
 from siftline.serve.tools.replies import Call, Reply
 from siftline.text import printable
 
@@ -26,8 +27,11 @@ _MAX_HITS_WEIGHED, _MAX_FILES_WEIGHED = 1000, 100
 """With more source than this, reading it all to weigh each hit would double the time of a call."""
 _INSIDE_WORD = re.compile(r"(?<=\w)(?=\w)")
 _MAX_LINES_PER_HIT = 40
-_MAX_PARSED_BYTES = 64 << 10
+_MAX_PARSED_BYTES = 48 << 10
 """How much is parsed to name symbols that the client did not ask for."""
+_LABEL_TOKENS = 12
+"""About what the line that names a symbol takes."""
+_hits_of = attrgetter("hits")
 
 
 class Limits(NamedTuple):
@@ -48,20 +52,19 @@ def files(call: Call, counts: list[FileCount], limits: Limits, *, with_counts: b
         if not page.add(snapshot, printable(f"{file.path}:{file.hits}" if with_counts else file.path)):
             break
         end += 1
-    rest = by_kind((file.path, 1) for file in ranked[end:])
+    rest = by_kind(file.path for file in ranked[end:])
     note = rest and f"{len(ranked) - end} more of {len(ranked)} files ({rest}): cursor={end}"
     return call.text(page.lines or ["No matches"], note, found=bool(counts))
 
 
 def lines(finder: HitFinder, counts: list[FileCount], limits: Limits, with_symbols: bool | None) -> Reply:
     """With `with_symbols` None, symbols are named where that is quick and the grouping pays for them."""
-    call, ranked = finder.call, _ranked(counts, finder.query.patterns[0])
-    total, known = sum(file.hits for file in counts), dict[FileCount, FileHits]()
-    sources = [file for file in ranked if not kind_rank(file.path)]
-    if len(sources) <= _MAX_FILES_WEIGHED and sum(file.hits for file in sources) <= _MAX_HITS_WEIGHED:
-        order: Iterator[_Hit] = chain(_weighed(finder, sources, known), _in_turns(ranked[len(sources) :]))
-    else:
-        order = _in_turns(ranked)
+    call, known = finder.call, dict[FileCount, FileHits]()
+    kinds: list[list[FileCount]] = [[] for _ in KINDS]
+    for file in counts:
+        kinds[kind_rank(file.path)].append(file)
+    totals = [sum(map(_hits_of, files)) for files in kinds]
+    total, order = sum(totals), _in_order(finder, kinds, known)
     page, passed = Page(call, limits.tokens), Counter(file for file, _ in islice(order, limits.offset))
     groups: dict[FileCount, _Group] = {}
     for file, position in _read_ahead(finder, islice(order, limits.results), limits.tokens, known):
@@ -80,21 +83,26 @@ def lines(finder: HitFinder, counts: list[FileCount], limits: Limits, with_symbo
         call.cite(call.snapshots[file.repository], file.path)
     end, note = passed.total(), ""
     if end < total:
-        left = [(file.path, count) for file in ranked if (count := file.hits - passed.get(file, 0))]
-        note = f"{total - end} more of {total} lines, in {len(left)} files ({by_kind(left)}): cursor={end}"
+        for file, count in passed.items():
+            totals[kind_rank(file.path)] -= count
+        left = len(counts) - sum(1 for file, count in passed.items() if count == file.hits)
+        note = f"{total - end} more of {total} lines, in {left} files ({spread(totals)}): cursor={end}"
     return call.text(page.lines or ["No matches"], note, found=bool(counts), is_first=not limits.offset)
 
 
-def _ranked(counts: list[FileCount], pattern: str) -> list[FileCount]:
+def _in_order(
+    finder: HitFinder, kinds: list[list[FileCount]], known: dict[FileCount, FileHits]
+) -> Iterator[_Hit]:
     """Within a kind, a file that is named after the pattern comes first, and then those with most hits."""
-    words = re.findall(r"(?<![\\a-z])[a-z]{3,}", pattern.lower())
+    words = re.findall(r"(?<![\\a-z])[a-z]{3,}", finder.query.patterns[0].lower())
     names = (*words, "".join(words)) if words else ()
-
-    def order(file: FileCount) -> tuple[int, bool, int]:
-        is_named = file.path.lower().startswith(names, file.path.rfind("/") + 1)
-        return kind_rank(file.path), not is_named, -file.hits
-
-    return sorted(counts, key=order)
+    for files in kinds:
+        files.sort(key=_hits_of, reverse=True)
+        files.sort(
+            key=lambda file: file.path.lower().startswith(names, file.path.rfind("/") + 1), reverse=True
+        )
+        is_few = len(files) <= _MAX_FILES_WEIGHED and sum(map(_hits_of, files)) <= _MAX_HITS_WEIGHED
+        yield from _weighed(finder, files, known) if is_few and files is kinds[0] else _in_turns(files)
 
 
 def _weighed(finder: HitFinder, sources: list[FileCount], known: dict[FileCount, FileHits]) -> list[_Hit]:
@@ -112,13 +120,12 @@ def _weighed(finder: HitFinder, sources: list[FileCount], known: dict[FileCount,
     return sorted(_in_turns(sources), key=weight, reverse=True)
 
 
-def _in_turns(ranked: list[FileCount]) -> Iterator[_Hit]:
-    for _, kind in groupby(ranked, lambda file: kind_rank(file.path)):
-        waiting, start = list(kind), 0
-        while waiting:
-            stop = start + _HITS_PER_TURN
-            yield from ((file, at) for file in waiting for at in range(start, min(stop, file.hits)))
-            waiting, start = [file for file in waiting if file.hits > stop], stop
+def _in_turns(waiting: list[FileCount]) -> Iterator[_Hit]:
+    start = 0
+    while waiting:
+        stop = start + _HITS_PER_TURN
+        yield from ((file, at) for file in waiting for at in range(start, min(stop, file.hits)))
+        waiting, start = [file for file in waiting if file.hits > stop], stop
 
 
 def _read_ahead(
@@ -183,23 +190,19 @@ class _Group:
     def name_symbols(self, page: Page, allowance: int) -> int:
         """Add the symbols if they cost less than a path on each line would. Gives the bytes left to parse."""
         hits = self._shown
-        saved = (len(self._rows) - 1) * estimate(hits.path) if allowance and len(self._rows) > 1 else 0
-        if not saved or page.is_full or (size := self._size()) > allowance:
+        if page.is_full or len(self._rows) < 2:
+            return allowance
+        # The estimate is rough, so a margin keeps the answer shorter than grep's for any tokenizer.
+        saved = (len(self._rows) - 1) * estimate(hits.path) * 2 / 3
+        if saved < _LABEL_TOKENS or (size := size_of(self._snapshot.tree, hits.path)) >= allowance:
             return allowance
         firsts: dict[str, int] = {}
         for span in hits.spans:
             if label := self._label(hits, span["line"]):
                 firsts.setdefault(label, span["line"])
-        # The estimate is rough, so a margin keeps the answer shorter than grep's for any tokenizer.
-        if firsts and estimate("\n".join(firsts) + "\n") <= saved * 2 / 3 and page.spend(*firsts):
+        if firsts and estimate("\n".join(firsts) + "\n") <= saved and page.spend(*firsts):
             self._labels = {line: label for label, line in firsts.items()}
         return allowance - size
-
-    def _size(self) -> int:
-        try:
-            return self._snapshot.tree.size(self._shown.path)
-        except OSError:
-            return 0
 
     def lines(self) -> Iterator[str]:
         yield printable(self._shown.path)
