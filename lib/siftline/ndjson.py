@@ -69,6 +69,21 @@ def encode(source: Iterable[Item]) -> Iterator[bytes]:
         elif isinstance(item, Files) and _needs_no_escape(item.prefix + "".join(item.names)):
             start = _FILE_START + item.prefix
             yield (start + (_FILE_END + start).join(item.names) + _FILE_END).encode()
+        elif isinstance(item, Hits) and item.path and item.ranges and item.is_bare():
+            path = item.path
+            yield _dumps_all(
+                [
+                    {
+                        "type": "span",
+                        "path": path,
+                        "line": line,
+                        "end_line": line,
+                        "text": text,
+                        "ranges": ranges,
+                    }
+                    for line, text, ranges in zip(item.lines, item.texts, item.ranges, strict=True)
+                ]
+            )
         elif isinstance(item, Hits) and item.lines:
             yield _dumps_all(item.records())
         else:

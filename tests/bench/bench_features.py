@@ -1,6 +1,6 @@
 """Times each feature on awkward inputs, beside its peer or its floor, at full size and at a tenth of it.
 
-usage: bench_features.py TREE [--repeats N] [--only WORD]
+usage: bench_features.py TREE [--repeats N] [--only WORD] [--quick]
 """
 
 import argparse
@@ -48,6 +48,40 @@ ON_THE_TREE = [
     ("A map", "siftline --files --format outline --budget 2000", f"{RG} -c include"),
     ("`--ast`", "siftline --ast 'kmalloc($A, GFP_NOWAIT)'", f"{RG} kmalloc"),
 ]
+RIPGREPS_FLAGS = [
+    r"-U 'kfree.*\n\s*return'",
+    r"-U --multiline-dotall 'PM_RESUME.*?;'",
+    r"-o 'k[a-z]+alloc'",
+    r"-r 'free($1)' 'kfree\((\w+)\)'",
+    r"-x '\s*return -ENOMEM;'",
+    "-P '(?<=k)free'",
+    "-q PM_RESUME_NEVER",
+    "--files-without-match kfree",
+    "--count-matches kfree",
+    "-c --include-zero kfree",
+    "--column -b kfree",
+    "--column --color always kfree",
+    "--vimgrep kfree",
+    "--json kfree",
+    "--json -C1 --crlf kfree",
+    "--stats kfree",
+    "--trim -M80 --max-columns-preview kfree",
+    "-a kfree",
+    r"--no-unicode '\w+_RESUME'",
+    "--null-data -c kfree",
+    "--stop-on-nonmatch kfree",
+    "-E latin1 kfree",
+    "-z kfree",
+    "--pre cat --pre-glob '*.py' kfree",
+    "--passthru kfree drivers/net",
+    "-L -uu kfree",
+    "--sort path kfree",
+    "--sort modified -l kfree",
+    "--iglob '*.C' --max-filesize 50K kfree",
+    "--files",
+]
+AS_RIPGREP = [(f"`siftline-rg {flags}`", f"siftline-rg {flags}", f"rg {flags}") for flags in RIPGREPS_FLAGS]
+QUICK = "siftline-rg|`-v`|Context|A million"
 
 
 def log(folder, scale):
@@ -129,14 +163,17 @@ def main():
     parser.add_argument("tree")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", default="", help="a regular expression for the names of the cases")
+    parser.add_argument("--quick", action="store_true", help="only ripgrep's features, once each")
     options = parser.parse_args()
+    if options.quick:
+        options.only, options.repeats = options.only or QUICK, 1
     header("Features, with no index", "Case", "s", "Peer, s", "Ratio", "Peak, MB", "Time and memory at 10×")
     with tempfile.TemporaryDirectory() as scratch:
         names = run(r"rg -oIN -m1 '\b[a-z]+_[a-z_]{10,}' | sort -u", options.tree).output.split()
         Path(scratch, "patterns").write_bytes(
             b"\n".join(random.Random(0).sample(names, min(len(names), 1000)))
         )
-        for case in ON_THE_TREE:
+        for case in AS_RIPGREP + ON_THE_TREE:
             if re.search(options.only, case[0]):
                 compare(case, options.tree, scratch, options.repeats)
         for make, cases in GENERATED:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from itertools import accumulate
+from itertools import accumulate, compress
 from operator import not_
 from typing import TypeVar
 
@@ -34,7 +34,13 @@ class LineFinder:
         """The lines of this file for which the pattern ran out of time. They are not selected."""
         self._seconds = TIME_LIMIT
         self._scanner = compile_scanner(pattern, notes_invalid=notes_invalid)
-        self.scan = self._scanner.into(self.ends)
+        # `-v` decodes every line anyway, and looking for a text in each costs less than its proposal.
+        self._unwanted = (
+            pattern.plain_text
+            if query.invert and not (notes_invalid or pattern.is_multiline or query.count_only)
+            else None
+        )
+        self.scan = len if self._unwanted else self._scanner.into(self.ends)
         self._codec = "ascii" if query.verbatim and pattern.is_bytewise else "utf-8"
         self._errors = "surrogateescape" if query.verbatim or pattern.has_bytes else "replace"
         self._hides_cr = query.verbatim and query.crlf
@@ -95,13 +101,17 @@ class LineFinder:
         if not self.query.invert:
             return self._matching(path, data, line, padded, with_starts)
         texts = self.decode(data, padded)
-        numbers = list(range(line, line + len(texts)))
-        starts = line_starts(data)[:-1] if with_starts else None
-        hits = Hits(path, numbers, texts, None, starts, unended=padded)
-        if not self.ends:
-            return hits
-        matching = {*self._matching(path, data, line, padded, False).lines, *self.hard_lines}
-        return hits.only(list(map(not_, map(matching.__contains__, numbers))))
+        numbers = range(line, line + len(texts))
+        if unwanted := self._unwanted:
+            keep = [unwanted not in text for text in texts]
+        elif self._scanner.once_a_line and self._is_exact_on(data):
+            keep = list(map(not_, map(set(self.ends).__contains__, line_starts(data)[1:])))
+        else:
+            matching = {*self._matching(path, data, line, padded, False).lines, *self.hard_lines}
+            keep = list(map(not_, map(matching.__contains__, numbers)))
+        starts = list(compress(line_starts(data), keep)) if with_starts else None
+        kept = list(compress(numbers, keep)), list(compress(texts, keep))
+        return Hits(path, *kept, None, starts, unended=padded and keep[-1])
 
     def _matching(self, path: str, data: bytes, line: int, padded: bool, with_starts: bool) -> Hits:
         ends = line_starts(data)[1:] if self.query.null_data and self.ends else self.ends

@@ -40,7 +40,6 @@ class WholeFile:
             self._ranges.pop()
         replaces = query.replacement is not None and self._ranges
         self._replacements = pattern.replacements(text, seconds) if replaces else []
-        self.is_cut = query.max_count is not None and len(self._ranges) >= query.max_count
 
     def _touched(self) -> list[_Row]:
         """The lines that the matches touch. Matches in the same or in neighbouring lines share a row."""

@@ -1,11 +1,13 @@
 """Adds the lines around hits, across the edges of blocks. Only those lines are decoded."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import chain, tee
 
+from siftline.blocks import count_lines
 from siftline.context import context_runs, surround
 from siftline.match.lines import LineFinder, line_starts
-from siftline.records import Hits, Item, Record
+from siftline.records import Hits, Item, Ranges, Record
 
 
 class Neighbours:
@@ -44,19 +46,25 @@ class Neighbours:
             runs = list(self._runs(whole, shift, line, hits.lines[:leading], hits.offsets or []))
         for first, start, end in runs:
             pieces.append(piece := whole[start:end])
-            numbers += range(first, first + piece.count(10))
+            numbers += range(first, first + count_lines(piece))
             if query.offsets:
                 starts += [start - shift + at for at in line_starts(piece)[:-1]]
             unended = padded and end == len(whole)
         self._shown = numbers[-1] if numbers else self._shown
-        selected = dict(zip(hits.lines, hits.ranges or [[]] * len(hits.lines), strict=True))
+        is_context = [True] * len(numbers)
+        ranges: list[Ranges] | None = None if hits.ranges is None else [[]] * len(numbers)
+        for row, number in enumerate(hits.lines):
+            if (at := bisect_left(numbers, number)) < len(numbers) and numbers[at] == number:
+                is_context[at] = False
+                if ranges and hits.ranges:
+                    ranges[at] = hits.ranges[row]
         return Hits(
             self._path,
             numbers,
             self._finder.decode(b"".join(pieces), unended),
-            None if hits.ranges is None else [selected.get(number, []) for number in numbers],
+            ranges,
             starts if query.offsets else None,
-            [number not in selected for number in numbers],
+            is_context,
             unended=unended,
             passthru=query.passthru,
         )

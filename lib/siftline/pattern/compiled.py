@@ -81,6 +81,19 @@ class Pattern:
     def has_anchors(self) -> bool:
         return any(isinstance(leaf, Anchor) for leaf in self._leaves)
 
+    @cached_property
+    def plain_text(self) -> str | None:
+        """The one text that it matches, if it is as simple as that."""
+        items = self._tree.items if isinstance(self._tree, Sequence) else ()
+        spans = [item.spans for item in items if isinstance(item, Chars) and not (item.raw or item.unicode)]
+        if (
+            not items
+            or len(spans) < len(items)
+            or not all(len(each) == 1 and each[0][0] == each[0][1] for each in spans)
+        ):
+            return None
+        return "".join(chr(each[0][0]) for each in spans)
+
     @property
     def needs_nul(self) -> bool:
         return Chars(((0, 0),)) in self._sets

@@ -125,7 +125,14 @@ class _Writer:
             if number != last:
                 text += eol
             submatches = b""
-            if ranges:
+            if len(ranges) == 1 and not replacements and text.isascii():  # Most hits, in half the time.
+                start, end = ranges[0]
+                submatches = b'{"match":{"text":%b},"start":%d,"end":%d}' % (
+                    dumps(text[start:end]),
+                    start,
+                    end,
+                )
+            elif ranges:
                 extras = (
                     [b',"replacement":' + _data(each) for each in replacements]
                     if replacements

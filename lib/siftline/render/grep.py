@@ -113,6 +113,8 @@ class GrepPrinter:
                 else f"{start}{line}{mark}{text}{eol}"
                 for line, text, is_context in rows
             ]
+        elif hits.passthru and all(hits.context or ()):
+            return other_start + (eol + other_start).join(hits.texts) + eol
         else:
             out = [f"{other_start if is_context else start}{text}{eol}" for _, text, is_context in rows]
         if style.context_separator is not None and lines[-1] - lines[0] >= len(lines):
@@ -124,6 +126,12 @@ class GrepPrinter:
     def _hits(self, hits: Hits) -> Iterator[str]:
         path, writer, eol = hits.path or self._stdin, self._writer, self._writer.eol
         self._has_context |= hits.context is not None and not hits.passthru and not self._hides_context
+        is_special = hits.context or hits.replacements or hits.multiline or hits.unended or self._has_context
+        if writer.is_simple and hits.ranges and not is_special:
+            yield self._opening(path, hits.lines[0])
+            self._last = hits.lines[-1]
+            yield from writer.simple_rows(hits.lines, hits.texts, hits.ranges)
+            return
         last = hits.lines[-1] if hits.unended and hits.lines else None
         for number, text, ranges, offset, is_context, replacements in zip(
             hits.lines,

@@ -28,6 +28,7 @@ class Painter:
             colors = palette(style.colors)
             self._colors = colors if style.color else {}
         self.marks_matches = self._colors.get("match", _RESET) != _RESET
+        self.highlights = self._colors.get("highlight", _RESET) != _RESET
         self.links = None
         template = (
             "default" if style.hyperlink is None and style.terminal and style.color else style.hyperlink
@@ -42,6 +43,10 @@ class Painter:
     def part(self, kind: str, text: object) -> str:
         """`kind` is `path`, `line`, `column` or `match`."""
         return f"{self._colors[kind]}{text}{_RESET}" if kind in self._colors else str(text)
+
+    def codes(self, kind: str) -> tuple[str, str]:
+        """What `part` puts before and after its text."""
+        return (self._colors[kind], _RESET) if kind in self._colors else ("", "")
 
     def _name(self, path: str) -> str:
         return self.part("path", self.safe(path.replace("/", self._style.path_separator)))

@@ -71,6 +71,10 @@ class LineWriter:
             or style.width
         )
         """Whether a line is printed as it is, after its path and number."""
+        self.is_simple = style.line_end == "\n" and not (
+            self._links or paint.highlights or style.byte_offset or style.trim
+        )
+        """Whether `simple_rows` can be used."""
         self.path = ""
         self.label = ""
         """A last field before the text, such as a score."""
@@ -108,6 +112,29 @@ class LineWriter:
         else:
             column = byte_length(text[: ranges[0][0]]) + 1 if self._column or self._links else 1
             yield self._fields(number, column, offset) + self._line(text, ranges, ranges)
+
+    def simple_rows(self, lines: list[int], texts: list[str], ranges: list[Ranges]) -> Iterator[str]:
+        """Selected lines. A short one with one match, which most are, takes a fifth of the time of `row`."""
+        style, paint, mark = self._style, self._paint, self._style.match_field_separator
+        start = (
+            paint.name(self.path) + ("\0" if style.null else mark) if self._shows_paths and self.path else ""
+        )
+        (line_on, line_off), (column_on, column_off) = paint.codes("line"), paint.codes("column")
+        on, off = paint.codes("match") if paint.marks_matches else ("", "")
+        longest = style.width or float("inf")
+        for number, text, found in zip(lines, texts, ranges, strict=True):
+            is_usual = len(found) == 1 and len(text) < longest and text.isascii()
+            if not is_usual or found[0][0] >= found[0][1] or (style.terminal and paint.safe(text) != text):
+                yield from self.row(number, text + "\n", found, None, False)
+                continue
+            first, last = found[0]
+            fields = f"{start}{line_on}{number}{line_off}{mark}" if style.line_numbers else start
+            if self._column:
+                fields = f"{fields}{column_on}{first + 1}{column_off}{mark}"
+            if style.only_matching:
+                yield f"{fields}{on}{text[first:last]}{off}\n"
+            else:
+                yield f"{fields}{text[:first]}{on}{text[first:last]}{off}{text[last:]}\n"
 
     def _fields(self, number: int | None, column: int | None, offset: int | None) -> str:
         """All that comes before the text."""
