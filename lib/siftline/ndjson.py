@@ -21,11 +21,14 @@ _SPAN_START = b'{"type":"span","path":"'
 _HIT_KEYS = ("type", "path", "line", "end_line", "text", "ranges")
 _NEEDS = {"file": "path", "dir": "path", "span": "text", "context": "text"}
 _KINDS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("path", "text", "symbol", "url", "severity", "code", "message", "stage"), (str,)),
+    **dict.fromkeys(
+        ("path", "text", "symbol", "url", "severity", "code", "message", "stage", "role", "encoding"), (str,)
+    ),
     **dict.fromkeys(("line", "end_line", "count", "offset"), (int,)),
     **dict.fromkeys(("ranges", "before", "after", "replacements", "reasons", "focus", "copies"), (list,)),
     "score": (int, float),
 }
+_SEARCHED_COUNTS = ("files", "bytes", "lines", "matches")
 _KNOWN_TYPES = {*_NEEDS, "count", "binary", "searched", "diagnostic", "summary"}
 
 
@@ -167,6 +170,7 @@ def _plain_hits(block: bytes, count: int) -> list[Hits] | None:
         if (
             set(kinds) != {"span"}
             or lines != ends
+            or min(lines) < 0
             or "\n" in "".join(texts)
             or "\0" in "".join(paths)
             or "" in paths
@@ -200,8 +204,12 @@ def _check(record: Any) -> None:
     for key, value in record.items():
         if key in _KINDS and type(value) not in _KINDS[key]:
             raise ValueError(f'its "{key}" is not of type {_KINDS[key][-1].__name__}')
+        if _KINDS.get(key) == (int,) and value < 0:
+            raise ValueError(f'its "{key}" is negative')
     if kind in _NEEDS and _NEEDS[kind] not in record:
         raise ValueError(f'a {kind} needs "{_NEEDS[kind]}"')
+    if kind == "searched" and any(type(record.get(key, 0)) is not int for key in _SEARCHED_COUNTS):
+        raise ValueError("its counts are not whole numbers")
     for pair in record.get("ranges", ()):
         if type(pair) is not list or len(pair) != 2 or not type(pair[0]) is type(pair[1]) is int:
             raise ValueError('its "ranges" are not pairs of offsets')

@@ -42,7 +42,7 @@ class FileSearch:
         )
         """Whether it is not enough to read the parts of a file that may match."""
         self.reads_binary = reading.binary in ("report", "text") or query.null_data
-        self.has_indirect = bool(tree.encodings or reading.unzip or reading.preprocessor)
+        self.has_indirect = bool(tree.encodings or reading.unzip or reading.preprocessor or not reading.bom)
         self.wants_invalid = pattern.is_beyond_ascii and not query.verbatim and not reading.strict
         """Whether a file that is not valid UTF-8 is reported, since it may hide a match."""
 
@@ -67,6 +67,8 @@ class FileSearch:
 
     def indirect(self, paths: list[str]) -> set[str]:
         """The files whose bytes are not the text to search. They must go to `read`."""
+        if not self._reading.bom:  # The index knows a file's text without its BOM.
+            return set(paths)
         return set(filter(self.buffer.is_indirect, paths)) if self.has_indirect else set()
 
     def in_buffer(

@@ -121,7 +121,7 @@ class Parser(ABC):
         if bounds := _BOUNDS.get(self.peek()):
             self.at += 1
         elif self.peek() == "{" and (count := self.take_match(self.COUNT)):
-            least, comma, most = (part or "" for part in count.groups())
+            least, comma, most = count[1] or "0", count[2], count[3] or ""
             if max(len(least), len(most)) > 9:
                 raise self.error("a repeat count is too large")
             bounds = (int(least), int(most) if most else None if comma else int(least))
