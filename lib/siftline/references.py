@@ -72,10 +72,8 @@ def find_references(
     standing = {path: file_points(of_file) for path, of_file in kinds.items()}
     candidates = [each for file in files for each in file.candidates]
     targets, choices = _targets(wanted, candidates, standing)
-    bases: defaultdict[str, list[str]] = defaultdict(list)
-    for type_name, its_bases in (each for file in files for each in file.bases):
-        bases[type_name] += its_bases
-    resolver = Resolver(wanted, targets, candidates, bases)
+    types = ((file.unit, *each) for file in files for each in file.bases)
+    resolver = Resolver(wanted, targets, candidates, types)
     spans = []
     for file in files:
         for span, on_line in file.lines:

@@ -74,16 +74,27 @@ def run(a: K | None, b, c: Egg):
             "c.py": "from kettle import fill as top_up  # sure\ntop_up()  # sure\ndraw(fill=1)  # name\n",
         },
     ),
+    "two types of one name": (
+        "Kettle.boil",
+        {
+            "tea/kettle.py": "class Kettle:\n    def boil(self): pass\n__all__ = ['boil']  # name\n",
+            "drum/kettle.py": "class Kettle(Drum):\n    pass\nKettle().boil()  # name\n",
+            "a.py": "from drum.kettle import Kettle\nKettle().boil()  # name\n",
+            "b.py": "from tea.kettle import Kettle\nKettle().boil()  # sure\n",
+        },
+    ),
     "typescript": (
         "Kettle.boil",
         {
             "kettle.ts": "export class Kettle {\n  boil() {}\n}\n",
             "app.ts": """import { Kettle } from "./kettle";
 class Shop {
+  #spare: Kettle;
   constructor(private kettle: Kettle) {}
   open(all: Kettle[], egg: any) {
     this.kettle.boil(); // sure
     new Kettle()?.boil(); // sure
+    this.#spare.boil(); // sure
     egg.boil(); // name
     return `boil ${all.boil}`; // name
   }

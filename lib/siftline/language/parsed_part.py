@@ -62,9 +62,18 @@ class ParsedPart:
             return False
         if not is_prose(self.syntax.prose, at):
             return True
-        # Python's annotations may be quoted.
-        annotation = self.types.extents_around(at) if self.language == "python" else []
+        if self.language != "python":
+            return False
+        if self.is_exported(at):
+            return True
+        # An annotation may be quoted.
+        annotation = self.types.extents_around(at)
         return bool(annotation) and not re.search(r"Literal|Annotated|#", self.text[annotation[-1][0] : at])
+
+    def is_exported(self, at: int) -> bool:
+        """Whether a string of Python's `__all__` starts at an offset."""
+        is_quoted = self.text[at - 1 : at] in ("'", '"')
+        return is_quoted and any(symbol.name == "__all__" for symbol in self.symbols_around(at))
 
     def before(self, at: int, reach: int = 120) -> str:
         """The code that ends at an offset, back to the last comment."""

@@ -17,7 +17,9 @@ _C_UNBALANCED = 16_000
 _C_BOUNDARY = re.compile(
     r"\n(?:\}|\)(?=;))(?:[^{}\n]*;|[ \t]*/[/*].*)?[ \t\r]*\n|\n#define .*(?<![\\\r])\r?\n(?=#define |\s*\n)"
 )
-_SCRIPT = r"(?is)<!--.*?(?:-->|\Z)|(<script\b(?:[^>\"']|\"[^\"]*+\"|'[^']*+')*+>)(.*?)(?:</script\s*>|\Z)"
+_SCRIPT = (
+    r"(?is)<!--.*?(?:-->|\Z)|(<script\b(?:[^>\"']|\"[^\"]*+\"|'[^']*+'){0,500}+>)(.*?)(?:</script\s*>|\Z)"
+)
 _FRONT_MATTER = r"(?s)\A(\ufeff?\s*---)(.*?)\n---"
 # In a template, code stands in braces, in the attributes that Vue binds, and as the name of a component.
 _TEMPLATE_CODE = (

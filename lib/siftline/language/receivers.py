@@ -31,7 +31,7 @@ _RETURNS = re.compile(rf"\)\s*(?:->|:){_TYPE}[^()]*$")
 _RETURNS_IN_GO = re.compile(r"\) \(?(?:\w+ )?\*?(?:\w+\.)?(\w+)(?:, [^()]*\))?$")
 _NOT_A_TYPE = re.compile(r"return|new|else|case|throw|await|yield|in|is|as|out|ref|goto|delete|echo|var|auto")
 _ASSIGNED = re.compile(r"(?:\s*,\s*(?:err|_|ok))?\s*:?=(?![=>])\s*")
-_STEP = re.compile(r"[$@]?(\w++)(?:(?:::)?<[\w\s,.:<>\[\]*&]*+(?<=>)(?=[({]))?")
+_STEP = re.compile(r"[$@#]?(\w++)(?:(?:::)?<[\w\s,.:<>\[\]*&]*+(?<=>)(?=[({]))?")
 
 
 class Step(NamedTuple):
@@ -44,7 +44,8 @@ class Step(NamedTuple):
 
 def chain_before(source: ParsedPart, at: int) -> list[Step] | None:
     """The receiver of the name at an offset. None if there is none, and empty if it is too intricate."""
-    text = source.before(at, 400)
+    # The `#` of JavaScript's private members says nothing about a type.
+    text = source.before(at, 400).replace(".#", ".")
     steps: list[Step] = []
     while mark := MEMBER_MARK.search(text[-60:]):
         text = text[: len(text) - len(mark[0])].rstrip()
@@ -192,7 +193,7 @@ class Receivers:
                 continue
             before = source.before(place, 40)
             is_own = re.search(
-                r"(?:\b(?:self|this)(?:\.|->)|@|\b(?:private|public|protected|readonly) )\Z", before
+                r"(?:\b(?:self|this)(?:\.#?|->)|@|\b(?:private|public|protected|readonly) )\Z", before
             )
             is_a_field = is_own or not source.scopes.around(place)
             if is_a_field and (declared := self._declared_at(place, step.name)):
@@ -237,7 +238,7 @@ class Receivers:
             if starts and (found := _TYPE_AFTER.match(after)):
                 return found[1]
         elif is_parameter or re.search(
-            r"(?:\b(?:let|const|va[rl]|mut|self\.)|[\n;{]|^)[\w ]*\Z|\n\s*\Z", before
+            r"(?:\b(?:let|const|va[rl]|mut|self\.)|[\n;{]|^)[\w #]*\Z|\n\s*\Z", before
         ):
             found = _ANNOTATED.match(after)
             is_a_type = found and source.types.around(place + len(name) + found.start(1))

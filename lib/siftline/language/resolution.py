@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from siftline.language.names import Name, module_names
@@ -108,10 +108,16 @@ class Resolver:
         name: Name,
         targets: list[Candidate],
         candidates: list[Candidate],
-        bases: Mapping[str, list[str]],
+        types: Iterable[tuple[Unit, str, list[str]]],
     ) -> None:
-        """`targets` are those of the `candidates` that the user means."""
-        self.candidates, self.bases = candidates, bases
+        """`targets` are the `candidates` that the user means. `types` has each type with its bases."""
+        self.candidates = candidates
+        self.bases: dict[str, list[str]] = {}
+        self.homes: dict[str, list[Unit]] = {}
+        for unit, type_name, bases in types:
+            self.bases.setdefault(type_name, []).extend(bases)
+            self.homes.setdefault(type_name, []).append(unit)
+        self.target_paths = {each.unit.path for each in targets}
         self.targets = {each.identity() for each in targets}
         self.families = {each.unit.family for each in targets}
         self.owners = {each.owner or each.symbol.within for each in targets} - {""}
@@ -138,7 +144,8 @@ class Resolver:
         if use.owner and (use.receiver is not None or unit.family in _IMPLICIT_SELF):
             types = [use.owner] if use.receiver is not None else [use.owner, *use.symbol.split(".")[::-1]]
             if found := next(filter(None, map(self._defining_type, types)), None):
-                return found in self.owners and self._is_our_type(found, unit)
+                statement = use.owner_statement if found == use.owner else ""
+                return found in self.owners and self._is_our_type(found, statement, unit)
         if use.receiver == "":
             return False
         key = (unit.path, use.receiver, use.statement)
@@ -156,8 +163,17 @@ class Resolver:
             lineage += [base for base in self.bases.get(each, ()) if base not in lineage]
         return None
 
-    def _is_our_type(self, name: str, unit: Unit) -> bool:
-        """Of several types with one name, a file means the nearest."""
+    def _is_our_type(self, name: str, statement: str, unit: Unit) -> bool:
+        """Of several types with one name, a file means its own, the one that it imports, or the nearest."""
+        if self.target_paths and unit.family in ("python", "javascript") and name in self.homes:
+            # In these languages a type's members are in its own file.
+            homes = self.homes[name]
+            if unit in homes:
+                return unit.path in self.target_paths
+            if statement:
+                homes = _imported(homes, statement, unit)
+            home = max(homes, key=lambda each: _shared_path(each.path, unit.path), default=None)
+            return home is not None and home.path in self.target_paths
         namesakes = [each for each in self.candidates if each.owner == name]
         nearest = max((_shared_path(each.unit.path, unit.path) for each in namesakes), default=0)
         return all(
@@ -184,7 +200,7 @@ class Resolver:
             ]
             if use.receiver is None and members and unit.family not in ("python", "javascript"):
                 return members
-            return _imported(shared, f"{use.statement} {use.receiver or ''}", unit)
+            return _imported_from(shared, f"{use.statement} {use.receiver or ''}", unit)
         if use.receiver is not None:
             if unit.family == "rust" and use.receiver in ("crate", "super", "self"):
                 return shared
@@ -197,7 +213,9 @@ class Resolver:
         same_package = [
             each for each in shared if unit.family in _PACKAGES and _share_a_package(each.unit, unit)
         ]
-        return same_package or [each for line in unit.wildcards for each in _imported(shared, line, unit)]
+        return same_package or [
+            each for line in unit.wildcards for each in _imported_from(shared, line, unit)
+        ]
 
 
 def _shared_path(path: str, other: str) -> int:
@@ -209,8 +227,13 @@ def _share_a_package(one: Unit, other: Unit) -> bool:
     return one.package == other.package and (same_folder or one.family != "go")
 
 
-def _imported(candidates: list[Candidate], statement: str, unit: Unit) -> list[Candidate]:
-    """Those whose file the statement names best. It may name a package that only passes the name on."""
+def _imported_from(candidates: list[Candidate], statement: str, unit: Unit) -> list[Candidate]:
+    homes = _imported([each.unit for each in candidates], statement, unit)
+    return [each for each in candidates if each.unit in homes]
+
+
+def _imported(homes: list[Unit], statement: str, unit: Unit) -> list[Unit]:
+    """The files that a statement names best. It may name a package that only passes the name on."""
     if module := re.match(r"from\s+(\S+)\s+import\b(?:.*\s(\w+)$)?", statement, re.DOTALL):
         statement = f"{module[1]} {module[2] or ''}"
     elif quoted := re.search(r"[\"']([^\"']+)[\"']", statement):
@@ -218,14 +241,18 @@ def _imported(candidates: list[Candidate], statement: str, unit: Unit) -> list[C
     words = set(re.findall(r"\w+", statement.replace("-", "_")))
     is_inside = re.match(r"\.|[@~#]/|\$lib|.*\b(?:crate|super|self)::", statement) is not None
 
-    def fit(candidate: Candidate) -> tuple[int, int]:
-        *folders, stem = candidate.unit.path.replace("-", "_").split("/")
+    def fit(home: Unit) -> tuple[int, int]:
+        *folders, stem = home.path.replace("-", "_").split("/")
         stem = stem.partition(".")[0]
         steps = folders if stem in _INDEX_FILES or unit.family == "go" else [*folders, stem]
-        if unit.family == "go" and candidate.unit.package:
-            steps = [*steps[-1:], candidate.unit.package] if candidate.unit.package in words else []
+        if unit.family == "go" and home.package:
+            steps = [*steps[-1:], home.package] if home.package in words else []
         named = sum(1 + at for at, step in enumerate(steps[-4:], 4 - len(steps[-4:])) if step in words)
-        return named + (1 if is_inside else 0), _shared_path(candidate.unit.path, unit.path)
+        shared = _shared_path(home.path, unit.path)
+        # Python's relative imports never leave their package.
+        is_in_reach = is_inside and (shared > 0 or unit.family != "python" or "/" not in unit.path)
+        return named + (1 if is_in_reach else 0), shared
 
-    fits = [fit(each) for each in candidates]
-    return [each for each, own in zip(candidates, fits, strict=True) if own[0] and own == max(fits)]
+    fits = [fit(each) for each in homes]
+    best = max(fits, default=None)
+    return [each for each, own in zip(homes, fits, strict=True) if own[0] and own == best]

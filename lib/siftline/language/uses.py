@@ -29,6 +29,8 @@ class Use(NamedTuple):
     """The type of the receiver; with no receiver, the type that the use is in. Empty if it is not known."""
     statement: str
     """The import that brought the name or its receiver, if one did."""
+    owner_statement: str = ""
+    """The import that brought `owner`, if one did."""
     is_local: bool = False
     """It is a variable, a parameter or a key that only has the same spelling."""
 
@@ -59,7 +61,9 @@ def _uses_of(word: str, source: ParsedPart, receivers: Receivers) -> Iterator[Us
         ]
         symbol = next((each for each in around if each.kind not in VALUES), next(iter(around), None))
         use = Use(at, end, role, symbol.qualified if symbol else "", None, source.type_around(at), own_import)
-        if role == "import":
+        if source.is_exported(at):
+            yield use._replace(role="import", symbol="", receiver="", owner="")
+        elif role == "import":
             yield use._replace(owner="", statement=source.text[slice(*source.imports.extents_around(at)[0])])
         elif defined:
             owner = [defined.within, *defined.qualified.split(".")][-2]
@@ -73,6 +77,7 @@ def _uses_of(word: str, source: ParsedPart, receivers: Receivers) -> Iterator[Us
 
 def _through(use: Use, chain: list[Step], source: ParsedPart, receivers: Receivers) -> Use:
     owner = receivers.type_of(chain, use.start)
+    use = use._replace(owner_statement=source.import_of(owner)[0] if owner else "")
     if not chain or any(step.is_called for step in chain):
         return use._replace(receiver="", owner=owner, statement="")
     first = chain[0].name

@@ -53,6 +53,8 @@ KOTLIN = Language(
     imports="import_header",
     parameters="function_value_parameters lambda_parameters",
     scopes="function_declaration secondary_constructor lambda_literal",
+    # Three words in a row, as in `internal sealed interface`, may be taken for an infix call.
+    mask=r"\b(?:internal|private|public) (?=(?:sealed|fun) interface )",
     nesting=r'\$\{(?![^{}"]*+\})',
     programs="kotlin",
 )
