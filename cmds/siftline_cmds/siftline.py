@@ -26,6 +26,7 @@ def siftline(line: CommandLine, tree: Tree, console: Console) -> int:
       siftline -i -t py -C2 'retry.*upload'    in any case, in Python files, with context
       siftline -w boil --top 3 --unit symbol   the three best hits, as whole functions
       siftline --ask 'where do we retry?'      by meaning
+      siftline --def Kettle.boil               a definition, whole; --refs finds its uses
       siftline --ast 'print($A)'               by syntax
       siftline --rev v2.0 upload               in a tag, with no checkout
       siftline --history max_retries           the commits that added or removed it

@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from siftline.index.extents import Candidates, Extents
+from siftline.index.extents import Candidates, Extents, KeptNames
 from siftline.index.reader import Index, Indexes
-from siftline.index.recording import KeptNames, has
+from siftline.index.recording import has
 from siftline.index.store import BINARY, HAS_BOM, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
 from siftline.pattern import Pattern
 from siftline.records import Files

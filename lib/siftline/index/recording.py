@@ -16,13 +16,6 @@ def has(paths: list[str], path: str) -> bool:
     return at < len(paths) and paths[at] == path
 
 
-class KeptNames(list[str]):
-    """The names of a batch that never changes and is searched again and again."""
-
-    coverage: Any = None
-    """Where they are in an index, once a search has worked that out."""
-
-
 class Recording(NamedTuple):
     """One walk. Paths are from the index's root, and lists are sorted."""
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from itertools import groupby
 from typing import Any, TypeVar, cast
 
-from siftline.index.recording import KeptNames
+from siftline.index.extents import KeptNames
 from siftline.records import Files
 
 _Step = TypeVar("_Step")
