@@ -22,6 +22,7 @@ bench: setup
 	$(BIN)/python tests/bench/bench_search.py $(or $(TREE),$(error name a tree: make bench TREE=DIR))
 	$(BIN)/python tests/bench/bench_mcp.py $(TREE)
 	$(BIN)/python tests/bench/bench_features.py $(TREE)
+	$(BIN)/python tests/bench/bench_lookups.py $(TREE)
 	$(BIN)/python tests/bench/bench_history.py --tree $(TREE) $(addprefix --repository ,$(or $(REPOSITORIES),.))
 	$(BIN)/python tests/bench/bench_meaning.py
 	$(if $(DJANGO),$(BIN)/python tests/bench/bench_ask.py $(DJANGO) $(TREE),@echo "To time --ask, add DJANGO=DIR.")
