@@ -27,7 +27,8 @@ from siftline.pattern.pages import pages
 _MAX_STRINGS = 32
 _MAX_CLASS = 20
 _MAX_COPIES = 8
-_MAX_GRAMS = 24
+_MAX_GRAMS = 32
+_ENOUGH_GRAMS = 12
 _REPLACEMENT = 0xFFFD
 _EITHER_CASE = 0x100
 """It is added to a small letter that stands for its capital too."""
@@ -131,8 +132,10 @@ def _holding_text(text: str) -> Plan:
         small = grams.gram_hash(gram)
         is_either = ord(text[end - 1]) > _EITHER_CASE
         needs.append(Plan(False, (small, grams.gram_hash(gram.upper()))) if is_either else small)
-    needs += [grams.gram_hash(data[end - 3 : end]) for end in range(3, len(data) + 1)]
-    return Plan(True, tuple(dict.fromkeys(needs[:: len(needs) // _MAX_GRAMS + 1])), is_one_text=bool(needs))
+    # A short gram says nothing that the long ones do not, except where one of them is a false positive.
+    short = [grams.gram_hash(data[end - 3 : end]) for end in range(3, len(data) + 1)]
+    needs = [*needs[:: len(needs) // _MAX_GRAMS + 1], *short[: max(_ENOUGH_GRAMS - len(needs), 0)]]
+    return Plan(True, tuple(dict.fromkeys(needs)), is_one_text=bool(needs))
 
 
 @lru_cache(maxsize=1024)

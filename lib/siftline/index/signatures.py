@@ -17,7 +17,7 @@ from siftline.tree.stamps import UNKNOWN, may_change_unseen, settled_stamp, size
 
 _BLOCK = 48 << 10
 _MAX_LINE = 4 << 20
-_MIN_BITS, _MAX_BITS = 8, 17
+_MIN_BITS, _MAX_BITS = 11, 17
 _MAX_LOAD = 0.26
 """A signature is halved while its grams would fill no more of it than this."""
 _HALVINGS = (np.uint8, np.uint16, np.uint32, np.uint64)

@@ -60,7 +60,7 @@ def rank(
     yield from others
     if len(ranked) < total and profile is not by_score:
         message = f"only the {len(ranked):,} likeliest of {total:,} records were ranked in full"
-        yield diagnostic("info", "ranked_in_part", message)
+        yield diagnostic("warning", "ranked_in_part", message)
     yield summary("rank", ranked=total, cut=total - len(order))
 
 
