@@ -89,11 +89,23 @@ class LineFinder:
             scanner.exact_beyond_ascii and (self.pattern.is_literal or not self.query.verbatim)
         ) or data.isascii()
 
+    def _line_ends(self, data: bytes) -> set[int]:
+        """The end of each line in which a proposal ends."""
+        ends = set(self.ends)
+        ends.discard(NOT_UTF8)
+        if self._scanner.once_a_line:
+            return ends
+        found, stop = set(), 0
+        for end in sorted(ends):
+            if end > stop:
+                found.add(stop := data.find(10, end - 1) + 1)
+        return found
+
     def count(self, data: bytes, line: int, padded: bool) -> int:
         """How many lines of the data just scanned are selected."""
-        if not self._scanner.once_a_line or not self._is_exact_on(data):
+        if not self._is_exact_on(data):
             return len(self.select("", data, line, padded).lines)
-        matching = len(ends := set(self.ends)) - int(NOT_UTF8 in ends)
+        matching = len(self._line_ends(data))
         return int(stringzilla.count(data, b"\n")) - matching if self.query.invert else matching
 
     def select(self, path: str, data: bytes, line: int, padded: bool, with_starts: bool = False) -> Hits:
@@ -104,8 +116,8 @@ class LineFinder:
         numbers = range(line, line + len(texts))
         if unwanted := self._unwanted:
             keep = [unwanted not in text for text in texts]
-        elif self._scanner.once_a_line and self._is_exact_on(data):
-            keep = list(map(not_, map(set(self.ends).__contains__, line_starts(data)[1:])))
+        elif self._is_exact_on(data):
+            keep = list(map(not_, map(self._line_ends(data).__contains__, line_starts(data)[1:])))
         else:
             matching = {*self._matching(path, data, line, padded, False).lines, *self.hard_lines}
             keep = list(map(not_, map(matching.__contains__, numbers)))

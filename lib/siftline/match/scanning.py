@@ -13,8 +13,6 @@ from siftline.pattern.prefilter import Prefilter
 
 NOT_UTF8 = 0
 """Among the ends of proposals, this says that the buffer has invalid bytes."""
-_FEW_PATTERNS = 20
-"""Making each match once a line takes half a millisecond to compile. Of more, only the common ones do."""
 _INVALID_UTF8 = (
     rb"(?:^|[\x00-\x7f]|[\xc0-\xdf][\x80-\xbf])[\x80-\xbf]"
     rb"|(?:[\xc0-\xff]|[\xe0-\xff][\x80-\xbf])[^\x80-\xbf]"
@@ -52,15 +50,12 @@ def compile_scanner(pattern: Pattern, *, notes_invalid: bool = False) -> Scanner
     branches = (
         [with_leaves(each, _with_either_end) for each in pattern.branches] if spanning else pattern.branches
     )
-    once_a_line = None if len(branches) > _FEW_PATTERNS else True
     flags = [pyperscan.Flag.MULTILINE, pyperscan.Flag.SINGLEMATCH] if spanning else [pyperscan.Flag.MULTILINE]
     extra = (
         [pyperscan.Pattern(_INVALID_UTF8, pyperscan.Flag.SINGLEMATCH, tag="invalid")] if notes_invalid else []
     )
     for loose in (False, True):
-        filters = [
-            Prefilter(each, loose=loose, once_a_line=once_a_line, spanning=spanning) for each in branches
-        ]
+        filters = [Prefilter(each, loose=loose, spanning=spanning) for each in branches]
         expressions = [pyperscan.Pattern(each.expression, *flags) for each in filters]
         try:
             database = pyperscan.BlockDatabase(*expressions, *extra) if filters else None

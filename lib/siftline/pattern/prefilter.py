@@ -50,9 +50,7 @@ _AS_BOUNDARY = {
 
 
 class Prefilter:
-    def __init__(
-        self, node: Node, *, loose: bool = False, once_a_line: bool | None = None, spanning: bool = False
-    ) -> None:
+    def __init__(self, node: Node, *, loose: bool = False, spanning: bool = False) -> None:
         """A `loose` one leaves out counts and ends of lines, for when Hyperscan refuses the tight one."""
         self._spanning = spanning
         self.exact = not spanning
@@ -63,9 +61,8 @@ class Prefilter:
         self._has_end = not loose and not spanning and any(map(_is_end, descendants(node)))
         """An end of line can only be matched by taking its LF, and then every branch must take one."""
         # Each match costs a call into Python, so what may match often is made to match once a line.
-        if once_a_line is None:
-            once_a_line = not _is_rare(node)
-        self.once_a_line = self._has_end or (once_a_line and not spanning)
+        # That takes half a millisecond to compile, which a rare pattern is spared.
+        self.once_a_line = self._has_end or not (spanning or _is_rare(node))
         """Whether every match ends where its line does."""
         expression = self._emit(node, True, True)
         if self.once_a_line and not self._has_end:
@@ -206,11 +203,11 @@ def _is_word(chars: Chars) -> bool:
 
 
 def _is_rare(node: Node) -> bool:
-    """A rough guide: whether the pattern is a few fixed letters at least, with nothing open-ended."""
-    letters = 0
+    """A rough guide: whether the pattern has a few different letters at least, with nothing open-ended."""
+    letters = set()
     for part in descendants(node):
         if isinstance(part, Repeat):
             return False
         if isinstance(part, Chars) and not part.unicode and sum(b - a + 1 for a, b in part.spans) <= 3:
-            letters += 1
-    return min(letters, shortest(node)) >= _RARE_ENOUGH
+            letters.add(part)
+    return min(len(letters), shortest(node)) >= _RARE_ENOUGH
