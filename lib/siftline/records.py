@@ -128,7 +128,7 @@ class Hits(NamedTuple):
         for span in spans if self.multiline else ():
             span["end_line"] += span["text"].count("\n")
         for span, ranges in zip(spans, self.ranges or (), strict=False):
-            span["ranges"] = ranges
+            span["ranges"] = ranges.copy()
         for span, offset in zip(spans, self.offsets or (), strict=False):
             span["offset"] = offset
         for span, replacements in zip(spans, self.replacements or (), strict=False):

@@ -256,8 +256,9 @@ class _File:
         keys = self._keys or {}
         is_stopped = nul is not None and self._buffer.mode == "stop"
         if not self._is_utf8:
-            message = "a file is not UTF-8, so it may hide a match; give its --encoding"
-            yield diagnostic("warning", "not_utf8", message, path)
+            message = "a file is not UTF-8, so it may hide a match"
+            advice = f"{message}; give its --encoding"
+            yield diagnostic("warning", "not_utf8", advice, path, details={"cause": message})
         if query.count_only and is_stopped:
             yield diagnostic("info", "binary_file_skipped", "binary file: it has a NUL byte", path)
         elif query.without_match:

@@ -32,7 +32,7 @@ class FileSearch:
         self._tree = tree
         minds_nul = reading.binary in ("stop", "report") and not query.null_data
         if minds_nul and query.dialect in ("rust", "fixed") and pattern.needs_nul:
-            cause = "it holds a NUL, which only binary files have; -a searches them as text"
+            cause = "it holds a NUL, which only binary files have"
             raise invalid_pattern(query.patterns[0], cause, needs="text")
 
         self.every_file = query.invert or query.passthru or query.include_zero or query.without_match

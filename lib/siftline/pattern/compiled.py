@@ -153,6 +153,15 @@ class Pattern:
         """The same for `ranges`."""
         if self._may_be_empty or self.is_bytewise or self._is_slow:
             return None
+        if text := self.plain_text:
+            # Lines share the list for a lone match at the same column, which also makes it cheap to send.
+            lone = _lone_matches(len(text))
+            return [
+                lone[at]
+                if 0 <= (at := line.find(text)) < len(lone) and at == line.rfind(text)
+                else self.ranges(line, 1)
+                for line in lines
+            ]
         find = self._engine.finditer if self.is_literal else partial(self._engine.finditer, timeout=_PATIENCE)
         span = re.Match.span if self.is_literal else methodcaller("span")
         try:
@@ -260,6 +269,11 @@ def compile_query(query: Query) -> Pattern:
 
 
 _compiled = lru_cache(maxsize=16)(Pattern)
+
+
+@lru_cache(maxsize=4)
+def _lone_matches(length: int) -> list[Ranges]:
+    return [[(start, start + length)] for start in range(200)]
 
 
 def _is_literal(node: Node) -> bool:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from siftline.errors import SiftlineError
 
 LAST_CHAR = 0x10FFFF
+_ADVICE = {"multiline": "-U lifts that", "text": "-a searches them as text", "pcre": "-P allows it"}
 Spans = tuple[tuple[int, int], ...]
 if TYPE_CHECKING:
     Child: TypeAlias = "Node"
@@ -80,7 +81,10 @@ LINE_ANCHORS = ("start", "end", "line_start", "line_end", "crlf_start", "crlf_en
 def invalid_pattern(pattern: str, cause: str, **details: str) -> SiftlineError:
     """The detail `needs` names what would make it valid: `pcre`, `multiline` or `text`."""
     shown = pattern if len(pattern) <= 60 else pattern[:60] + "..."
-    return SiftlineError("invalid_pattern", f"invalid pattern '{shown}': {cause}", details)
+    message = f"invalid pattern '{shown}': {cause}"
+    if advice := _ADVICE.get(details.get("needs", "")):
+        return SiftlineError("invalid_pattern", f"{message}; {advice}", {**details, "cause": message})
+    return SiftlineError("invalid_pattern", message, details)
 
 
 def children(node: Node) -> tuple[Node, ...]:

@@ -84,7 +84,7 @@ class RustParser(Parser):
 
     def _need_extension(self, what: str) -> None:
         if self.query.dialect == "rust":
-            cause = f"{what} is not supported here; search more broadly, or twice"
+            cause = f"{what} is not supported here"
             raise self.error(cause, needs="pcre")
 
     def item(self) -> Node | None:
@@ -146,7 +146,7 @@ class RustParser(Parser):
         for end in self.line_ends:
             if holds(chars, ord(end)):
                 if one_character(chars):
-                    cause = "it holds a newline, but one line is matched at a time; -U lifts that"
+                    cause = "it holds a newline, but one line is matched at a time"
                     raise self.error(cause, needs="multiline")
                 # No line holds its LF or NUL, and a set is simpler to match if it keeps them.
                 if end == "\r":

@@ -7,7 +7,7 @@ from itertools import repeat
 from siftline.records import STDIN, Hits, Item, Record, unbatch
 from siftline.render.paint import Painter
 from siftline.render.printed_lines import LineWriter, byte_length, replaced
-from siftline.render.rows import Row, Rows
+from siftline.render.rows import Row, Rows, role_of
 from siftline.render.style import Style
 
 _ESCAPES = r"\x1b\[[0-9;]*m|\x1b\]8;;[^\x1b]*\x1b\\"
@@ -213,12 +213,6 @@ class GrepPrinter:
         for line in lines:
             yield line[:-1] + asides + line[-1:]
         writer.label = ""
-
-
-def role_of(span: Record) -> str:
-    """How a line uses a name, such as `call in Shop.open`."""
-    inside = f" in {span['symbol']}" if span.get("symbol") else ""
-    return f"{span['role']}{inside}{'' if span.get('sure', True) else ', by name only'}"
 
 
 def _joined(texts: Iterable[str]) -> Iterator[str]:

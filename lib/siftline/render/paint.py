@@ -54,7 +54,12 @@ class Painter:
     def path(self, path: str) -> str:
         """A path with its colour and its link."""
         name = self.name(self.stdin if path == STDIN and self.stdin else path)
-        return self.links.around(name, path) if self.links else name
+        return self.linked(name, path)
+
+    def linked(self, text: str, path: str, line: int | None = None, column: int | None = None) -> str:
+        """ripgrep looks for the file under the name that it prints, so another separator leaves no link."""
+        target = path.replace("/", self._style.path_separator) if self._style.ripgrep else path
+        return self.links.around(text, target, line, column) if self.links else text
 
     def number(self, number: int) -> str:
         return self.part("line", number)

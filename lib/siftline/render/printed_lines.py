@@ -155,7 +155,7 @@ class LineWriter:
             joined = paint.name(self.path) + (after_path + joined if fields else "")
             last = last or after_path
         if self._links and style.paths and self.path:
-            joined = self._links.around(joined, self.path, number if style.line_numbers else None, column)
+            joined = paint.linked(joined, self.path, number if style.line_numbers else None, column)
         return joined + last
 
     def _line(self, text: str, marked: Ranges, matches: Ranges) -> str:

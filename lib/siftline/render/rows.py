@@ -38,6 +38,12 @@ def lines_of(span: Record) -> list[tuple[str, Ranges]]:
     return lines
 
 
+def role_of(span: Record) -> str:
+    """How a line uses a name, such as `call in Shop.open`."""
+    inside = f" in {span['symbol']}" if span.get("symbol") else ""
+    return f"{span['role']}{inside}{'' if span.get('sure', True) else ', by name only'}"
+
+
 class Rows:
     """Takes `span` and `context` records. A span's `after` is held back, since the next hit may lie in it."""
 
