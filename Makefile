@@ -17,15 +17,20 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict lib cmds
 
-# make bench TREE=path/to/a/large/tree REPOSITORIES='clones with long histories'
-bench: setup
-	$(BIN)/python tests/bench/bench_search.py $(or $(TREE),$(error name a tree: make bench TREE=DIR))
-	$(BIN)/python tests/bench/bench_mcp.py $(TREE)
-	$(BIN)/python tests/bench/bench_features.py $(TREE)
-	$(BIN)/python tests/bench/bench_lookups.py $(TREE)
-	$(BIN)/python tests/bench/bench_history.py --tree $(TREE) $(addprefix --repository ,$(or $(REPOSITORIES),.))
-	$(BIN)/python tests/bench/bench_meaning.py
-	$(if $(DJANGO),$(BIN)/python tests/bench/bench_ask.py $(DJANGO) $(TREE),@echo "To time --ask, add DJANGO=DIR.")
+# make bench TREE=path/to/a/large/tree REPOSITORIES='clones with long histories' DJANGO=DIR
+# It times the package as users install it, from a wheel.
+INSTALLED := $(CURDIR)/.venv/from-wheel
+bench:
+	$(PYTHON) -m venv $(INSTALLED)
+	$(INSTALLED)/bin/python -m pip install --quiet '.[dev]'
+	$(INSTALLED)/bin/python tests/bench/bench_search.py $(or $(TREE),$(error name a tree: make bench TREE=DIR))
+	$(INSTALLED)/bin/python tests/bench/bench_watched.py $(TREE)
+	$(INSTALLED)/bin/python tests/bench/bench_mcp.py $(TREE)
+	$(INSTALLED)/bin/python tests/bench/bench_features.py $(TREE)
+	$(INSTALLED)/bin/python tests/bench/bench_lookups.py $(TREE)
+	$(INSTALLED)/bin/python tests/bench/bench_history.py --tree $(TREE) $(addprefix --repository ,$(or $(REPOSITORIES),.))
+	$(INSTALLED)/bin/python tests/bench/bench_meaning.py
+	$(if $(DJANGO),$(INSTALLED)/bin/python tests/bench/bench_ask.py $(DJANGO) $(TREE),@echo "To time --ask, add DJANGO=DIR.")
 
 # make eval EVAL=path/to/labelled/data LOGHUB=path/to/loghub REPOSITORIES="clones with history".
 # Add -k to go on after a missed target.
