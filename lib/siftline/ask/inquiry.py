@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -67,9 +67,11 @@ _ASKS_FOR = {
 
 
 class Inquiry:
-    """`guesses` are words that may stand for a question in another language than the tree's."""
+    """For a question in another language than the tree's, `guesses` are words that may stand for it, and
+    `absent` are those of its foreign words that no file holds.
+    """
 
-    def __init__(self, question: str, guesses: Sequence[str] = ()) -> None:
+    def __init__(self, question: str, guesses: Sequence[str] = (), absent: Collection[str] = ()) -> None:
         question = question.strip().removeprefix("\ufeff").replace("\r\n", "\n")
         text = _NOISE.sub(" ", question)
         self.text = text if any(map(str.isalnum, text)) else question
@@ -88,9 +90,14 @@ class Inquiry:
         identifiers = set(_TOKEN.findall(self.text)) if self.name else _identifiers(self.text)
         self.title_identifiers = identifiers if self.name else _identifiers(self.title)
 
-        guessed = dict.fromkeys(_key_words(" ".join([english, *guesses])), GUESS_WEIGHT)
-        title_words = _key_words(self.title)
-        words = _weighted(_key_words(self.text))
+        own = _key_words(self.text)
+        self.foreign_words = sorted({word for word in own if not word.isascii()})
+        # A translation counts fully only as far as the question's own words are of no use in this tree.
+        lost = len(absent) / max(len(self.foreign_words), 1)
+        guessed = dict.fromkeys(_key_words(" ".join(guesses)), GUESS_WEIGHT)
+        guessed |= dict.fromkeys(_key_words(english), GUESS_WEIGHT + (1 - GUESS_WEIGHT) * lost**2)
+        title_words = [word for word in _key_words(self.title) if word not in absent]
+        words = _weighted(word for word in own if word not in absent) or _weighted(own)
         views = {
             "words": guessed | words,
             "title": guessed | dict.fromkeys(title_words, 1.0),
@@ -107,8 +114,9 @@ class Inquiry:
             for name, weights in by_term.items()
         }
         """Several views of the question, each with a weight for every one of `terms`."""
+        in_order = _key_words(english) if lost > 0.5 else title_words
         position = {term: at for at, term in enumerate(self.words)}
-        self.title_order = np.array([position[term] for term in terms_of(title_words)], np.int64)
+        self.title_order = np.array([position[term] for term in terms_of(in_order)], np.int64)
         """The title's words in order, as positions among `terms`."""
         self.length = min(max(math.log(max(len(words), 1) / 10) / math.log(5), 0), 1)
         """From 0 for a sentence to 1 for a report."""

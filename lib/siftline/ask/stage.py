@@ -14,6 +14,7 @@ from siftline.ask.meaning import Meaning, model_for
 from siftline.ask.shortlist import shortlist
 from siftline.ask.weights import Weights, fitted_weights
 from siftline.ask.word_cache import Progress, word_index
+from siftline.ask.word_index import WordIndex
 from siftline.checks import check_count
 from siftline.chunk import Chunking, chunk
 from siftline.errors import SiftlineError
@@ -75,10 +76,8 @@ def ask(
     if not meaning.is_ready:
         message = f"ranked by words alone, since the model {meaning.model} is not on disk yet"
         yield diagnostic("warning", "model_not_ready", message)
-    elif meaning.model == models.MULTILINGUAL.embedding and index.paths:
-        from siftline.ask.vocabulary import nearest_words
-
-        inquiry = Inquiry(question, nearest_words(inquiry.title, index.paths, tree, cache))
+    if index.paths:
+        inquiry = _in_the_trees_words(inquiry, question, index, tree, meaning, cache)
 
     problems: list[Record] = []
     counts = Counter(files=len(index.paths), judged=0, unjudged=0, unjudged_files=0)
@@ -117,6 +116,20 @@ def ask(
         yield diagnostic("warning", "no_good_answer", f"nothing is a good answer to the question{nearest}")
     yield from spans
     yield summary("ask", **counts)
+
+
+def _in_the_trees_words(
+    inquiry: Inquiry, question: str, index: WordIndex, tree: Tree, meaning: Meaning, cache: bool
+) -> Inquiry:
+    """A question in another language than English is read again, with what the tree can tell of its words."""
+    guesses: list[str] = []
+    if meaning.is_ready and meaning.model == models.MULTILINGUAL.embedding:
+        from siftline.ask.vocabulary import nearest_words
+
+        guesses = nearest_words(inquiry.title, index.paths, tree, cache)
+    if not guesses and not inquiry.foreign_words:
+        return inquiry
+    return Inquiry(question, guesses, index.lacking(inquiry.foreign_words))
 
 
 def _listed(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from siftline.ask.fields import Field
-from siftline.ask.lexicon import Floats, Integers
+from siftline.ask.lexicon import Floats, Integers, terms_of
 from siftline.ask.postings import CODE, GENERATED, Segment, field_keys
 
 
@@ -70,6 +70,11 @@ class WordIndex:
             counts, documents, worth = counts[kept], documents[kept], worth[kept]
         sums = np.bincount(documents, worth * counts / (counts + damping[documents]), len(self._copies))
         return sums[self._documents].astype(np.float64)
+
+    def lacking(self, words: Sequence[str]) -> set[str]:
+        """Those of some words that no file holds."""
+        holders = self.find(np.array(terms_of(words), np.int64), Field.TEXT).holders
+        return {word for word, count in zip(words, holders, strict=True) if not count}
 
     def total(self, found: Postings) -> Floats:
         """For each file, how often it holds any of the terms."""
