@@ -127,9 +127,7 @@ class Watcher:
 
     def _replace(self, changes: _Changes | None) -> None:
         with self._lock:
-            old, self._changes = self._changes, changes
-            if not (old and changes and changes.weight and old.index.identity == changes.index.identity):
-                self._behind_since = None
+            old, self._changes, self._behind_since = self._changes, changes, None
         if old:
             old.notifier.close()
 
@@ -179,7 +177,19 @@ class Watcher:
             pass
 
     def syncing(self) -> Iterator[None]:
-        """Start afresh from the newest index, in short steps. This also finds what inotify cannot report."""
+        """Take in the newest index, and find what inotify cannot report, in short steps."""
+        known = self._changes
+        return self._starting_afresh() if not known or self.needs_sync() else self._sweeping(known)
+
+    def _sweeping(self, changes: _Changes) -> Iterator[None]:
+        steps = changes.check()
+        while True:
+            with self._lock:
+                if next(steps, True):
+                    return
+            yield
+
+    def _starting_afresh(self) -> Iterator[None]:
         index_stamp = stamp(self._index_path)
         changes = notifier = index = None
         try:
