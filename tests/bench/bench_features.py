@@ -73,7 +73,7 @@ RIPGREPS_FLAGS = [
     "-E latin1 kfree",
     "-z kfree",
     "--pre cat --pre-glob '*.py' kfree",
-    "--passthru kfree drivers/net",
+    "--passthru -g '[a-c]*.c' kfree",
     "-L -uu kfree",
     "--sort path kfree",
     "--sort modified -l kfree",
