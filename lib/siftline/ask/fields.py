@@ -24,8 +24,8 @@ class Field(IntEnum):
 
 WHOLE_TOKEN_FIELDS = (Field.NAMES, Field.TYPES, Field.IMPORTS)
 
-_DEFINITION = re.compile(
-    rb"""\n(?:
+# The patterns are compiled at their first use, since most questions find every file stored.
+_DEFINITION = rb"""(?x)\n(?:
         [ \t]{0,12}+(?=[A-Za-z\#])
         (?:(?:export|default|declare|pub(?:\(\w+\))?|public|private|protected|internal|static|final|abstract
             |sealed|open|partial|async|unsafe|extern|inline|override|typedef|local|case)\ )*+
@@ -39,19 +39,17 @@ _DEFINITION = re.compile(
           | (?!(?:if|for|while|switch|catch)\b)(\w++)\([^\n;]{0,200}\{(?=\r?\n)
         )
       | (?:export\ )?(?:(?:const|let|var|val)\ )?(\w++)\ ?(?:=|::|:\ [^\n=]{1,80}=|\((?=[^\n;]{0,200}\n))
-    )""",
-    re.VERBOSE,
-)
-_IMPORT = re.compile(
+    )"""
+_IMPORT = (
     rb"\n[ \t]{0,8}+(?:import|from(?= \S+ import)|(?:pub )?use|using|require\w*|\# *include|\}(?= from )"
     rb"|export(?= [*{])|(?:const|var) [^\n=]{1,80}= require)\b([^\n]{1,200})"
 )
-_COMMENT = re.compile(
+_COMMENT = (
     rb'(?ms)^[ \t]*+(?:/\*.*?(?:\*/|\Z)|r?""".*?(?:"""|\Z)|\{-[^#].*?(?:-\}|\Z)'
     rb"|(?:[ \t]*+(?://|--|\#(?=\s))[^\n]*+\n?)++)"
 )
-_BLANK_COMMENT_LINE = re.compile(rb"\n[^\w\n]*\n")
-_BOILERPLATE = re.compile(
+_BLANK_COMMENT_LINE = rb"\n[^\w\n]*\n"
+_BOILERPLATE = (
     rb"(?i)copyright|licen[sc]e|warrant|permission is|redistribut|merchantab|authors?:"
     rb"|coding[:=]|frozen_string"
 )
@@ -63,9 +61,9 @@ def _head_comment(data: bytes) -> bytes:
     """The first comments of a source file, without its licence."""
     paragraphs = [
         paragraph
-        for comment in _COMMENT.findall(data[:_HEAD_SEARCHED])[:6]
-        for paragraph in _BLANK_COMMENT_LINE.split(comment)
-        if not _BOILERPLATE.search(paragraph)
+        for comment in re.findall(_COMMENT, data[:_HEAD_SEARCHED])[:6]
+        for paragraph in re.split(_BLANK_COMMENT_LINE, comment)
+        if not re.search(_BOILERPLATE, paragraph)
     ]
     return b" ".join(b" ".join(paragraphs).split())[:_HEAD_KEPT]
 
@@ -75,9 +73,9 @@ def fields_of(name: str, data: bytes) -> dict[Field, bytes]:
     fields = {Field.TEXT: data, Field.FILE_NAME: (name.rpartition(".")[0] or name).encode(errors="replace")}
     if is_code(name):
         lines = b"\n" + data
-        definitions = _DEFINITION.findall(lines)
+        definitions = re.findall(_DEFINITION, lines)
         fields[Field.DEFINED] = fields[Field.NAMES] = b" ".join(map(b"".join, definitions))
         fields[Field.TYPES] = b" ".join([groups[0] for groups in definitions])
-        fields[Field.IMPORTS] = b" ".join(_IMPORT.findall(lines))
+        fields[Field.IMPORTS] = b" ".join(re.findall(_IMPORT, lines))
         fields[Field.HEAD] = _head_comment(data)
     return fields

@@ -40,8 +40,11 @@ _FRAME = re.compile(r'File "([^"\n]{1,500})", line')
 _ERROR_LINE = re.compile(r"(?m)^[\w.]{0,200}(?:Error|Exception)\b.*")
 
 
-def _asks_for(nouns: str, verbs: str) -> re.Pattern[str]:
-    """A question whose object is one of these things, as opposed to one that only speaks of them."""
+def _asks_for(title: str, nouns: str, verbs: str) -> bool:
+    """Whether a question's object is one of these things, as opposed to something that it only speaks of."""
+    # Most questions have none of the words, and are spared the time that the forms take to compile.
+    if not re.search(f"{nouns}|{verbs}", title):
+        return False
     noun = rf"(?:(?:unit|integration|regression|e2e|user|api) )?(?:{nouns})"
     opening = r"(?:(?:find|show|list|give)(?: me)?|which|what|where(?: is| are|'s)|(?:is|are) there)"
     link = r"(?:for|of|on|about|that|which|where|(?:cover|check|verif|exercis|explain|describ|show)\w*)"
@@ -53,16 +56,16 @@ def _asks_for(nouns: str, verbs: str) -> re.Pattern[str]:
         "where is X tested": rf"^(?:where|how|is|are|do|does)\b.*\b(?:{verbs})\b",
         "what do the docs say": rf"^what do(?:es)? the {noun} say|\b(?:according to|where in) the {noun}\b",
     }
-    return re.compile("|".join(forms.values()))
+    return re.search("|".join(forms.values()), title) is not None
 
 
-_ASKS_FOR = {
-    "test": _asks_for(r"test cases?|tests?|specs?", r"tested|(?:we|you|i) test"),
-    "document": _asks_for(
+_KIND_WORDS = {
+    "test": (r"test cases?|tests?|specs?", r"tested|(?:we|you|i) test"),
+    "document": (
         r"docs?|documentation|readme|change ?log|release notes|guide|tutorial|manual|man page|faq",
         r"documented|explained|(?:we|you) (?:document|explain)",
     ),
-    "example": _asks_for(r"examples?|samples?|demos?|benchmarks?", r"demonstrated|benchmarked"),
+    "example": (r"examples?|samples?|demos?|benchmarks?", r"demonstrated|benchmarked"),
 }
 
 
@@ -81,7 +84,7 @@ class Inquiry:
         self.name = bare[1] if bare else None
         """Set if the question is only a name: it is `boil` for `Kettle.boil`."""
         english = gloss(self.title).english
-        self.wanted = [kind for kind, asks in _ASKS_FOR.items() if asks.search(english.lower())]
+        self.wanted = [kind for kind, words in _KIND_WORDS.items() if _asks_for(english.lower(), *words)]
         """The kinds of file that it asks for. Empty means source."""
         self.paths = {tuple(re.split(r"[./\\]|::", path)) for path in _PATH.findall(question)}
         """What may be paths or modules, each in its parts."""

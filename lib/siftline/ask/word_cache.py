@@ -29,10 +29,12 @@ Progress = Callable[[int, int], None]
 
 MAX_FILE_BYTES = 8 << 20
 _LEAST_TASK_BYTES = 1 << 20
-_MOST_TASK_BYTES = 24 << 20
+_MOST_TASK_BYTES = 16 << 20
 _SMALL_SEGMENT = 64
 """Edits leave segments of fewer documents than this, which are rebuilt as one when there are many."""
 _MOST_SMALL_SEGMENTS = 8
+_PATHS_WORTH_WORKERS = 20_000
+_PATHS_PER_TASK = 2000
 _ROOTS_REMEMBERED = 4
 _NOT_TEXT = -1
 _STALE = -2
@@ -57,7 +59,7 @@ def word_index(
 ) -> tuple[WordIndex, list[Record]]:
     """The index of the text files among distinct paths, and a diagnostic for each of the others."""
     taken_at = time.time_ns()
-    stamps = tree.stamps(paths)
+    stamps = _stamps(tree, paths)
     encodings = {path: tree.encoding(path) for path in paths} if tree.encodings else {}
     encodings = {path: name for path, name in encodings.items() if name != "utf-8"}
     folder = os.path.commonprefix(paths).rpartition("/")  # noqa: RUF071
@@ -92,6 +94,13 @@ def word_index(
         for old in list(_answered)[:-_ROOTS_REMEMBERED]:
             _answered.pop(old, None)
     return index, skipped
+
+
+def _stamps(tree: Tree, paths: list[str]) -> bytes:
+    if len(paths) < _PATHS_WORTH_WORKERS or tree.commit:
+        return tree.stamps(paths)
+    starts = range(0, len(paths), _PATHS_PER_TASK)
+    return b"".join(in_parallel(lambda start: [tree.stamps(paths[start : start + _PATHS_PER_TASK])], starts))
 
 
 def _root_for(folder: str) -> tuple[str, str]:
