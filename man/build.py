@@ -1,7 +1,6 @@
 """The build step that adds to a wheel these pages, as man pages, and the commands' launchers."""
 
 import re
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -73,8 +72,20 @@ def roff(markdown: str, version: str) -> str:
     return "\n".join([*head, _escape(f"{name} - {purpose}"), *_blocks(body), ""])
 
 
-# pip writes an interpreter's path into the first line as it is, which fails if that has a space or is long.
-_BESIDE_PYTHON = """#!/bin/sh\n'''exec' "$(dirname -- "$(realpath -- "$0")")/python" "$0" "$@"\n' '''\n"""
+# A launcher starts with these lines, which sh runs and Python takes for a string. They use the interpreter
+# that the installer named in the entry point siftline-index, either after `#!` or in a line for sh.
+# `#!python` will not do: pip puts the path there as it is, which fails if it has a space or is long.
+_FIND_PYTHON = """#!/bin/sh
+''':'
+self=$0
+[ "${self%/*}/NAME" -ef "$0" ] || self=$(command -p readlink -f -- "$0")
+entry=${self%/*}/siftline-index
+[ -f "$entry" ] || entry=$(command -v siftline-index)
+read -r first <"$entry" || exit 2
+[ "$first" = '#!/bin/sh' ] && . "$entry"
+exec ${first#??} "$0" "$@"
+'''
+"""
 
 
 class ManPagesAndLaunchers(BuildHookInterface):
@@ -87,8 +98,9 @@ class ManPagesAndLaunchers(BuildHookInterface):
                 build_data["shared_data"][str(built)] = f"share/man/man{name[-1]}/{name}"
         # An entry point's launcher may import `re`, which takes as long as starting Python does.
         for launcher in Path(self.root, "cmds", "launchers").iterdir():
-            script, built = launcher.read_text(encoding="utf-8"), Path(self._folder.name, launcher.name)
-            is_awkward = " " in sys.executable or len(sys.executable) > 250
-            built.write_text(script.replace("#!python\n", _BESIDE_PYTHON) if is_awkward else script)
+            built = Path(self._folder.name, launcher.name)
+            built.write_text(
+                _FIND_PYTHON.replace("NAME", launcher.name) + launcher.read_text(encoding="utf-8")
+            )
             built.chmod(0o755)
             build_data["shared_scripts"][str(built)] = launcher.name
