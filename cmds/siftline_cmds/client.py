@@ -106,7 +106,7 @@ def address(mark: str) -> str:
 def start_resident(mark: str) -> None:
     nowhere = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
     program = [sys.executable, "-P", "-m", "siftline_cmds.resident", mark]
-    os.posix_spawn(sys.executable, program, os.environ, file_actions=nowhere, setsid=True)
+    os.posix_spawn(sys.executable, program, os.environ, file_actions=nowhere)
 
 
 def ask(mark: str, at: str, *request: object) -> "Iterator[tuple[int, bytes]]":

@@ -6,6 +6,8 @@ import sys
 
 
 def main(mark: str) -> None:
+    # `posix_spawn` cannot do this in a Python that was built for an old C library, as conda's is.
+    os.setsid()
     # A descriptor of the command that started this one may be a pipe whose reader waits for it to close.
     for name in os.listdir("/proc/self/fd"):
         os.closerange(max(int(name), 3), int(name) + 1)
