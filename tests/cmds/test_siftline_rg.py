@@ -165,6 +165,23 @@ def linked(tree, tmp_path_factory, monkeypatch):
     tree({"a.txt": "water\n", "src/b.txt": "milk\n\n茶 is oolong\n"})
 
 
+@pytest.mark.parametrize(
+    ("flags", "opening"),
+    [
+        ("-e 'a('", "regex parse error"),
+        ("-t nope a", "unrecognized file type"),
+        ("-g '[' a", "error parsing glob"),
+        ("--files -g '{a'", "error parsing glob"),
+        ("--nope a", "unrecognized flag"),
+        ("-C x a", "error parsing flag"),
+    ],
+)
+def test_a_refusal_opens_with_the_words_that_claude_code_looks_for(linked, sh, flags, opening):
+    done = sh(f"rg {flags} .")
+    assert done.status == 2
+    assert done.err.startswith(f"rg: {opening}")
+
+
 def test_linked_as_rg(linked, sh):
     assert re.match(r"ripgrep 15\.\d+\.\d+ \(siftline ", sh("rg --version").out)
     assert sh("rg oolong").out == "src/b.txt:茶 is oolong\n"

@@ -13,6 +13,13 @@ from siftline.render import Tally, render
 from siftline.search import Search, find_for
 from siftline.tree import Tree
 
+# Claude Code knows a refused search by these opening words, or else tells its model that nothing matched.
+_REFUSALS = {
+    "invalid_color": "error parsing flag --colors",
+    "invalid_glob": "error parsing glob",
+    "invalid_pattern": "regex parse error",
+    "unknown_type": "unrecognized file type",
+}
 _FAILURES = frozenset(
     {
         "decode_error",
@@ -40,14 +47,12 @@ def run(search: Search, tree: Tree, console: Console) -> int:
         with closing(find_for(console, search, tree)) as records:
             console.write_pieces(render(messages.watch(records), search.style, tally), search.buffering)
     except SiftlineError as error:
-        if error.code == "invalid_pattern":
-            message = error.message
-            if error.details.get("needs") == "pcre":
-                message = "the pattern needs PCRE2's syntax, as look-around and back-references do; add -P"
-            raise SiftlineError(error.code, f"regex parse error: {message}") from None
-        if error.code == "invalid_color":
-            raise SiftlineError(error.code, f"error parsing flag --colors: {error.message}") from None
-        raise
+        if error.code not in _REFUSALS:
+            raise
+        message = error.message
+        if error.details.get("needs") == "pcre":
+            message = "the pattern needs PCRE2's syntax, as look-around and back-references do; add -P"
+        raise SiftlineError(error.code, f"{_REFUSALS[error.code]}: {message}") from None
     if messages.walked_nothing and not search.paths and search.kind == "pattern":
         messages.failed = True
         if search.messages:
