@@ -99,7 +99,7 @@ def _is_code(line: str) -> bool:
 
 
 def folded(judged: list[Record], later: Iterable[Record]) -> Iterator[Record]:
-    """Leaves out each span that nearly repeats an earlier one, and adds its place to that one's `copies`.
+    """Leaves out each span that nearly repeats an earlier one, and adds its location to that one's `copies`.
 
     The first spans are all compared before any is given, so that a short list names the same copies.
     """
@@ -112,8 +112,8 @@ def folded(judged: list[Record], later: Iterable[Record]) -> Iterator[Record]:
         shingles = set(pairwise(tokens))
         for original, others in kept:
             if _are_near(shingles, others):
-                place = f"{span['path']}:{span['line']}" if "line" in span else span["path"]
-                original["copies"] = [*original.get("copies", ()), place, *span.get("copies", ())]
+                location = f"{span['path']}:{span['line']}" if "line" in span else span["path"]
+                original["copies"] = [*original.get("copies", ()), location, *span.get("copies", ())]
                 return False
         if len(kept) < _MOST_COMPARED:
             kept.append((span, shingles))

@@ -23,7 +23,7 @@ _SMALL_FILE_TOKENS = 150
 """The words of so small a file say little, so the judge reads many such files."""
 _MOST_SMALL_FILES = 200
 _READINGS = 14
-_UNITS_OF_A_FILE = 3
+_UNITS_PER_FILE = 3
 # No labelled set says which unit of a file is right, so the next two are not fitted.
 _FEWER_WORDS = 2.0
 """What a unit loses if it has none of the words that its file's best unit has."""
@@ -62,7 +62,7 @@ class BestFiles:
         turns = zip_longest(*([(at, unit) for unit in file.best_units()] for at, file in enumerate(files)))
         ordered = [pair for turn in turns for pair in turn if pair]
         judged = max(_READINGS, len(files))
-        chosen = ordered[: max(judged, _UNITS_OF_A_FILE * min(len(files), _FILES))]
+        chosen = ordered[: max(judged, _UNITS_PER_FILE * min(len(files), _FILES))]
         owners = [at for at, _ in chosen]
 
         digests = [unit_digest(files[at].units[unit]) for at, unit in chosen[:judged]]

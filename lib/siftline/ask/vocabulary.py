@@ -16,7 +16,7 @@ from siftline.text import Skipped
 from siftline.tree import Tree
 
 _FILES_SAMPLED = 300
-_CHARS_A_FILE = 30_000
+_CHARS_PER_FILE = 30_000
 _WORDS = 2000
 _NEAREST = 2
 _LEAST_COSINE = 0.6
@@ -44,7 +44,7 @@ def _vocabulary(paths: Sequence[str], tree: Tree) -> list[str]:
     weights: Counter[str] = Counter()
     for path in paths[:: len(paths) // _FILES_SAMPLED + 1]:
         with suppress(Skipped):
-            text = tree.read_text(path, limit=1 << 20)[:_CHARS_A_FILE]
+            text = tree.read_text(path, limit=1 << 20)[:_CHARS_PER_FILE]
             weights.update({word: min(n, 5) for word, n in Counter(split_words(f"{path} {text}")).items()})
     plain = (word for word, _ in weights.most_common() if word.isascii() and word.isalpha())
     return [word for word in plain if len(word) > 2 and word not in STOP_WORDS][:_WORDS]

@@ -1,4 +1,4 @@
-"""The `ranked` format: for each answer its place, its symbol, why it is there, and the lines that matter."""
+"""The `ranked` format: for each answer its location, its symbol, why it is there, and the lines that matter."""
 
 from collections.abc import Iterable, Iterator
 
@@ -25,16 +25,16 @@ def ranked(source: Iterable[Item], style: Style) -> Iterator[str]:
 
 
 def _heading(record: Record, paint: Painter) -> str:
-    place = paint.path(record.get("path", "-"))
+    location = paint.path(record.get("path", "-"))
     if "line" in record:
-        place += f":{paint.number(record['line'])}"
+        location += f":{paint.number(record['line'])}"
         if record.get("end_line", 0) > record["line"]:
-            place += f"-{paint.number(record['end_line'])}"
+            location += f"-{paint.number(record['end_line'])}"
     reasons = list(record.get("reasons", ()))
     if copies := record.get("copies"):
         more = f" and {len(copies) - _COPIES_NAMED} more" if len(copies) > _COPIES_NAMED else ""
         reasons.append(f"also at {', '.join(copies[:_COPIES_NAMED])}{more}")
-    parts = [place, printable(record.get("symbol", ""))]
+    parts = [location, printable(record.get("symbol", ""))]
     if reasons:
         parts.append(f"({printable('; '.join(reasons))})")
     if "url" in record:

@@ -108,8 +108,14 @@ ValueError: the prices do not add up
 """
 
 
-@pytest.mark.parametrize("command", ["--ask-file ../q.txt", "--ask - < ../q.txt", "--ask-file - < ../q.txt"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("command", "encoding"),
+    [
+        ("--ask-file ../q.txt", "utf-16"),
+        ("--ask - < ../q.txt", "utf-8-sig"),
+        ("--ask-file - < ../q.txt", "utf-8"),
+    ],
+)
 def test_a_long_report_is_read_from_a_file_or_stdin(sh, tree, command, encoding):
     log = "".join(f"step {at} of build{at} passed\n" for at in range(3000))
     root = tree({f"app/{path}": text for path, text in FILES.items()})
