@@ -5,7 +5,7 @@ import hmac
 import socket
 from collections.abc import Coroutine, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import uvicorn
 from mcp import MCPError, types
@@ -14,6 +14,7 @@ from mcp.server.transport_security import TransportSecurityMiddleware, Transport
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from siftline.errors import SiftlineError
 from siftline.serve import log
@@ -62,6 +63,40 @@ def _security(endpoint: Endpoint) -> TransportSecuritySettings:
     )
 
 
+class _WholeWrites:
+    """A transport that sends the writes of one turn of the loop together.
+
+    uvicorn writes an answer's head and body apart. If the server is killed between the two, a proxy has
+    already passed the head on, and can no longer retry the call on another replica.
+    """
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._pending: list[bytes] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        if not self._pending:
+            asyncio.get_running_loop().call_soon(self._flush)
+        self._pending.append(data)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self) -> None:
+        data, self._pending = b"".join(self._pending), []
+        if not self._transport.is_closing():
+            self._transport.write(data)
+
+
+class _Protocol(H11Protocol):
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(cast(asyncio.Transport, _WholeWrites(transport)))
+
+
 class _Uvicorn(uvicorn.Server):
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
         """The signals are the caller's."""
@@ -94,6 +129,7 @@ class HttpService:
         config = uvicorn.Config(
             self._route,
             interface="asgi3",
+            http=_Protocol,
             ws="none",
             log_config=None,
             access_log=False,

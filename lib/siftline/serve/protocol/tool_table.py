@@ -89,14 +89,14 @@ _TOOLS = [
         "text is Markdown with paths, line numbers and links, best first and within the budget.",
     ),
     Tool(
-        Task(outline, 10),
+        Task(outline, 25),
         arguments.Outline,
         schemas.TEXT,
         "List the signatures and line ranges in a file or directory. With no path, a map of the repository.",
         "Inner symbols are dropped first to fit the budget, and the last line says what was left out.",
     ),
     Tool(
-        Task(find_references, 10),
+        Task(find_references, 25),
         arguments.FindReferences,
         schemas.REFERENCES,
         "List the callers and other uses of a name (boil or Kettle.boil), each with its role and enclosing "
