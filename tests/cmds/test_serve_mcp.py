@@ -17,8 +17,8 @@ from siftline.index.store import index_path
 from siftline.render.tokens import estimate
 
 SERVE = ["serve-mcp", "--answers=json", "shop"]
-# Each line takes the engine a long time to rule out.
-SLOW = {"repository": "shop", "pattern": r"(\w|\w\w|é)+\p{Greek}\b", "glob": "slow*"}
+# Millions of matches must be found one by one.
+SLOW = {"repository": "shop", "pattern": r"\w*\p{Greek}|\B", "glob": "slow*", "output_mode": "count"}
 UPLOAD = '''def send_again(upload):
     """Retry a failed upload, waiting longer each time."""
     for attempt in range(3):
@@ -182,7 +182,7 @@ def working(server):
 
 @pytest.fixture
 def slow_server(tree):
-    tree({"shop/quick": "tea\n", **{f"shop/slow{n}": ("é" * 3000 + "\n") * 50 for n in range(20)}})
+    tree({"shop/quick": "tea\n", **{f"shop/slow{n}": ("é" * 3000 + "\n") * 200 for n in range(20)}})
     with HttpServer(*SERVE) as server:
         wait_for(lambda: server.events("index_ready") and not working(server))
         yield server
