@@ -96,14 +96,20 @@ def test_jsonl_as_people_save_it():
         ("{", "is not JSON"),
         ("[" * 100_000, "is not JSON"),
         ("[]", "is not a JSON object"),
-        ("{}", 'has no "text"'),
-        ('{"text": 1}', 'has a non-string "text"'),
     ],
-    ids=range(5),
+    ids=range(3),
 )
 def test_a_bad_row_is_named(row, cause):
     with pytest.raises(SiftlineError, match=f"a.txt line 2 {cause}"):
         cut('{"text": ""}\n' + row, input="jsonl")
+
+
+@pytest.mark.parametrize("row", ["{}", '{"text": 1}'])
+def test_a_row_without_text_is_counted_and_is_an_error_only_if_all_are(row):
+    span, warning = cut(f'{row}\n{{"text": "tea"}}\n{row}', input="jsonl")
+    assert (span["line"], warning["code"], warning["count"]) == (2, "rows_without_text", 2)
+    with pytest.raises(SiftlineError, match='line 1 has no "text" string'):
+        cut(row, input="jsonl")
 
 
 def test_random_bytes_give_spans_diagnostics_or_a_message():
