@@ -166,3 +166,20 @@ def test_a_mistake_is_one_line(ids, sh, flags, cause):
     done = sh(f"siftline {flags}")
     assert (done.status, done.err.count("\n")) == (2, 1)
     assert cause in done.err
+
+
+@pytest.mark.parametrize("step", ["true", "siftline-index --history"])
+def test_history_reports_the_files_that_git_takes_for_binary(ids, tree, sh, step):
+    tree({"keys.js": "boil('\0')\n", "a and é.png": "\0boil", "old.bin": "\0" + "boil\n" * 99})
+    sh("git add .; git commit -qm add; echo 1 | tee -a a*.png >> old.bin; git mv old.bin new.bin")
+    sh(f"git commit -qam change; git rm -q keys.js; git commit -qm remove; {step}")
+    skipped = sh("siftline --history --format ndjson boil").records("diagnostic")
+    assert [each["path"] for each in skipped] == ["keys.js", "a and é.png", "new.bin", "old.bin"]
+    assert "not searched: 4 binary files (keys.js, ...)" in sh("siftline --history boil").err
+    assert sh("siftline --history boil src").err == ""
+
+
+def test_history_finds_a_path_in_either_unicode_form(ids, tree, sh):
+    tree({"cafe\u0301/menu.txt": "oolong\n"})
+    sh("git add .; git commit -qm menu")
+    assert sh("siftline --history oolong caf\u00e9").lines[1:] == ["cafe\u0301/menu.txt:1:+oolong"]

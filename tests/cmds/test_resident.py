@@ -227,3 +227,14 @@ def test_another_installation_answers_by_itself(watch, sh, relayed, tmp_path):
     shutil.copytree(Path(marks.__file__).parents[1], tmp_path / "other" / "siftline_cmds")
     done = sh(f"PYTHONPATH={tmp_path}/other PYTHONPROFILEIMPORTTIME=1 siftline green .")
     assert (done.out, "siftline_cmds.resuming" in done.err) == ("a.txt:1:green tea\n", True)
+
+
+def test_nothing_that_one_search_learnt_outlives_its_cause(watch, relayed, sh):
+    watch(FILES)
+    commit = "git init -q; git add .; git commit -qm one; git remote add origin git@github.com:shop"
+    sh(f"{commit}/outer; touch ../rules")
+    searches = ["--links tea", "--rev HEAD --links tea d", "--rev HEAD --ignore-file ../rules tea"]
+    for step in ("true", f"cd d; {commit}/inner", "rm -rf d/.git; echo a.txt > ../rules"):
+        sh(step)
+        for flags in searches:
+            assert relayed(f"siftline {flags}").out == sh(f"{ALONE}siftline {flags}").out

@@ -5,7 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-Change = Literal["added", "removed", "message"]
+Change = Literal["added", "removed", "message", "binary"]
+BINARY_LINE = b"\0\n"
+"""The line that stands for a change to a binary file, of which Git gives no lines."""
 Commit = tuple[str, str, str, str, str]
 """Its id, its first parent's, and its date, author and subject."""
 Source = tuple[int, str, Change]

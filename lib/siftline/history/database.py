@@ -21,7 +21,7 @@ from siftline.history.changes import Origins
 from siftline.history.commits import Range
 from siftline.index import store
 
-FORMAT = f"1 {sys.byteorder} {sys.implementation.cache_tag}"
+FORMAT = f"2 {sys.byteorder} {sys.implementation.cache_tag}"
 SCHEMA = """
     PRAGMA page_size = 65536;
     PRAGMA auto_vacuum = INCREMENTAL;

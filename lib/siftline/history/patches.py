@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from siftline.errors import SiftlineError
 from siftline.git import Git
-from siftline.history.changes import Changes, ChangesBuilder
+from siftline.history.changes import BINARY_LINE, Changes, ChangesBuilder
 
 RENAME_LIMIT = 1000
 """Git's default: a commit that adds and deletes more files than this is not searched for inexact renames."""
@@ -30,6 +30,7 @@ _TOKENS = re.compile(
     rb"^(?:(?P<added>(?:>.*\n)++)|(?P<removed>(?:<.*\n)++)|(?P<context>(?:=.*\n)++)"
     rb"|@@ -(?P<old_line>\d+)\S* \+(?P<hunk>\d+).*\n|(?P<file>diff).*\n"
     rb"|--- (?P<old_path>.*?)\t?\n|\+\+\+ (?P<new_path>.*?)\t?\n"
+    rb"|Binary files (?P<binary>.*) differ\n"
     rb"|rename from (?P<renamed_from>.*)\n|rename to (?P<renamed_to>.*)\n)",
     re.MULTILINE,
 )
@@ -115,6 +116,16 @@ def _path(shown: bytes) -> str:
     return os.fsdecode(shown)
 
 
+def _binary_path(sides: bytes) -> str:
+    """The path in "a/PATH and b/PATH", where either side may be /dev/null and PATH may hold " and "."""
+    side = sides.removeprefix(b"/dev/null and ")
+    if side == sides:
+        side = sides.removesuffix(b" and /dev/null")
+    if side == sides:
+        side = sides[: (len(sides) - len(b" and ")) // 2]
+    return _path(side).partition("/")[2]
+
+
 def _pieces(output: BinaryIO) -> Iterator[bytes]:
     """Whole lines, never ending inside a commit's header."""
     while piece := output.read(_PIECE_BYTES):
@@ -158,7 +169,7 @@ class _Parser:
             yield self._finish_block(is_unfinished=False)
 
     def _may_have_hit(self, screen: Screen, commit: bytes) -> bool:
-        if self._messages or codecs.BOM_UTF8 in commit:
+        if self._messages or codecs.BOM_UTF8 in commit or b"\nBinary files " in commit:
             return True
         return screen(commit.replace(b"\n>", b"\n=\n").replace(b"\n<", b"\n=\n") + b"\n")
 
@@ -207,8 +218,12 @@ class _Parser:
         elif kind == "renamed_from":
             self._old_path = _path(value)
         elif kind == "renamed_to":
-            self._note_rename(self._old_path, _path(value))
+            self._new_path = _path(value)
+            self._note_rename(self._old_path, self._new_path)
+        elif kind == "binary":
+            self._block.add(BINARY_LINE, 1, self._new_path or _binary_path(value), "binary", 1)
         else:
+            self._new_path = ""
             self._files += 1
             if (
                 self._files == RENAME_LIMIT

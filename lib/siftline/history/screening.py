@@ -1,6 +1,6 @@
 """The lines of a block that a query may select."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from siftline.history.changes import Change, Commit, Origins
@@ -33,6 +33,12 @@ class Screening:
         if self._encoding:
             text = _recoded(text, read_origins(), self._encoding)
         numbers, texts = self._select(text)
+        if b"\0" in text:
+            lines = dict.fromkeys(_binary_lines(text, read_origins()), "") | dict(
+                zip(numbers, texts, strict=True)
+            )
+            numbers = sorted(lines)
+            texts = [lines[number] for number in numbers]
         if not texts:
             return []
         origins = read_origins()
@@ -54,12 +60,21 @@ class Screening:
         return list(range(1, len(texts) + 1)), texts
 
 
+def _binary_lines(text: bytes, origins: Origins) -> Iterator[int]:
+    """The numbers of the lines that stand for changes to binary files."""
+    number = 1
+    for (_, _, change), count in origins.run_lengths(text.count(b"\n")):
+        if change == "binary":
+            yield number
+        number += count
+
+
 def _recoded(text: bytes, origins: Origins, encoding: Callable[[str], str]) -> bytes:
     """The same lines in UTF-8. Git has converted the messages already."""
     lines = text.split(b"\n")
     at = 0
     for (_, path, change), count in origins.run_lengths(len(lines) - 1):
-        if change != "message" and (codec := encoding(path)) != "utf-8":
+        if change in ("added", "removed") and (codec := encoding(path)) != "utf-8":
             decoded = (
                 line.decode(codec, "replace").replace("\n", "\ufffd") for line in lines[at : at + count]
             )

@@ -15,11 +15,13 @@ from siftline.history.database import DAMAGE, Database, Step
 from siftline.history.patches import Lacking, changed_paths, read_changes
 from siftline.history.screening import Candidate, Screening
 from siftline.history.shown_paths import ShownPaths
+from siftline.language.kinds import is_code
 from siftline.pattern import Query
 from siftline.records import Item, Record, diagnostic, stage, summary
 from siftline.tree import HERE, Tree
 from siftline.tree.commit import CommitTree
 from siftline.tree.repository_lookup import repository_of_operands
+from siftline.walk.operands import stored_spelling
 from siftline.walk.scope import Scope
 from siftline.workers import in_parallel
 
@@ -44,6 +46,7 @@ def history(
     check_strings("paths", paths)
     check_strings("revisions", revisions)
     git = tree.git if isinstance(tree, CommitTree) else repository_of_operands(tree.root, paths)
+    paths = [stored_spelling(path, tree) for path in paths]
     shown_paths = ShownPaths(git, tree, paths, scope.checked(), keep)
     tops = tuple(shown_paths.starts)
     if tuple(revisions) == ("HEAD",) and not git.answer("rev-parse", "-q", "--verify", "HEAD"):
@@ -60,6 +63,10 @@ def history(
         commits, messages, shown_paths, Screening(hint, shown_paths.encoding if tree.encodings else None)
     )
     yield from search.indexed() if scope.use_index else search.from_git(commits.lines())
+    for path in search.binary_paths:
+        details = {"looks_like_text": True} if is_code(path) else None
+        message = "Git takes the file for binary in a commit, and so gives no lines for that change"
+        yield diagnostic("warning", "binary_file_skipped", message, path, details=details)
     if lacking := search.lacking:
         cause = "this partial clone lacks their files, and a search never fetches"
         message = f"{lacking:,} of the commits could not be searched: {cause}"
@@ -79,6 +86,7 @@ def _warn_if_cut(commits: Range, shallow: set[str]) -> Iterator[Record]:
 class _Search:
     def __init__(self, commits: Range, messages: bool, shown_paths: ShownPaths, screening: Screening) -> None:
         self.lacking = 0
+        self.binary_paths: dict[str, None] = {}
         self._naming = shown_paths
         self._commits = commits
         self._messages = messages
@@ -138,10 +146,13 @@ class _Search:
             if change == "message":
                 if self._naming.narrows and not self._touches_kept_file(commit):
                     continue
-            elif name := shown(path):
-                span["path"] = name
-            else:
+            elif not (name := shown(path)):
                 continue
+            elif change == "binary":
+                self.binary_paths[name] = None
+                continue
+            else:
+                span["path"] = name
             span |= {"line": line, "end_line": line, "text": text, "change": change, "commit": commit}
             if change == "removed":
                 span["parent"] = parent

@@ -45,13 +45,14 @@ def link(source: Iterable[Item]) -> Generator[Item, None, None]:
     """Add `url` to the records of files in Git working trees and commits."""
     known: dict[tuple[Git | None, bool], _WorkingTreeLinks | _CommitLinks | None] = {}
     reported = None
+    locate = lru_cache(maxsize=256)(_locate)
     for record in unbatch(source):
         commit = record.get("commit")
         path = record.get("path", "." if commit else STDIN)
         if record["type"] not in ("file", "span") or path == STDIN:
             yield record
             continue
-        git, relative = _locate(os.getcwd(), path, commit)
+        git, relative = locate(os.getcwd(), path, commit)
         key = (git, bool(commit))
         if key not in known:
             try:
@@ -70,7 +71,6 @@ def link(source: Iterable[Item]) -> Generator[Item, None, None]:
         yield record
 
 
-@lru_cache(maxsize=256)
 def _locate(directory: str, path: str, commit: str | None) -> tuple[Git | None, str]:
     """A file's repository, and its path there."""
     if commit:

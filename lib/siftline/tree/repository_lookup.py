@@ -32,6 +32,9 @@ def repository_of_record(root: str, path: str, commit: str) -> Git:
 
 def repository_of_operands(root: str, paths: Sequence[str]) -> Git:
     """The one repository that holds the paths, which need not exist on disk."""
+    # A search starts here, and a process that lives long may have seen repositories come and go.
+    _repository_at.cache_clear()
+    _has_commit.cache_clear()
     found = {Git.at(os.path.join(root, path), bare=True) for path in paths or [""]}
     if len(found) > 1:
         tops = " and ".join(sorted(git.top for git in found)[:2])

@@ -98,7 +98,7 @@ class _Walk:
     def _directory(self, prefix: str, others: Collection[str] = ()) -> Iterable[Item]:
         tree, scope = self._tree, self._scope
         items: Iterable[Any]
-        if tree.commit and not others and not scope.ignore_in_commits:
+        if tree.commit and not others and not scope.ignore_in_commits and not scope.extra_ignore_files:
             memo = memo_for(tree.commit, os.path.abspath(tree.root), prefix, scope)
             counts: Counter[str] = Counter()
             walked = Walker(Selection(tree, prefix, scope, counts)).run()

@@ -23,7 +23,11 @@ PATTERNS = ["tea", "^kettle", "[0-9]7$", "^(-- a|>|@@)", "茶 (cup|boil)", "^}$"
 def search(pattern, *arguments, hinted=True, **options):
     query = Query([pattern])
     records = match(history(*arguments, hint=query if hinted else None, **options), query)
-    return [record for record in records if record["type"] != "summary"]
+    return [
+        record
+        for record in records
+        if record["type"] != "summary" and record.get("code") != "binary_file_skipped"
+    ]
 
 
 def commits(spans):
