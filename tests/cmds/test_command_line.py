@@ -298,3 +298,10 @@ def test_the_options_of_later_stages_are_checked(stage):
     with pytest.raises(SiftlineError) as raised:
         list(stage())
     assert raised.value.code == "invalid_option"
+
+
+def test_an_endless_configuration_file_is_refused(tree, sh):
+    tree({"a.txt": "tea\n"})
+    assert "over 1 MiB" in sh("SIFTLINE_CONFIG_PATH=/dev/zero siftline tea").err
+    done = sh("RIPGREP_CONFIG_PATH=/dev/zero siftline-rg tea")
+    assert (done.out, "over 1 MiB" in done.err) == ("a.txt:tea\n", True)

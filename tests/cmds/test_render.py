@@ -144,3 +144,13 @@ def test_no_record_ends_in_a_traceback(tree):
         except SiftlineError as error:
             outcomes.add(error.code)
     assert outcomes >= {True, False, "invalid_record"}
+
+
+@pytest.mark.parametrize(
+    "stages", ["CUT | match tea", "CUT | chunk", "match tea | CUT | rank", "match tea | CUT | chunk | rank"]
+)
+def test_a_later_stage_does_not_hide_that_its_input_was_cut(tree, sh, stages):
+    tree({"a.txt": "tea\n", "b.txt": "tea\n"})
+    for cut, is_complete in (("cat", True), ("head -n 1", False), ("head -n 0", False)):
+        answer = sh(f"walk | {stages.replace('CUT', cut)} | render --format json").out
+        assert json.loads(answer)["complete"] is is_complete

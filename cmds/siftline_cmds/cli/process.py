@@ -4,13 +4,13 @@ import _signal as signal  # type: ignore[import-not-found]  # `signal` only adds
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
 from siftline.console import Console
 from siftline.errors import SiftlineError, as_siftline_error
-from siftline.records import Item, Stream, diagnostic
+from siftline.records import Item, Stream, batches, diagnostic, stage
 
 
 class Interrupted(BaseException):
@@ -86,13 +86,39 @@ def write(blocks: Iterable[bytes]) -> None:
     own_console().write_pieces(blocks)
 
 
+class _Input:
+    """What became of the records on stdin."""
+
+    was_cut = False
+
+
 def read_records(console: Console | None = None) -> Stream:
     from siftline import ndjson
 
     stdin = (console or own_console()).stdin()
     if os.isatty(stdin):
         raise SiftlineError("no_input", "no input: pipe records in, as in `walk | match PATTERN | render`")
-    return ndjson.read(open(stdin, "rb", closefd=False))
+    return _noting_a_cut(ndjson.read(open(stdin, "rb", closefd=False)))
+
+
+@stage
+def _noting_a_cut(source: Iterable[Item]) -> Generator[Item, None, None]:
+    is_closed = False
+    for item in batches(source):
+        if not isinstance(item, dict):
+            is_closed = False
+        elif item["type"] != "diagnostic":
+            is_closed = item["type"] == "summary"
+        yield item
+    _Input.was_cut = not is_closed
+
+
+def _marking_a_cut(source: Iterable[Item]) -> Iterator[Item]:
+    """A stage's own summary must not hide that its input ended with none."""
+    for item in batches(source):
+        if _Input.was_cut and isinstance(item, dict) and item["type"] == "summary":
+            item["input_cut"] = True
+        yield item
 
 
 def write_records(
@@ -100,4 +126,4 @@ def write_records(
 ) -> None:
     from siftline import ndjson
 
-    (console or own_console()).write_pieces(ndjson.encode(source), buffering)
+    (console or own_console()).write_pieces(ndjson.encode(_marking_a_cut(source)), buffering)

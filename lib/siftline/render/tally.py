@@ -33,7 +33,7 @@ class Tally:
         """The last counts of each stage that came after the last walk."""
         self._closing: Record | None = None
         """The last summary, if no hit has come since."""
-        self._has_spans = self._hides_text = False
+        self._has_spans = self._hides_text = self._was_cut = False
         self._codes: Counter[str] = Counter()
         self._first: dict[str, Record] = {}
 
@@ -55,6 +55,7 @@ class Tally:
             self._has_spans |= kind == "span"
         elif kind == "summary":
             self._add_summary(record)
+            self._was_cut |= bool(record.get("input_cut"))
         elif kind == "searched":
             self.searched.update(_counts(record), files_with_hits=1 if record.get("lines") else 0)
         elif kind == "diagnostic":
@@ -89,7 +90,7 @@ class Tally:
 
     def is_complete(self) -> bool:
         """Whether no stage failed, and the stream ended with the summary of the stage that made its hits."""
-        if self.error or not self._closing:
+        if self.error or self._was_cut or not self._closing:
             return False
         stage = self._closing.get("stage", "")
         promised = _counts(self._closing).get(_OUTPUT_COUNTS.get(stage, ""), 0)
