@@ -59,6 +59,7 @@ class Record(TypedDict, total=False):
     message: str
     details: dict[str, Any]
     stage: str
+    input_cut: bool
     stopped: bool
     files: int
     bytes: int
