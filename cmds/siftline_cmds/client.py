@@ -113,7 +113,11 @@ def ask(mark: str, at: str, *request: object) -> "Iterator[tuple[int, bytes]]":
     """The frames of an answer. They end early if the process is absent, busy, stopped or killed."""
     import _socket
 
-    channel = _socket.socket(_socket.AF_UNIX)
+    try:
+        channel = _socket.socket(_socket.AF_UNIX)
+    except OSError:
+        # A sandbox may forbid sockets, as Claude Code's does.
+        return
     channel.settimeout(_PATIENCE_SECONDS)
     worker = 0
     try:

@@ -3,6 +3,7 @@
 import json
 import mmap
 import os
+import platform
 import random
 import shlex
 import shutil
@@ -78,6 +79,25 @@ def test_nothing_resident_starts_unasked(tree, sh):
         "siftline-index >/dev/null; siftline -c tea a.txt; siftline-index --status | grep watched"
     ).lines[1:] == ["watched  no"]
     assert marks.resident_pid(".") is None
+
+
+# Runs a command under a seccomp filter that answers socket(2), which is call 41, with EPERM.
+WITHOUT_SOCKETS = """
+import ctypes, os, struct, sys
+steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 41), (6, 0, 0, 0x50001), (6, 0, 0, 0x7FFF0000)]
+code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+prctl = ctypes.CDLL(None).prctl
+assert prctl(38, 1, 0, 0, 0) == prctl(22, 2, struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the filter is for x86-64")
+def test_a_command_that_may_open_no_socket_searches_by_itself(watch, sh):
+    watch(FILES)
+    sandbox = shlex.join([sys.executable, "-c", WITHOUT_SOCKETS])
+    done = sh(f"{sandbox} sh -c 'siftline-rg green .; walk | match green | render'")
+    assert (done.out, done.err) == ("./a.txt:green tea\na.txt:1:green tea\n", "")
 
 
 def test_the_client_imports_almost_nothing(watch, relayed):
