@@ -186,3 +186,13 @@ def test_output_and_status_are_ripgreps(tree, seed):
             assert ours == theirs, (argv, is_indexed)
             statuses.append(ours[1])
     assert statuses.count(0) > len(statuses) / 3
+
+
+@needs_ripgrep
+@pytest.mark.parametrize("mode", ["-n", "-c", "--count-matches", "-l", "-o", "--vimgrep", "--stats"])
+def test_what_lies_just_past_the_limit_of_matches(tree, mode):
+    tree({"a": "x\ntea tea\ntea\nx\ntea\nx\n"})
+    for flags in (["-m1", "-A1", "tea"], ["-m2", "-C2", "tea"], ["-m1", "-U", r"tea\n?"]):
+        if mode != "--stats" or "-U" not in flags:
+            ours, theirs = both([mode, "--sort", "path", *flags, "a"], b"")
+            assert ours == theirs, flags

@@ -59,6 +59,12 @@ class WholeFile:
                 row = rows.pop()._replace(last=row.last, end=stop)
                 row = row._replace(matches=range(row.matches.start, at + 1))
             rows.append(row)
+        if rows:
+            # The last row that `max_count` allows has all its matches. A count takes any that start in it.
+            row, is_count = rows[-1], self._finder.query.count_only
+            later = self._ranges[row.matches.stop :]
+            more = [first for first, last in later if first < row.end and (is_count or last <= row.end)]
+            rows[-1] = row._replace(matches=range(row.matches.start, row.matches.stop + len(more)))
         return rows
 
     def _lines(self, first: int, last: int, start: int, is_context: bool) -> Iterator[_Row]:

@@ -120,7 +120,7 @@ class _File:
                 line += count_lines(view[counted:start])
                 counted = start
             if query.count_only and not (
-                query.ranges or query.offsets or query.stop_on_nonmatch or self._long_lines
+                query.ranges or query.offsets or query.after or query.stop_on_nonmatch or self._long_lines
             ):
                 self._count_lines(data[start:end], line, padded)
             else:

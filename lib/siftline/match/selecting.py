@@ -168,7 +168,10 @@ def _settled(query: Query, reading: Reading) -> Query:
     if query.without_match:
         query = query._replace(count_only=True, max_count=query.max_count if query.stats else 1)
     if query.count_only or query.passthru:
-        query = query._replace(before=0, after=0, passthru=query.passthru and not query.count_only)
+        # Past `max_count`, ripgrep also counts the matching lines within the context of the last.
+        counts_context = query.count_only and query.verbatim and query.max_count and not query.passthru
+        after = query.after if counts_context else 0
+        query = query._replace(before=0, after=after, passthru=query.passthru and not query.count_only)
     if query.count_only:
         query = query._replace(ranges=query.count_matches, replacement=None)
     # Where a NUL counts only in a line that is shown, its offset is found from that of the line.
@@ -176,5 +179,7 @@ def _settled(query: Query, reading: Reading) -> Query:
     return query._replace(
         ranges=query.ranges or query.stats or query.replacement is not None,
         offsets=query.offsets or query.stats or may_be_held_whole,
-        merge_context=query.merge_context or max(query.before, query.after) > MAX_OWN_CONTEXT,
+        merge_context=query.merge_context
+        or query.count_only
+        or max(query.before, query.after) > MAX_OWN_CONTEXT,
     )

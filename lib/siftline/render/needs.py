@@ -14,7 +14,7 @@ def fit_query(query: Query, style: Style) -> Query:
     if style.budget is not None and style.format not in ("files", "count", "tree"):
         return query
     if style.quiet or style.format in ("files", "count", "tree"):
-        query = query._replace(count_only=True, before=0, after=0, passthru=False)
+        query = query._replace(count_only=True, before=0, passthru=False)
         if (style.quiet or style.format == "files") and not query.stats and query.max_count != 0:
             return query._replace(max_count=1)
         return query
