@@ -49,6 +49,8 @@ def _named(paths: list[str]) -> Iterator[Item]:
     for path in dict.fromkeys(paths):
         if path == STDIN:
             yield {"type": "stdin"}
+        elif os.path.isfile(path) and not os.access(path, os.R_OK):
+            raise SiftlineError("file_not_readable", f"{path}: cannot read the file: Permission denied")
         elif os.path.isfile(path) and "./" not in path:
             yield {"type": "file", "path": path}
         else:

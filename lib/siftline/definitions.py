@@ -51,6 +51,7 @@ def find_definition(
     wanted = parse_name(name)
     files = replayable(source)
     mentioned, others = mentions(files(), wanted, tree, use_index, deadline)
+    wanted = wanted.as_spelled_in(text for each in mentioned.values() for text in each.texts)
     found, notices = _definitions_among(mentioned, wanted, deadline)
     if not found:
         from siftline.spellings import near_spellings

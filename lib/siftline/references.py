@@ -55,6 +55,7 @@ def find_references(
     """
     wanted = parse_name(name)
     mentioned, others = mentions(source, wanted, tree, use_index, deadline)
+    wanted = wanted.as_spelled_in(text for each in mentioned.values() for text in each.texts)
     paths = [
         path for path in mentioned if (may_have_symbols(path) or is_code(path)) and not is_document(path)
     ]

@@ -4,7 +4,7 @@
 tools and the resident process differ only in how they make the `Search`, and in the tree that they pass.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Generator, Iterable, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -13,7 +13,7 @@ from siftline.console import Console
 from siftline.display import display, with_debugging, without_ignore_messages
 from siftline.errors import usage_error
 from siftline.match import Query, Reading, match
-from siftline.records import STDIN, Item, Stream
+from siftline.records import STDIN, Item, Stream, batches, stage
 from siftline.render import Style, fit_query
 from siftline.sources import Past, open_source, with_commit
 from siftline.tree import HERE, Tree
@@ -106,6 +106,8 @@ def find(search: Search, tree: Tree = HERE, source: Iterable[Item] | None = None
         paths, scope, past = search.paths, search.scope, search.past
         source, tree = open_source(paths, scope, tree, past, listed=search.listed, hint=search.query)
     records = _select(source, search, tree)
+    if search.kind != "pattern" and search.reading.named:
+        records = _failing_on_unreadable(records, search.reading.named)
     if search.past.revision and tree.commit and search.kind != "pattern":
         records = with_commit(records, tree.commit)
     if search.unit:
@@ -121,6 +123,15 @@ def find(search: Search, tree: Tree = HERE, source: Iterable[Item] | None = None
 
         records = link(records)
     return records
+
+
+@stage
+def _failing_on_unreadable(source: Iterable[Item], named: Collection[str]) -> Generator[Item, None, None]:
+    """As in `match`, it is an error not to be able to read a file that the user named."""
+    for item in batches(source):
+        if isinstance(item, dict) and item.get("code") == "file_not_readable" and item.get("path") in named:
+            item["severity"] = "error"
+        yield item
 
 
 def _select(source: Iterable[Item], search: Search, tree: Tree) -> Stream:

@@ -159,7 +159,8 @@ def test_a_named_file_that_cannot_be_read_is_an_error(tree, sh):
     assert (done.status, done.out) == (2, "a:1:tea\n")
     assert "locked" in done.err
     assert sh(f"{powerless}siftline tea locked --format json").json()["complete"] is False
-    assert sh(f"{powerless}match tea locked").status == 2
+    for command in ("match tea", "chunk", "siftline --def tea", "siftline --refs tea"):
+        assert sh(f"{powerless}{command} locked").status == 2
     assert sh(f"{powerless}siftline tea").status == 0
     assert sh(f"{powerless}siftline-rg tea").status == 2
 

@@ -138,3 +138,12 @@ def test_a_name_that_is_not_found_gets_its_near_spellings(tree, name, near):
     tree(files)
     (notice,) = [r for r in find_definition(batch_files(files), name) if r["type"] != "summary"]
     assert (notice["code"], notice["details"]["near"]) == ("no_definition", near)
+
+
+@pytest.mark.parametrize(
+    ("written", "asked"), [("cafe\u0301", "caf\u00e9"), ("caf\u00e9", "cafe\u0301"), ("चाय", "चाय")]
+)
+def test_a_name_may_have_combining_marks(tree, sh, written, asked):
+    tree({"a.py": f"def {written}(): pass\ndef cafe(): pass\n{written}()\n"})
+    assert sh(f"siftline --def {asked}").lines == [f"a.py:1:def {written}(): pass"]
+    assert [span["line"] for span in sh(f"siftline --refs {asked} --format ndjson").records("span")] == [3]

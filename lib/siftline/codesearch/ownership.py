@@ -22,7 +22,10 @@ def mark_as_ours(git_dir: str) -> None:
 
 def shallow_commits(clone: Clone) -> list[str]:
     """The commits at which a fetch cut the history. Each came from a remote."""
-    with suppress(FileNotFoundError), open(f"{clone.git_dir}/shallow", encoding="ascii") as file:
+    with (
+        suppress(FileNotFoundError, NotADirectoryError),
+        open(f"{clone.git_dir}/shallow", encoding="ascii") as file,
+    ):
         return file.read().split()
     return []
 

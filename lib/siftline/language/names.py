@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
+from unicodedata import category, normalize
 
 from siftline.checks import check_string
 from siftline.errors import SiftlineError
@@ -40,9 +42,25 @@ class Name(NamedTuple):
         at = text.find(word)
         while at >= 0:
             before, after = text[max(at - 1, 0) : at], text[at + len(word) : at + len(word) + 1]
-            if not (before.isalnum() or before == "_" or after.isalnum() or after == "_"):
+            if not (_continues_a_name(before) or _continues_a_name(after)):
                 yield at
             at = text.find(word, at + len(word))
+
+    def as_spelled_in(self, texts: Iterable[str]) -> "Name":
+        """The name in the Unicode form, composed or decomposed, that most of some lines have it in."""
+        if "".join((self.word, *self.owners)).isascii():
+            return self
+        lines = list(texts)
+        spellings = [self] + [
+            Name(spell(self.word), tuple(map(spell, self.owners)), spell(self.written))
+            for spell in (partial(normalize, "NFC"), partial(normalize, "NFD"))
+        ]
+        return max(spellings, key=lambda name: sum(1 for line in lines if name.word in line))
+
+
+def _continues_a_name(character: str) -> bool:
+    """Combining marks do, as letters and digits do."""
+    return character.isalnum() or character == "_" or (character > "\x7f" and category(character)[0] == "M")
 
 
 def parse_name(asked: str) -> Name:
@@ -51,7 +69,8 @@ def parse_name(asked: str) -> Name:
     plain = re.sub(r"<[^()]*>", "", asked[:MAX_NAME].strip().removesuffix("()"))
     *owners, written = re.split(r"\.|::?|(?<=\w)#|\\|->", plain)
     word = written.strip(_MARKS)
-    if len(asked) > MAX_NAME or not re.fullmatch(r"[\w$](?:[\w$'-]*[\w$'])?", word):
+    shape = "".join("_" if _continues_a_name(character) else character for character in word)
+    if len(asked) > MAX_NAME or not re.fullmatch(r"[_$](?:[_$'-]*[_$'])?", shape):
         message = f"{asked[:MAX_NAME]!r} is not a name; give one such as `boil` or `Kettle.boil`"
         raise SiftlineError("invalid_pattern", message)
     kept = (owner.strip("(*&)") for owner in owners if owner not in ("", "prototype"))

@@ -15,7 +15,7 @@ from siftline.text import Skipped
 from siftline.tree import HERE, Listing, Tree
 from siftline.walk.glob_syntax import Syntax
 from siftline.walk.ignore import IgnoreRules, Layer, ignore_file
-from siftline.walk.repository import Repository, ripgrep_excludes_file
+from siftline.walk.repository import Repository, ripgrep_excludes_file, unreadable_configs
 from siftline.walk.scope import GLOBAL_EXCLUDES, INFO_EXCLUDE, Scope
 
 MAX_IGNORE_BYTES = 16 << 20
@@ -163,6 +163,10 @@ class IgnoreSources:
         rules = IgnoreRules.start(self._in_repository, syntax, extras)._replace(repository=repository)
         if GLOBAL_EXCLUDES not in self._wanted:
             return rules
+        for config in unreadable_configs() if self._scope.fail_closed else ():
+            rules = self._unreadable(
+                rules, "cannot read Git's settings, which may name an ignore file", config
+            )
         path = settings.excludes_file
         return self._plus(rules, path, path, GLOBAL_EXCLUDES, len(repository.top))
 

@@ -41,6 +41,11 @@ def _account_configs() -> list[str]:
     return [os.path.abspath(path) for path in paths if path]
 
 
+def unreadable_configs() -> list[str]:
+    """Git passes over the account's settings in silence if it may not read them."""
+    return [path for path in _account_configs() if os.path.isfile(path) and not os.access(path, os.R_OK)]
+
+
 def ripgrep_excludes_file() -> str:
     """The account's own ignore file as ripgrep finds it, which is without Git and with no includes."""
     for path in _account_configs():

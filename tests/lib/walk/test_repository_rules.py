@@ -203,3 +203,12 @@ def test_scopes_and_encodings_are_values():
         pickle.dumps(EncodingsByGlob([("old/**", "gbk"), ("*.txt", "cp932")], "latin-1"))
     )
     assert list(map(encodings, ["old/a.txt", "new/a.txt", os.devnull])) == ["gbk", "cp932", "latin-1"]
+
+
+def test_failing_closed_heeds_git_settings_that_cannot_be_read(tree, sh, monkeypatch):
+    tree({"a": "", "settings": ""})
+    sh("git init -q")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", "settings")
+    assert walked(fail_closed=True) == ["a", "settings"]
+    monkeypatch.setattr("os.access", lambda path, _: not path.endswith("/settings"))
+    assert walked(fail_closed=True) == []
