@@ -1,4 +1,4 @@
-"""The `ranked` format: for each answer its location, its symbol, why it is there, and the lines that matter."""
+"""The `ranked` format: each answer's location and symbol, why it is there, and the lines that matter."""
 
 from collections.abc import Iterable, Iterator
 
