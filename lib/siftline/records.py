@@ -107,7 +107,11 @@ class Hits(NamedTuple):
     def __reduce__(self) -> tuple[Any, ...]:
         """Many texts go from a worker to its parent as one string, in a third of the time."""
         if len(self.texts) > _FEW_ROWS and (joined := "\n".join(self.texts)).count("\n") < len(self.texts):
-            return _unpack_hits, (self.path, self.lines, joined, *self[3:])
+            first, last = self.lines[0], self.lines[-1]
+            lines = (
+                range(first, last + 1) if self.context and last - first + 1 == len(self.lines) else self.lines
+            )
+            return _unpack_hits, (self.path, lines, joined, *self[3:])
         return tuple.__new__, (Hits, tuple(self))
 
     def is_bare(self) -> bool:
@@ -157,8 +161,8 @@ class Hits(NamedTuple):
         return Hits._make((self.path, lines, *columns, self.keys, unended, self.multiline, self.passthru))
 
 
-def _unpack_hits(path: str, lines: list[int], joined: str, *rest: Any) -> Hits:
-    return Hits(path, lines, joined.split("\n"), *rest)
+def _unpack_hits(path: str, lines: Iterable[int], joined: str, *rest: Any) -> Hits:
+    return Hits(path, list(lines), joined.split("\n"), *rest)
 
 
 Item = Record | Files | Hits

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import stringzilla
+
 from siftline.context import context_runs
 from siftline.match.lines import TIME_LIMIT, LineFinder, line_starts
 from siftline.records import Hits, Ranges
@@ -46,13 +48,14 @@ class WholeFile:
         text, end = self._text, self._end
         rows: list[_Row] = []
         line, counted = 1, 0
+        count = stringzilla.count if text.isascii() else str.count  # It is faster, but its offsets are bytes.
         for at, (first, last) in enumerate(self._ranges[: self._finder.query.max_count]):
             if rows and last <= rows[-1].end and first < rows[-1].end:
                 rows[-1] = rows[-1]._replace(matches=range(rows[-1].matches.start, at + 1))
                 continue
             start = text.rfind(end, 0, first) + 1
             stop = text.find(end, max(last - 1, first)) + 1 or len(text)
-            line += text.count(end, counted, start)
+            line += count(text, end, counted, start)
             counted = start
             row = _Row(line, line + text.count(end, start, stop - 1), start, stop, range(at, at + 1))
             if rows and start <= rows[-1].end:

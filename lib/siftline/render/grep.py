@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import repeat
+from itertools import groupby, repeat
 
 from siftline.records import STDIN, Hits, Item, Record, unbatch
 from siftline.render.paint import Painter
@@ -45,8 +45,8 @@ class GrepPrinter:
             if not isinstance(item, Hits) or (self._rows.is_used and item.context is None):
                 for record in unbatch([item]):
                     yield from _joined(self._record(record))
-            elif is_plain and not (item.replacements or item.multiline):
-                yield self._plain(item)
+            elif is_plain and not item.replacements:
+                yield self._plain(_line_by_line(item, self._writer.eol) if item.multiline else item)
             else:
                 yield from _joined(self._hits(item))
         yield from _joined(self._flush())
@@ -113,8 +113,8 @@ class GrepPrinter:
                 else f"{start}{line}{mark}{text}{eol}"
                 for line, text, is_context in rows
             ]
-        elif hits.passthru and all(hits.context or ()):
-            return other_start + (eol + other_start).join(hits.texts) + eol
+        elif hits.passthru:
+            return _without_numbers(hits.texts, hits.context or [], start, other_start, eol)
         else:
             out = [f"{other_start if is_context else start}{text}{eol}" for _, text, is_context in rows]
         if style.context_separator is not None and lines[-1] - lines[0] >= len(lines):
@@ -213,6 +213,29 @@ class GrepPrinter:
         for line in lines:
             yield line[:-1] + asides + line[-1:]
         writer.label = ""
+
+
+def _without_numbers(texts: list[str], context: list[bool], start: str, other_start: str, eol: str) -> str:
+    """Rows that are mostly context, which is joined a run at a time."""
+    out = []
+    at = 0
+    for is_context, run in groupby(context):
+        prefix, end = other_start if is_context else start, at + len(list(run))
+        out.append(prefix + (eol + prefix).join(texts[at:end]) + eol)
+        at = end
+    return "".join(out)
+
+
+def _line_by_line(hits: Hits, eol: str) -> Hits:
+    """A row for each line of rows that have several, without their ranges."""
+    lines: list[int] = []
+    texts: list[str] = []
+    context: list[bool] = []
+    for first, text, is_context in zip(hits.lines, hits.texts, hits.context or repeat(False), strict=False):
+        texts += (own := text.split(eol))
+        lines += range(first, first + len(own))
+        context += [is_context] * len(own)
+    return hits._replace(lines=lines, texts=texts, ranges=None, context=hits.context and context)
 
 
 def _joined(texts: Iterable[str]) -> Iterator[str]:
