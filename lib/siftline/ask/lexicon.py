@@ -58,14 +58,19 @@ class Lexicon:
     """Numbers the tokens that it is shown, and knows their terms."""
 
     def __init__(self) -> None:
+        self._clear()
+
+    def limit(self, tokens: int) -> None:
+        """Start anew if it has more tokens than this. The numbers that it gave before then mean nothing."""
+        if len(self._numbers) > tokens:
+            self._clear()
+
+    def _clear(self) -> None:
         self._numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
         self._word_terms: dict[str, int] = {}
         self._terms = np.zeros(0, np.int64)
         self._lengths = np.zeros(0, np.int64)
         self._ends = np.zeros(0, np.int64)
-
-    def __len__(self) -> int:
-        return len(self._numbers)
 
     def number(self, tokens: Collection[bytes]) -> Integers:
         return np.fromiter(map(self._numbers.__getitem__, tokens), np.int64, len(tokens))

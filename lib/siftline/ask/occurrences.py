@@ -59,11 +59,9 @@ def occurrences(terms: Integers, text: str) -> Occurrences:
 @lru_cache(maxsize=48)
 def _analysed(text: str) -> tuple[Integers, Integers]:
     """Each term of a text, and its line."""
-    global _lexicon
     tokens = tokens_in(text.encode(errors="replace").replace(b"\n", b" " + _LINE_END + b" "))
     with _lexicon_lock:
-        if len(_lexicon) > _MOST_TOKENS_KEPT:
-            _lexicon = Lexicon()
+        _lexicon.limit(_MOST_TOKENS_KEPT)
         numbers = _lexicon.number(tokens)
         lines = np.cumsum(numbers == _lexicon.number([_LINE_END])[0])
         terms, owners = _lexicon.expand(numbers)

@@ -39,6 +39,7 @@ class Segment:
     def __init__(self, data: bytes | mmap.mmap) -> None:
         size, keys, postings = _HEADER.unpack_from(data)
         self.size: int = size
+        self.stored_bytes = len(data)
         self._data = data
         self._read = _HEADER.size + size * KEY_BYTES
         self.lengths = self._array("u4", size * len(Field)).reshape(size, len(Field))
@@ -70,8 +71,8 @@ class Segment:
 
 
 class SegmentBuilder:
-    def __init__(self) -> None:
-        self._lexicon = Lexicon()
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
         self._contents: list[bytes] = []
         self._lengths: list[int] = []
         self._flags = bytearray()

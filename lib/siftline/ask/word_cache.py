@@ -13,28 +13,28 @@ from typing import NamedTuple
 import numpy as np
 
 from siftline.ask import word_files
-from siftline.ask.lexicon import Integers
-from siftline.ask.postings import MAX_DOCUMENTS, Segment, SegmentBuilder
+from siftline.ask.lexicon import Integers, Lexicon
+from siftline.ask.postings import Segment
+from siftline.ask.segment_building import analysed, tasks_for
 from siftline.ask.word_files import Manifest
 from siftline.ask.word_index import WordIndex
+from siftline.errors import SiftlineError
 from siftline.index import catalog
 from siftline.records import Record
-from siftline.text import Skipped, decode
-from siftline.tree import Tree, content_key
+from siftline.text import Skipped
+from siftline.tree import Tree
 from siftline.tree.stamps import STAMP_BYTES, UNKNOWN, settled
-from siftline.workers import in_parallel, worker_count
+from siftline.workers import in_parallel
 
 Progress = Callable[[int, int], None]
 """Takes the number of files that are done, and that of all."""
 
-MAX_FILE_BYTES = 8 << 20
-_LEAST_TASK_BYTES = 1 << 20
-_MOST_TASK_BYTES = 16 << 20
-_SMALL_SEGMENT = 64
-"""Edits leave segments of fewer documents than this, which are rebuilt as one when there are many."""
-_MOST_SMALL_SEGMENTS = 8
+_SMALL_SEGMENT_BYTES = 64 << 10
+"""Edits leave segments smaller than this, which are rebuilt as one when there are many."""
+_MOST_SMALL_SEGMENTS = 16
 _PATHS_WORTH_WORKERS = 20_000
 _PATHS_PER_TASK = 2000
+_MOST_TOKENS_KEPT = 200_000
 _ROOTS_REMEMBERED = 4
 _NOT_TEXT = -1
 _STALE = -2
@@ -196,12 +196,12 @@ class _Stored:
     def _drop_wasteful_segments(self, numbers: Integers) -> None:
         """Drop segments with more old contents than present ones, and small segments if they are many."""
         live = np.bincount(np.unique(numbers[numbers >= 0]) >> 16, minlength=len(self.segments))
-        small = sum(segment.size < _SMALL_SEGMENT for segment in self.segments.values())
-        least = _SMALL_SEGMENT if small > _MOST_SMALL_SEGMENTS + len(self.segments) // 2 else 0
+        small = sum(segment.stored_bytes < _SMALL_SEGMENT_BYTES for segment in self.segments.values())
+        least = _SMALL_SEGMENT_BYTES if small > _MOST_SMALL_SEGMENTS else 0
         self.segments = {
             name: segment
             for (name, segment), used in zip(self.segments.items(), live, strict=True)
-            if 2 * used >= segment.size >= least
+            if 2 * used >= segment.size and segment.stored_bytes >= least
         }
 
     def _read(self, files: _Files, numbers: Integers, stamps: Integers, progress: Progress | None) -> None:
@@ -213,16 +213,18 @@ class _Stored:
         for position, segment in enumerate(self.segments.values()):
             known.update(zip(segment.contents(), range(position << 16, (position + 1) << 16), strict=False))
 
-        def analyse(task: list[int]) -> Iterator[tuple[list[int], list[bytes | Skipped], bytes]]:
-            yield task, *_analysed([files.paths[at] for at in task], files.tree, set(known))
+        lexicon = Lexicon()
 
-        for task, results, data in in_parallel(analyse, _tasks(stale, files)):
-            if data:
-                name, segment = (
-                    word_files.save_segment(self._root, data)
-                    if self._cache
-                    else (word_files.segment_name(data), Segment(data))
-                )
+        def analyse(task: list[int]) -> Iterator[tuple[list[int], list[bytes | Skipped], str | bytes]]:
+            lexicon.limit(_MOST_TOKENS_KEPT)
+            results, data = analysed([files.paths[at] for at in task], files.tree, set(known), lexicon)
+            # A worker saves its own segment, since it would have to wait to send so much through a pipe.
+            name = word_files.save_segment(self._root, data) if data and self._cache else None
+            yield task, results, name or data
+
+        for task, results, built in in_parallel(analyse, tasks_for(stale.tolist(), files.paths, files.tree)):
+            if built:
+                name, segment = self._opened(built)
                 self.segments[name] = segment
                 first = list(self.segments).index(name) << 16
                 known.update(zip(segment.contents(), range(first, first + segment.size), strict=True))
@@ -236,6 +238,14 @@ class _Stored:
                     stamps[at] = _stamp_rows(UNKNOWN)
             if progress:
                 progress(int((numbers != _STALE).sum()), len(numbers))
+
+    def _opened(self, built: str | bytes) -> tuple[str, Segment]:
+        """A new segment, from its name if it was saved and otherwise from its bytes."""
+        if isinstance(built, bytes):
+            return word_files.segment_name(built), Segment(built)
+        if segment := word_files.load_segment(self._root, built):
+            return built, segment
+        raise SiftlineError("cache_removed", "the cache was cleared while it was in use; ask again")
 
     def _save(self, files: _Files, names: list[str], stamps: Integers, numbers: Integers) -> None:
         skipped = {names[at]: self.skipped[names[at]] for at in np.flatnonzero(numbers == _NOT_TEXT)}
@@ -259,47 +269,3 @@ def _renumbered(numbers: Integers, before: Sequence[str], after: Sequence[str]) 
     positions = np.array([after.index(name) if name in after else -1 for name in before] + [-1])
     moved = positions[np.maximum(numbers >> 16, -1)]
     return np.where(numbers < 0, numbers, np.where(moved < 0, _STALE, moved << 16 | numbers & 0xFFFF))
-
-
-def _tasks(stale: Integers, files: _Files) -> Iterator[list[int]]:
-    """Runs of files of about equal size, each of which becomes a segment."""
-    sizes = [_size(files.tree, files.paths[at]) for at in stale]
-    full = min(max(sum(sizes) // (2 * worker_count()) + 1, _LEAST_TASK_BYTES), _MOST_TASK_BYTES)
-    # Workers are forked only once a task has taken some time, so the first task is a short one.
-    room = _LEAST_TASK_BYTES // 2 if sum(sizes) > 2 * _LEAST_TASK_BYTES else 2 * _LEAST_TASK_BYTES
-    task: list[int] = []
-    for at, size in zip(stale.tolist(), sizes, strict=True):
-        task.append(at)
-        room -= size
-        if room <= 0 or len(task) == MAX_DOCUMENTS:
-            yield task
-            task, room = [], full
-    if task:
-        yield task
-
-
-def _size(tree: Tree, path: str) -> int:
-    try:
-        return min(tree.size(path), MAX_FILE_BYTES)
-    except OSError:
-        return 0
-
-
-def _analysed(paths: list[str], tree: Tree, known: set[bytes]) -> tuple[list[bytes | Skipped], bytes]:
-    """Each file's key or why it has none, and a segment for the contents that are not known."""
-    builder = SegmentBuilder()
-    results: list[bytes | Skipped] = []
-    for path in paths:
-        try:
-            data = decode(tree.read_bytes(path, MAX_FILE_BYTES), tree.encoding(path)).encode(errors="replace")
-        except Skipped as skipped:
-            results.append(skipped)
-            continue
-        # The name is one of the fields, and its suffix decides what the others are.
-        name = os.path.basename(path)
-        key = content_key(os.fsencode(name) + b"\0" + data)
-        results.append(key)
-        if key not in known:
-            known.add(key)
-            builder.add(key, name, data)
-    return results, builder.to_bytes() if len(builder) else b""

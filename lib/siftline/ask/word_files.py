@@ -71,7 +71,7 @@ def segment_names(root: str) -> list[str]:
     prefix = manifest_path(root) + "."
     with suppress(OSError):
         names = [path.removeprefix(prefix) for path in files_of(root) if path.startswith(prefix)]
-        return [name for name in names if name not in ("lock", "draft")]
+        return [name for name in names if name != "lock"]
     return []
 
 
@@ -85,13 +85,15 @@ def load_segment(root: str, name: str) -> Segment | None:
     return None
 
 
-def save_segment(root: str, data: bytes) -> tuple[str, Segment]:
-    """Hold the lock."""
+def save_segment(root: str, data: bytes) -> str | None:
+    """Gives its name, or None if it could not be written. This process or its parent must hold the lock."""
     data += FORMAT
     name = segment_name(data)
-    with suppress(OSError):
+    try:
         _replace(f"{manifest_path(root)}.{name}", data)
-    return name, load_segment(root, name) or Segment(data)
+    except OSError:
+        return None
+    return name
 
 
 @contextmanager
@@ -112,7 +114,8 @@ def _owner_only(path: str, flags: int) -> int:
 
 
 def _replace(path: str, data: bytes) -> None:
-    draft = path.rpartition(".words")[0] + ".words.draft"
+    # A draft that a killed run leaves is removed with the segments that no manifest lists.
+    draft = f"{path}.draft{os.getpid()}"
     with open(draft, "wb", opener=_owner_only) as file:
         file.write(data)
     os.replace(draft, path)
