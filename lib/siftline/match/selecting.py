@@ -166,7 +166,7 @@ class FileSearch:
 def _settled(query: Query, reading: Reading) -> Query:
     """The query with what its options imply."""
     if query.without_match:
-        query = query._replace(count_only=True, max_count=query.max_count if query.stats else 1)
+        query = query._replace(count_only=True, after=0, max_count=query.max_count if query.stats else 1)
     if query.count_only or query.passthru:
         # Past `max_count`, ripgrep also counts the matching lines within the context of the last.
         counts_context = query.count_only and query.verbatim and query.max_count and not query.passthru

@@ -16,7 +16,7 @@ def fit_query(query: Query, style: Style) -> Query:
     if style.quiet or style.format in ("files", "count", "tree"):
         query = query._replace(count_only=True, before=0, passthru=False)
         if (style.quiet or style.format == "files") and not query.stats and query.max_count != 0:
-            return query._replace(max_count=1)
+            return query._replace(max_count=1, after=0)
         return query
     if style.format == "grep":
         shows_matches = style.color or style.column or style.only_matching or query.stats
