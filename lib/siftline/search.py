@@ -80,6 +80,8 @@ def run(search: Search, tree: Tree, console: Console) -> int:
 def find_for(console: Console, search: Search, tree: Tree, source: Iterable[Item] | None = None) -> Stream:
     """Like `find`, for a search that reads this console's stdin and must not read its own output."""
     reading = search.reading._replace(output=console.output_file)
+    if reading.preprocessor:  # It must inherit the user's terminal, limits and umask.
+        console.need_real_streams()
     if STDIN in search.paths:
         reading = reading._replace(stdin=console.stdin())
     search = search._replace(reading=reading)

@@ -183,3 +183,13 @@ def test_history_finds_a_path_in_either_unicode_form(ids, tree, sh):
     tree({"cafe\u0301/menu.txt": "oolong\n"})
     sh("git add .; git commit -qm menu")
     assert sh("siftline --history oolong caf\u00e9").lines[1:] == ["cafe\u0301/menu.txt:1:+oolong"]
+
+
+def test_history_reports_a_line_past_the_limit_and_reads_on(ids, tree, sh):
+    tree({"big": "oolong\n" + "x" * (33 << 20) + " oolong\noolong\n"})
+    sh("git add big; git commit -qm add; git rm -q big; git commit -qm remove")
+    done = sh("siftline --history oolong")
+    assert [line for line in done.lines if line.startswith("big")] == [
+        f"big:{line}:{sign}oolong" for sign in "-+" for line in (1, 3)
+    ]
+    assert "not searched: 1 oversized line (big)" in done.err

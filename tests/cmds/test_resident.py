@@ -258,3 +258,10 @@ def test_nothing_that_one_search_learnt_outlives_its_cause(watch, relayed, sh):
         sh(step)
         for flags in searches:
             assert relayed(f"siftline {flags}").out == sh(f"{ALONE}siftline {flags}").out
+
+
+def test_a_preprocessor_runs_as_the_user_would_run_it(watch, relayed, sh):
+    watch({"a.txt": ""})
+    sh("printf '#!/bin/sh\\numask\\n' > ../pre; chmod +x ../pre")
+    relayed("siftline tea")
+    assert sh("umask 027; siftline --pre ../pre 0").out == "a.txt:1:0027\n"

@@ -5,9 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-Change = Literal["added", "removed", "message", "binary"]
-BINARY_LINE = b"\0\n"
-"""The line that stands for a change to a binary file, of which Git gives no lines."""
+Change = Literal["added", "removed", "message", "binary", "oversized"]
+UNREAD = ("binary", "oversized")
+PLACEHOLDER = b"\0\n"
+"""The line that stands for what is `UNREAD`: a change to a binary file, or a line that is too long."""
 Commit = tuple[str, str, str, str, str]
 """Its id, its first parent's, and its date, author and subject."""
 Source = tuple[int, str, Change]

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
+from siftline.blocks import MAX_LINE_BYTES
 from siftline.errors import SiftlineError
 from siftline.git import Git
-from siftline.history.changes import BINARY_LINE, Changes, ChangesBuilder
+from siftline.history.changes import PLACEHOLDER, Changes, ChangesBuilder
 
 RENAME_LIMIT = 1000
 """Git's default: a commit that adds and deletes more files than this is not searched for inexact renames."""
@@ -30,7 +31,7 @@ _TOKENS = re.compile(
     rb"^(?:(?P<added>(?:>.*\n)++)|(?P<removed>(?:<.*\n)++)|(?P<context>(?:=.*\n)++)"
     rb"|@@ -(?P<old_line>\d+)\S* \+(?P<hunk>\d+).*\n|(?P<file>diff).*\n"
     rb"|--- (?P<old_path>.*?)\t?\n|\+\+\+ (?P<new_path>.*?)\t?\n"
-    rb"|Binary files (?P<binary>.*) differ\n"
+    rb"|Binary files (?P<binary>.*) differ\n|Oversized (?P<oversized>[<>])\n"
     rb"|rename from (?P<renamed_from>.*)\n|rename to (?P<renamed_to>.*)\n)",
     re.MULTILINE,
 )
@@ -129,14 +130,31 @@ def _binary_path(sides: bytes) -> str:
 def _pieces(output: BinaryIO) -> Iterator[bytes]:
     """Whole lines, never ending inside a commit's header."""
     while piece := output.read(_PIECE_BYTES):
-        piece += output.readline()
-        last = piece[piece.rfind(b"\n\0") + 1 :]
-        nuls = last.count(0) if last.startswith(b"\0") else _NULS_IN_HEADER
+        piece += output.readline(MAX_LINE_BYTES)
+        if not piece.endswith(b"\n"):
+            piece = _past_long_line(piece, output)
+        nuls = _nuls_in_last_header(piece)
         parts = [piece]
         while nuls < _NULS_IN_HEADER and (line := output.readline()):
             parts.append(line)
             nuls += line.count(0)
         yield b"".join(parts)
+
+
+def _nuls_in_last_header(piece: bytes) -> int:
+    last = piece[piece.rfind(b"\n\0") + 1 :]
+    return last.count(0) if last.startswith(b"\0") else _NULS_IN_HEADER
+
+
+def _past_long_line(piece: bytes, output: BinaryIO) -> bytes:
+    """Finish a piece that ends in a line over the limit. Of a file's line, only the indicator is kept."""
+    start = piece.rfind(b"\n") + 1
+    indicator = piece[start : start + 1]
+    if indicator not in b"<>=" or _nuls_in_last_header(piece) < _NULS_IN_HEADER:
+        return piece + output.readline()
+    while (rest := output.readline(_PIECE_BYTES)) and not rest.endswith(b"\n"):
+        pass
+    return piece[:start] + (b"=\n" if indicator == b"=" else b"Oversized %b\n" % indicator)
 
 
 class _Parser:
@@ -169,7 +187,9 @@ class _Parser:
             yield self._finish_block(is_unfinished=False)
 
     def _may_have_hit(self, screen: Screen, commit: bytes) -> bool:
-        if self._messages or codecs.BOM_UTF8 in commit or b"\nBinary files " in commit:
+        if self._messages or codecs.BOM_UTF8 in commit:
+            return True
+        if b"\nBinary files " in commit or b"\nOversized " in commit:
             return True
         return screen(commit.replace(b"\n>", b"\n=\n").replace(b"\n<", b"\n=\n") + b"\n")
 
@@ -205,6 +225,12 @@ class _Parser:
                 text = _without_indicators(token[0], self._old_line)
                 add(text, count := text.count(b"\n"), self._old_path, "removed", self._old_line)
                 self._old_line += count
+            elif kind == "oversized" and token[kind] == b">":
+                add(PLACEHOLDER, 1, self._new_path, "oversized", self._new_line)
+                self._new_line += 1
+            elif kind == "oversized":
+                add(PLACEHOLDER, 1, self._old_path, "oversized", self._old_line)
+                self._old_line += 1
             elif kind == "hunk":
                 self._old_line, self._new_line = int(token["old_line"]), int(token["hunk"])
             elif kind:
@@ -221,7 +247,7 @@ class _Parser:
             self._new_path = _path(value)
             self._note_rename(self._old_path, self._new_path)
         elif kind == "binary":
-            self._block.add(BINARY_LINE, 1, self._new_path or _binary_path(value), "binary", 1)
+            self._block.add(PLACEHOLDER, 1, self._new_path or _binary_path(value), "binary", 1)
         else:
             self._new_path = ""
             self._files += 1

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from siftline.history.changes import Change, Commit, Origins
+from siftline.history.changes import UNREAD, Change, Commit, Origins
 from siftline.match.lines import LineFinder
 from siftline.pattern import Query, compile_query
 from siftline.text import split_lines
@@ -34,7 +34,7 @@ class Screening:
             text = _recoded(text, read_origins(), self._encoding)
         numbers, texts = self._select(text)
         if b"\0" in text:
-            lines = dict.fromkeys(_binary_lines(text, read_origins()), "") | dict(
+            lines = dict.fromkeys(_placeholders(text, read_origins()), "") | dict(
                 zip(numbers, texts, strict=True)
             )
             numbers = sorted(lines)
@@ -60,11 +60,11 @@ class Screening:
         return list(range(1, len(texts) + 1)), texts
 
 
-def _binary_lines(text: bytes, origins: Origins) -> Iterator[int]:
-    """The numbers of the lines that stand for changes to binary files."""
+def _placeholders(text: bytes, origins: Origins) -> Iterator[int]:
+    """The numbers of the lines that stand for what was not read."""
     number = 1
     for (_, _, change), count in origins.run_lengths(text.count(b"\n")):
-        if change == "binary":
+        if change in UNREAD:
             yield number
         number += count
 

@@ -5,9 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache, partial
-from itertools import groupby, islice
+from itertools import groupby, islice, starmap
 from typing import cast
 
+from siftline.blocks import MAX_LINE_BYTES
 from siftline.checks import check_strings
 from siftline.errors import SiftlineError
 from siftline.history.commits import Range, in_batches, resolve_revisions
@@ -63,15 +64,22 @@ def history(
         commits, messages, shown_paths, Screening(hint, shown_paths.encoding if tree.encodings else None)
     )
     yield from search.indexed() if scope.use_index else search.from_git(commits.lines())
-    for path in search.binary_paths:
-        details = {"looks_like_text": True} if is_code(path) else None
-        message = "Git takes the file for binary in a commit, and so gives no lines for that change"
-        yield diagnostic("warning", "binary_file_skipped", message, path, details=details)
+    yield from starmap(_not_searched, search.unread)
     if lacking := search.lacking:
         cause = "this partial clone lacks their files, and a search never fetches"
         message = f"{lacking:,} of the commits could not be searched: {cause}"
         yield diagnostic("warning", "missing_objects", message, details={"commits": lacking})
     yield summary("history")
+
+
+def _not_searched(path: str, change: str) -> Record:
+    if change == "oversized":
+        message = f"a commit changes a line that is over the limit of {MAX_LINE_BYTES:,} bytes"
+        return diagnostic("warning", "max_line_chars_exceeded", message, path)
+    message = "Git takes the file for binary in a commit, and so gives no lines for that change"
+    return diagnostic(
+        "warning", "binary_file_skipped", message, path, details={"looks_like_text": is_code(path)}
+    )
 
 
 def _warn_if_cut(commits: Range, shallow: set[str]) -> Iterator[Record]:
@@ -86,7 +94,7 @@ def _warn_if_cut(commits: Range, shallow: set[str]) -> Iterator[Record]:
 class _Search:
     def __init__(self, commits: Range, messages: bool, shown_paths: ShownPaths, screening: Screening) -> None:
         self.lacking = 0
-        self.binary_paths: dict[str, None] = {}
+        self.unread: dict[tuple[str, str], None] = {}
         self._naming = shown_paths
         self._commits = commits
         self._messages = messages
@@ -148,8 +156,8 @@ class _Search:
                     continue
             elif not (name := shown(path)):
                 continue
-            elif change == "binary":
-                self.binary_paths[name] = None
+            elif change == "binary" or change == "oversized":
+                self.unread[name, change] = None
                 continue
             else:
                 span["path"] = name
