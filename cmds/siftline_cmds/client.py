@@ -77,6 +77,9 @@ def watched_trees() -> dict[str, str]:
 def _mark_for(trees: dict[str, str], words: list[str]) -> str | None:
     """The innermost watched tree that the command seems to search. A wrong guess only costs time."""
     # Paths such as /dev/fd/63 mean something else in another process.
+    configurations = (os.environ.get(name, "") for name in ("RIPGREP_CONFIG_PATH", "SIFTLINE_CONFIG_PATH"))
+    if any(path.startswith(("/dev/fd/", "/dev/std", "/proc/")) for path in configurations):
+        return None
     if any("/dev/" in word or "/proc/" in word for word in words) or not os.path.exists("/proc/self"):
         return None
     try:

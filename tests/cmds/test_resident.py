@@ -265,3 +265,9 @@ def test_a_preprocessor_runs_as_the_user_would_run_it(watch, relayed, sh):
     sh("printf '#!/bin/sh\\numask\\n' > ../pre; chmod +x ../pre")
     relayed("siftline tea")
     assert sh("umask 027; siftline --pre ../pre 0").out == "a.txt:1:0027\n"
+
+
+def test_a_configuration_on_a_descriptor_is_read(watch, relayed, sh):
+    watch(FILES)
+    relayed("siftline tea")
+    assert sh("env SIFTLINE_CONFIG_PATH=<(echo -c) siftline tea a.txt").out == "a.txt:2\n"
