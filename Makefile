@@ -61,7 +61,7 @@ eval-logs: setup
 setup: .venv/installed
 	@$(BIN)/python -m compileall -q lib cmds
 
-.venv/installed: pyproject.toml man/build.py $(wildcard cmds/launchers/*)
+.venv/installed: pyproject.toml man/build.py cmds/launcher
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@

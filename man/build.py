@@ -72,22 +72,6 @@ def roff(markdown: str, version: str) -> str:
     return "\n".join([*head, _escape(f"{name} - {purpose}"), *_blocks(body), ""])
 
 
-# A launcher starts with these lines, which sh runs and Python takes for a string. They use the interpreter
-# that the installer named in the entry point siftline-index, either after `#!` or in a line for sh.
-# `#!python` will not do: pip puts the path there as it is, which fails if it has a space or is long.
-_FIND_PYTHON = """#!/bin/sh
-''':'
-self=$0
-[ "${self%/*}/NAME" -ef "$0" ] || self=$(command -p readlink -f -- "$0")
-entry=${self%/*}/siftline-index
-[ -f "$entry" ] || entry=$(command -v siftline-index)
-read -r first <"$entry" || exit 2
-[ "$first" = '#!/bin/sh' ] && . "$entry"
-exec ${first#??} "$0" "$@"
-'''
-"""
-
-
 class ManPagesAndLaunchers(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._folder = tempfile.TemporaryDirectory()
@@ -97,10 +81,9 @@ class ManPagesAndLaunchers(BuildHookInterface):
                 built.write_text(roff(page.read_text(encoding="utf-8"), self.metadata.version))
                 build_data["shared_data"][str(built)] = f"share/man/man{name[-1]}/{name}"
         # An entry point's launcher may import `re`, which takes as long as starting Python does.
-        for launcher in Path(self.root, "cmds", "launchers").iterdir():
-            built = Path(self._folder.name, launcher.name)
-            built.write_text(
-                _FIND_PYTHON.replace("NAME", launcher.name) + launcher.read_text(encoding="utf-8")
-            )
+        launcher = Path(self.root, "cmds", "launcher").read_text(encoding="utf-8")
+        for name in self.config["launchers"]:
+            built = Path(self._folder.name, name)
+            built.write_text(launcher.replace("@COMMAND@", name).replace("@MODULE@", name.replace("-", "_")))
             built.chmod(0o755)
-            build_data["shared_scripts"][str(built)] = launcher.name
+            build_data["shared_scripts"][str(built)] = name

@@ -14,9 +14,10 @@ from siftline_cmds.cli.functions import command_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("man/*.md"))]
-COMMANDS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
-COMMANDS |= {
-    path.name: f"siftline_cmds.{path.name.replace('-', '_')}" for path in ROOT.glob("cmds/launchers/*")
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+LAUNCHERS = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["hooks"]["custom"]["launchers"]
+COMMANDS = PROJECT["project"]["scripts"] | {
+    name: f"siftline_cmds.{name.replace('-', '_')}" for name in LAUNCHERS
 }
 EXAMPLES = [
     pytest.param(block, id=f"{page.name}-{number}")

@@ -1,15 +1,17 @@
 """Hands a command to the resident process of a watched tree, or else runs it here.
 
-Starting Python is most of a watched search, so this imports only what the interpreter has loaded anyway,
-and its annotations are strings. The output passes through here and is counted. So if the resident process
-fails at any moment, the command can run here and go on from the same byte.
+Starting Python is most of a watched search, so this imports only what is built into the interpreter, not
+even `os`, and its annotations are strings.
+
+The output passes through here and is counted. So if the resident process fails at any moment, the command
+can run here and go on from the same byte.
 
 The request is one marshalled tuple. The answer is frames: a kind, a length of four bytes, and the data.
 """
 
 import _signal  # type: ignore[import-not-found]
 import marshal
-import os
+import posix
 import sys
 
 TYPE_CHECKING = False
@@ -40,13 +42,16 @@ def main(name: str) -> "NoReturn":
         words = sys.argv[1:]
         if trees and name == "miku_grep" and not words:
             request = sys.stdin.buffer.read(MAX_INPUT_BYTES)
-            words = os.fsdecode(request[:4096].replace(b"\0", b"")).split('"')
+            words = _decode(request[:4096].replace(b"\0", b"")).split('"')
         if trees and (mark := _mark_for(trees, words)):
             _relay(mark, name, request, written)
     except (OSError, KeyboardInterrupt) as error:
         failure = error
     _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    if "site" not in sys.modules:
+        __import__("site").main()
+        del sys.modules["siftline_cmds"], sys.modules[__name__]  # `site` decides which installation runs.
     from siftline_cmds.resuming import run_here
 
     run_here(name, request, written, failure)
@@ -56,19 +61,27 @@ def _interrupt(number: int, _: object) -> "NoReturn":
     raise KeyboardInterrupt(number)
 
 
+def _decode(name: bytes) -> str:
+    return name.decode(sys.getfilesystemencoding(), "surrogateescape")
+
+
+def _variable(name: bytes) -> str:
+    return _decode(posix.environ.get(name, b""))
+
+
 def watch_folder() -> str:
-    base = os.environ.get("XDG_CACHE_HOME", "")
-    return (base if base.startswith("/") else os.path.expanduser("~/.cache")) + "/siftline/watch"
+    base = _variable(b"XDG_CACHE_HOME")
+    return (base if base.startswith("/") else _variable(b"HOME") + "/.cache") + "/siftline/watch"
 
 
 def watched_trees() -> dict[str, str]:
     """The mark of each watched tree, by its root. A mark is a file that holds the root."""
     folder, trees = watch_folder(), {}
     try:
-        for name in os.listdir(folder):
+        for name in posix.listdir(folder):
             if "." not in name:
                 with open(f"{folder}/{name}", "rb", buffering=0) as file:
-                    trees[os.fsdecode(file.read())] = f"{folder}/{name}"
+                    trees[_decode(file.read())] = f"{folder}/{name}"
     except OSError:
         pass
     return trees
@@ -77,17 +90,20 @@ def watched_trees() -> dict[str, str]:
 def _mark_for(trees: dict[str, str], words: list[str]) -> str | None:
     """The innermost watched tree that the command seems to search. A wrong guess only costs time."""
     # Paths such as /dev/fd/63 mean something else in another process.
-    configurations = (os.environ.get(name, "") for name in ("RIPGREP_CONFIG_PATH", "SIFTLINE_CONFIG_PATH"))
+    configurations = map(_variable, (b"RIPGREP_CONFIG_PATH", b"SIFTLINE_CONFIG_PATH"))
     if any(path.startswith(("/dev/fd/", "/dev/std", "/proc/")) for path in configurations):
         return None
-    if any("/dev/" in word or "/proc/" in word for word in words) or not os.path.exists("/proc/self"):
+    if any("/dev/" in word or "/proc/" in word for word in words) or sys.platform != "linux":
         return None
     try:
-        here = os.getcwd()
+        here = posix.getcwd()
     except OSError:
         return None
     for word in (*reversed(words), ""):
-        path = os.path.normpath(os.path.join(here, word)) + "/"
+        path = word if word.startswith("/") else f"{here.rstrip('/')}/{word.removeprefix('./')}"
+        if ".." in word:
+            path = __import__("posixpath").normpath(path)
+        path += "/"
         if roots := [root for root in trees if path.startswith(root.rstrip("/") + "/")]:
             return trees[max(roots)]
     return None
@@ -95,21 +111,22 @@ def _mark_for(trees: dict[str, str], words: list[str]) -> str | None:
 
 def installation() -> tuple[object, ...]:
     """Two processes that agree on this run the same code in the same way."""
-    return __file__, os.stat(__file__).st_mtime_ns, sys.version, sys.getfilesystemencoding()
+    status = posix.stat(__file__)
+    return status.st_ino, status.st_mtime_ns, sys.version, sys.getfilesystemencoding()
 
 
 def address(mark: str) -> str:
     """That of a tree's socket. An address is short, so a long one goes through a descriptor."""
-    if len(os.fsencode(path := mark + ".socket")) <= _LONGEST_ADDRESS:
+    if len((path := mark + ".socket").encode(errors="replace")) <= _LONGEST_ADDRESS:
         return path
-    folder, name = os.path.split(path)
-    return f"/proc/self/fd/{os.open(folder, os.O_RDONLY)}/{name}"
+    folder, _, name = path.rpartition("/")
+    return f"/proc/self/fd/{posix.open(folder, posix.O_RDONLY)}/{name}"
 
 
 def start_resident(mark: str) -> None:
-    nowhere = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
+    nowhere = [(posix.POSIX_SPAWN_OPEN, fd, "/dev/null", posix.O_RDWR, 0) for fd in range(3)]
     program = [sys.executable, "-P", "-m", "siftline_cmds.resident", mark]
-    os.posix_spawn(sys.executable, program, os.environ, file_actions=nowhere)
+    posix.posix_spawn(sys.executable, program, posix.environ, file_actions=nowhere)
 
 
 def ask(mark: str, at: str, *request: object) -> "Iterator[tuple[int, bytes]]":
@@ -174,12 +191,12 @@ def _is_stopped(pid: int) -> bool:
 
 def _relay(mark: str, name: str, request: bytes | None, written: "Written") -> None:
     """Exit with the command's status, unless it has to run here."""
-    output = os.fstat(1)
-    streams = (os.fstat(0).st_mode & _FILE_KIND, os.isatty(1), tuple(output), request)
-    frames = ask(mark, address(mark), name, sys.argv, os.getcwd(), dict(os.environb), streams)
+    output = posix.fstat(1)
+    streams = (posix.fstat(0).st_mode & _FILE_KIND, posix.isatty(1), tuple(output), request)
+    frames = ask(mark, address(mark), name, sys.argv, posix.getcwd(), posix.environ, streams)
     for kind, data in frames:
         if kind == STATUS:
-            os._exit(data[0])
+            posix._exit(data[0])
         written.append((kind, len(data), hash(data)))
         _write(kind, data, in_turn=kind == STDOUT and output.st_mode & _FILE_KIND == _PIPE)
 
@@ -187,14 +204,14 @@ def _relay(mark: str, name: str, request: bytes | None, written: "Written") -> N
 def _write(descriptor: int, data: bytes, in_turn: bool) -> None:
     """As `Console.write` does."""
     if in_turn:
-        os.lockf(descriptor, os.F_LOCK, 0)
+        posix.lockf(descriptor, posix.F_LOCK, 0)
     rest = memoryview(data)
     while rest:
         try:
-            rest = rest[os.write(descriptor, rest) :]
+            rest = rest[posix.write(descriptor, rest) :]
         except BlockingIOError:
             import select
 
             select.select([], [descriptor], [])
     if in_turn:
-        os.lockf(descriptor, os.F_ULOCK, 0)
+        posix.lockf(descriptor, posix.F_ULOCK, 0)

@@ -1,4 +1,4 @@
-"""The commands in cmds/launchers start the interpreter that the installer chose, however they are reached."""
+"""The commands made from cmds/launcher start the interpreter that the installer chose, however they are reached."""
 
 import shutil
 import sys

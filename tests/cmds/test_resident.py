@@ -105,7 +105,8 @@ def test_the_client_imports_almost_nothing(watch, relayed):
     done = relayed("siftline green")
     assert done.out == "a.txt:1:green tea\n"
     imported = [line.split("|")[-1].strip() for line in done.err.splitlines()]
-    assert imported[imported.index("site") + 1 :] == ["siftline_cmds", "siftline_cmds.client", "_socket"]
+    assert imported[-3:] == ["siftline_cmds", "siftline_cmds.client", "_socket"]
+    assert not {"re", "siftline", "typing"}.intersection(imported)
 
 
 def test_it_cannot_be_told_from_a_local_run(watch, sh, relayed):
