@@ -17,8 +17,14 @@ PIECE = 256 << 10
 READ_BYTES = 1 << 20
 _WORTH_NUMPY = 256 << 20
 
-# On Windows and on the web, the five bytes that cp1252 leaves undefined mean what they do in Latin-1.
-codecs.register_error("as-latin-1", lambda error: (chr(error.object[error.start]), error.start + 1))  # type: ignore[attr-defined]
+
+def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
+    """On Windows and on the web, the five bytes that cp1252 leaves undefined mean what they do in Latin-1."""
+    assert isinstance(error, UnicodeDecodeError)
+    return chr(error.object[error.start]), error.start + 1
+
+
+codecs.register_error("as-latin-1", _as_latin_1)
 
 
 class Block(NamedTuple):

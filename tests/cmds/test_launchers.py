@@ -1,4 +1,4 @@
-"""The commands made from cmds/launcher start the interpreter that the installer chose, however they are reached."""
+"""A command made from cmds/launcher starts the installer's interpreter, however it is reached."""
 
 import shutil
 import sys

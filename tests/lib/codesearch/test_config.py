@@ -77,7 +77,11 @@ def test_another_encoding_is_named_as_the_cause(text):
         ),
         ('"shop"', '"a/b"', "id: must be 1 to 64"),
         ('"main"', '"-x"', "branch: is not a valid"),
-        ('"github"', '"GitHub"', "hosting: Input should be 'github', 'gitlab', 'bitbucket', 'gitea' or 'azure'"),
+        (
+            '"github"',
+            '"GitHub"',
+            "hosting: Input should be 'github', 'gitlab', 'bitbucket', 'gitea' or 'azure'",
+        ),
         ("branch", "Branch", "repository[1].Branch: unknown key (did you mean branch?)"),
         ("branch", "refresh_interval_seconds = 59\nbranch", "greater than or equal to 60"),
         ("branch", 'exclude_paths = ["a/../b"]\nbranch', "exclude_paths[1]: must be relative"),
