@@ -46,6 +46,7 @@ class _Standby:
     def __init__(self) -> None:
         self.is_allowed = False
         self.workers: list[Worker] = []
+        self.wanted = 0
         self.recipe: object = None
 
     def take(self, recipe: object, count: int) -> "list[Worker]":
@@ -62,7 +63,7 @@ def _forget_standby() -> None:
     """A fork must not keep its parent's workers alive, nor use them."""
     for worker in _standby.workers:
         worker.close()
-    _standby.is_allowed, _standby.workers = False, []
+    _standby.is_allowed, _standby.workers, _standby.wanted = False, [], 0
 
 
 os.register_at_fork(after_in_child=_forget_standby)
@@ -71,6 +72,12 @@ os.register_at_fork(after_in_child=_forget_standby)
 def keep_workers() -> None:
     """From now on, keep the workers of a stage that can be set up by a recipe, for its next run."""
     _standby.is_allowed = True
+
+
+def restore_workers() -> None:
+    """Between searches, replace the kept workers that a search ended by stopping early."""
+    while len(_standby.workers) < _standby.wanted:
+        _standby.workers.append(Worker(lambda task: (), []))
 
 
 def send_recipe(make: Callable[[], Callable[[Task], Iterable[Result]]]) -> object:
@@ -158,6 +165,8 @@ class _Pool(Generic[Task, Result]):
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
+        if self.keeps_workers:
+            _standby.wanted = len(self.workers)
         if self.keeps_workers and not failure:
             self.workers, _standby.workers = _standby.workers, self.workers
             _standby.recipe = None

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from siftline.console import Console
 from siftline.tree import Tree
-from siftline.workers import keep_workers
+from siftline.workers import keep_workers, restore_workers
 from siftline_cmds import client, miku_grep, siftline, siftline_rg, walk
 
 COMMANDS: dict[str, Callable[[Sequence[str], Tree, Console], int]] = {
@@ -132,5 +132,6 @@ def serve(channel: socket.socket) -> NoReturn:
                 break
             channel.send(b".")
             gc.collect(1)
+            restore_workers()
     finally:
         os._exit(0)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from siftline.console import Console
+from siftline.index.reader import forget_indexes
 from siftline.tree import Tree
 from siftline.walk.memo import forget_walks
 from siftline_cmds.resident.jobs import COMMANDS
@@ -28,6 +29,7 @@ def warm_up(tree: Tree) -> Iterator[None]:
         return
     console = _Silent(json.dumps({**_REQUEST, "root": tree.root}).encode())
     forget_walks()
+    forget_indexes()
     search = ["--no-config", _NOWHERE]
     for name, words in (("miku_grep", []), ("siftline_rg", search), ("siftline", search)):
         COMMANDS[name]([name, *words], tree, console)

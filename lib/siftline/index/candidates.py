@@ -24,6 +24,9 @@ _MAX_EXTENTS = 128
 """A file's extents are held in memory together. One with more is read whole, as a stream."""
 
 
+_NOTHING = Candidates([], [])
+
+
 class Demands(NamedTuple):
     """What a search needs beyond the blocks in which its pattern may match."""
 
@@ -112,6 +115,8 @@ class CandidateFilter:
         else:
             coverage = _Coverage(index, folder, [name[len(shared) :] for name in names])
 
+        if changes is not None and self._is_ruled_out(index, coverage, blocks, changes):
+            return _NOTHING
         wanted = self._wanted(index, coverage, blocks)
         whole = [*coverage.absent, *self._changed(index, coverage, batch, changes, wanted)]
         if self._demands.not_raw and (others := self._demands.not_raw(paths := batch.paths())):
@@ -122,6 +127,27 @@ class CandidateFilter:
         if self._demands.counts_bytes:
             ruled_out = len(names) - len(order), _bytes_beyond(index, coverage, order)
         return Candidates([prefix + names[at] for at in order], list(map(wanted.get, order)), ruled_out)
+
+    def _is_ruled_out(
+        self, index: Index, coverage: _Coverage, blocks: Sequence[int], changes: Collection[str]
+    ) -> bool:
+        """A quick test, which most batches of a search for something rare pass."""
+        demands, start, stop = self._demands, coverage.files.start, coverage.files.stop
+        return not (
+            coverage.absent
+            or demands.limits
+            or demands.counts_bytes
+            or demands.not_raw
+            or _between(blocks, index.first_blocks[start], index.first_blocks[stop])
+            or _between(index.flagged, start, stop)
+            or _between(self._changed_files(index, changes), start, stop)
+        )
+
+    def _changed_files(self, index: Index, changes: Collection[str]) -> list[int]:
+        if self._changes[0] is not changes:
+            numbers = (bisect_left(index.paths, path) for path in changes if has(index.paths, path))
+            self._changes = changes, sorted(numbers)
+        return self._changes[1]
 
     @cached_property
     def _plan(self) -> "Plan | None":
@@ -197,10 +223,8 @@ class CandidateFilter:
                 coverage.differing = differing(keys, known, KEY_BYTES)
             return coverage.differing
         if changes is not None:
-            if self._changes[0] is not changes:
-                numbers = (bisect_left(index.paths, path) for path in changes if has(index.paths, path))
-                self._changes = changes, sorted(numbers)
-            return coverage.at(_between(self._changes[1], coverage.files.start, coverage.files.stop))
+            files = coverage.files
+            return coverage.at(_between(self._changed_files(index, changes), files.start, files.stop))
         paths, known = batch.paths(), coverage.column(index.tables.stamps, STAMP_BYTES)
         if 4 * list(wanted.values()).count(None) < len(paths):
             return differing(self._tree.stamps(paths), known)

@@ -156,6 +156,11 @@ def _load(path: str, _stamp: bytes) -> Index | None:
     return index
 
 
+def forget_indexes() -> None:
+    """Let go of the indexes that nothing else holds, such as those that have been replaced."""
+    _load.cache_clear()
+
+
 class IndexedFolder(NamedTuple):
     """A directory within an index."""
 

@@ -31,6 +31,8 @@ def tasks(
             if not item.names:
                 continue
             rest = (narrow and narrow(item)) or item
+            if isinstance(rest, Candidates) and not rest.paths and not rest.ruled_out[0]:
+                continue
         elif isinstance(item, dict):
             counts["files"] += item["type"] == "file"
         done = 0
@@ -44,8 +46,7 @@ def tasks(
             elif isinstance(rest, Candidates):
                 part = slice(done, done + max(room // _CANDIDATE_WEIGHT, 8))
                 some = Candidates(rest.paths[part], rest.extents[part], (0, 0) if done else rest.ruled_out)
-                if some.paths or some.ruled_out[0]:
-                    task.append(some)
+                task.append(some)
                 room, done = room - _CANDIDATE_WEIGHT * len(some.paths), part.stop
                 rest = rest if done < len(rest.paths) else None
             else:

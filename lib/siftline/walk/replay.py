@@ -48,6 +48,8 @@ class Replay:
 
     def _below(self, paths: list[str], folder: str, pruned: Sequence[str] = ()) -> list[str]:
         """Those of the recording's paths that are in a folder, and in none of the pruned directories."""
+        if not paths:
+            return []
         found, cut = paths[below(paths, self._base + folder)], len(self._base)
         for path in reversed(pruned):
             del found[below(found, f"{self._base}{path}/")]
@@ -125,6 +127,10 @@ class Replay:
         self, recording: Recording, folder: str, repository: Repository | None
     ) -> list[str]:
         """The entries that a rule matches and that Git has begun or ceased to track."""
+        # A long-lived process has the key at hand. Any other spares itself Git where no rule matches.
+        recorded = repository and self._memo is not None and recording.tracked_keys.get(repository.top)
+        if repository and recorded and recorded == repository.tracked_key:
+            return []
         committed = self._below(recording.committed, folder)
         if not repository:
             return committed
