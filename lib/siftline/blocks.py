@@ -140,13 +140,16 @@ def whole_lines(chunks: Iterable[bytes | Nul], line: int = 1, offset: int = 0) -
         pending.clear()
         yield Block(data, data.rfind(b"\n") + 1, line, start, padded)
 
+    uncounted = b""  # The lines of the last chunk, which is often the only one, need no counting.
     for chunk in chunks:
         if isinstance(chunk, Nul):
             yield chunk
             continue
+        line += count_lines(uncounted, offset)
+        uncounted = b""
         if end := chunk.rfind(b"\n") + 1:
             yield from block(chunk, False)
-            line += count_lines(chunk, offset)
+            uncounted = chunk
             offset += pending_size + end
             pending_size = 0
         pending_size += len(chunk) - end
@@ -155,6 +158,7 @@ def whole_lines(chunks: Iterable[bytes | Nul], line: int = 1, offset: int = 0) -
         elif end < len(chunk):
             pending.append(chunk[end:])
     if pending_size:
+        line += count_lines(uncounted, offset)
         yield from block(b"\n", True)
 
 

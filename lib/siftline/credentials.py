@@ -20,7 +20,7 @@ _NAMES = """
     *.ppk *.jks *.keystore *.kdbx *.tfvars *.tfvars.json *.tfstate *.tfstate.* credentials .credentials*
     *credentials.json credentials.toml credentials.y*ml credentials.ini credentials.tfrc.json auth.json
     secret.json secret.y*ml secrets .secrets secrets.json secrets.toml secrets.y*ml secrets.ini secrets.txt
-    client_secret*.json service-account*.json service_account*.json
+    client_secret*.json service-account*.json service_account*.json pip.conf .*_history
 """
 # Everything below these folders is a credential.
 _SECRET_FOLDERS = r"/(?:\.ssh|\.gnupg|\.password-store|\.secrets|\.config/gcloud|\.subversion/auth)/"

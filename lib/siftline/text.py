@@ -3,6 +3,7 @@
 import codecs
 import os
 import stat
+from functools import lru_cache
 from typing import BinaryIO
 
 from siftline.errors import SiftlineError
@@ -69,6 +70,7 @@ def unreadable_file(error: OSError) -> Skipped:
     return Skipped("file_not_readable", f"cannot read the file: {error.strerror}")
 
 
+@lru_cache(maxsize=64)
 def codec_name(encoding: str) -> str:
     """Python's name for an encoding. Shift_JIS means Windows-31J, as it does on the web."""
     try:

@@ -132,7 +132,7 @@ async def race(tree, home):
 def speed(tree, home):
     results = asyncio.run(race(tree, synced_copy(tree, home / "whole", list)))
     for ours in ("synced", "working", "compact"):
-        for peer, target in (("rg", 20), ("csearch", 2)):
+        for peer, target in (("rg", 30), ("csearch", 2)):
             if ratios := [each[peer][0] / each[ours][0] for each in results if each.get(peer)]:
                 print(f"{ours}: {geometric_mean(ratios):.1f}x as fast as {peer} (target {target}x)")
 

@@ -2,12 +2,13 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import stringzilla
 from numpy.typing import NDArray
 
+from siftline.blocks import Block, Nul, whole_lines
 from siftline.index import grams
 from siftline.index.grams import BEYOND_ASCII, CASE_BITS, GRAM, MULTIPLIER, SHAPE_BYTES, fold
 from siftline.index.store import BINARY, HAS_BOM, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
@@ -54,49 +55,44 @@ def sign(path: str) -> Signed:
 
 
 def _sign(fd: int, stamp: bytes) -> Signed:
+    size = size_of(stamp)
+    head = os.pread(fd, _BLOCK, 0)
+    # In /proc and the like, the size says nothing, and neither does the stamp.
+    if len(head) != min(size, _BLOCK):
+        return _UNREAD
+    opaque, codec = _UNREAD._replace(stamp=stamp), codec_for(head)
+    if not codec.startswith("utf-8"):
+        return opaque
+    if 0 in head:
+        return opaque._replace(flags=BINARY) if is_plainly_binary(head) else opaque
     extents: list[int] = []
     signatures = []
-    flags, offset, line, size = 0, 0, 1, size_of(stamp)
-    hasher = content_hasher(size)
-    while offset < size:
-        block = _block_at(fd, offset, size)
-        codec = "utf-8" if offset else codec_for(block)
-        nul = block.find(0)
-        if not codec.startswith("utf-8") or nul >= 0 or not block:
-            is_binary = codec.startswith("utf-8") and not offset and is_plainly_binary(block)
-            return _UNREAD._replace(stamp=stamp, flags=BINARY if is_binary else OPAQUE)
-        if codec != "utf-8" or 13 in block:
-            flags |= READ_WHOLE if codec == "utf-8" else READ_WHOLE | HAS_BOM
-        hasher.update(block)
-        text = block
+    flags, hasher = 0 if codec == "utf-8" else READ_WHOLE | HAS_BOM, content_hasher(size)
+    for part in whole_lines(_chunks(fd, head, size)):
+        if not isinstance(part, Block) or part.size > _MAX_LINE:
+            return opaque
+        text = block = part.data[: min(part.size, size - part.offset)]
+        if 13 in block:
+            flags |= READ_WHOLE
         if not block.isascii():
             text = fold(block) + BEYOND_ASCII + _page_texts(block)
             try:
                 block.decode()
             except UnicodeDecodeError:
                 flags |= NOT_UTF8
-        extents += offset, len(block), line
+        hasher.update(block)
+        extents += part.offset, len(block), part.line
         signatures.append(_signature(block, text))
-        offset += len(block)
-        if offset < size:
-            line += stringzilla.count(block, b"\n")
-    # In /proc and the like, the size says nothing, and neither does the stamp.
-    return (
-        Signed(stamp, flags, hasher.digest(), extents, signatures)
-        if offset == size and (size or not os.pread(fd, 1, 0))
-        else _UNREAD
-    )
+    return Signed(stamp, flags, hasher.digest(), extents, signatures)
 
 
-def _block_at(fd: int, offset: int, size: int) -> bytes:
-    """Whole lines, unless there is a NUL. Empty if a line is too long to be worth it."""
-    for length in (_BLOCK, 4 * _BLOCK, _MAX_LINE):
-        data = os.pread(fd, min(length, size - offset), offset)
-        if offset + len(data) == size or 0 in data:
-            return data
-        if end := (data.rfind(10) if length == _BLOCK else data.find(10)) + 1:
-            return data[:end]
-    return b""
+def _chunks(fd: int, head: bytes, size: int) -> Iterator[bytes | Nul]:
+    """The last one is given an LF if it has none, so that a last line is not a block by itself."""
+    for offset in range(0, size, _BLOCK):
+        chunk = os.pread(fd, _BLOCK, offset) if offset else head
+        if offset and 0 in chunk:
+            yield Nul(offset + chunk.find(0))
+        yield chunk + b"\n" if offset + _BLOCK >= size and not chunk.endswith(b"\n") else chunk
 
 
 def _signature(block: bytes, text: bytes) -> bytes:

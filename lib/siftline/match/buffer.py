@@ -6,7 +6,8 @@ import os
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
 from io import BytesIO
 from itertools import chain
 from typing import BinaryIO
@@ -162,7 +163,10 @@ class Buffer:
             self._begin(path, False)
             yield from self._stream(path, chain([first], _chunks(fd)), live=True)
             return
-        if not is_plain or self._encoding(path) or self._query.null_data:
+        codec = self._encoding(path)
+        if codec and size < BINARY_PROBE and _extends_ascii(codec) and self.data[:size].isascii():
+            codec = None  # Most files of a tree in another encoding read the same in UTF-8.
+        if not is_plain or codec or self._query.null_data:
             if codec_for(self.data[: min(size, 4)]) != "utf-8":
                 self._begin(path, not self._reading.bom)
             os.lseek(fd, size, os.SEEK_SET)
@@ -219,3 +223,12 @@ class Buffer:
 
 def _chunks(fd: int) -> Iterator[bytes]:
     return iter(partial(os.read, fd, blocks.READ_BYTES), b"")
+
+
+@cache
+def _extends_ascii(codec: str) -> bool:
+    """False for UTF-16, EBCDIC and the encodings that have escape sequences."""
+    sample = bytes(range(128)) + b"\x1b$B!!"
+    with suppress(UnicodeError):
+        return sample.decode(codec) == sample.decode("ascii")
+    return False

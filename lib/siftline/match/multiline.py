@@ -104,7 +104,9 @@ class WholeFile:
         if has_context:
             runs = context_runs([row[:2] for row in rows], query.before, query.after)
             rows = list(self._between(rows, everything if query.passthru else runs, True))
-        starts = line_starts(self._data) if query.offsets and rows else None
+        # Where each character is one byte, the rows know their offsets, and no line need be measured.
+        is_bytewise = self._data.isascii() and len(self._text) == len(self._data) - int(self._padded)
+        starts = line_starts(self._data) if query.offsets and rows and not is_bytewise else None
         for at in range(0, len(rows), _ROWS_AT_ONCE):
             some = rows[at : at + _ROWS_AT_ONCE]
             yield Hits(
@@ -112,7 +114,7 @@ class WholeFile:
                 [row.first for row in some],
                 [self._text[row.start : row.end].removesuffix(self._end) for row in some],
                 list(map(self._ranges_in, some)),
-                starts and [starts[row.first - 1] for row in some],
+                [starts[row.first - 1] if starts else row.start for row in some] if query.offsets else None,
                 [row.is_context for row in some] if has_context else None,
                 None
                 if query.replacement is None

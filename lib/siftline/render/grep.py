@@ -42,7 +42,7 @@ class GrepPrinter:
     def _texts(self, source: Iterable[Item]) -> Iterator[str]:
         is_plain = self._writer.is_plain
         for item in source:
-            if not isinstance(item, Hits) or (self._rows.is_used and item.context is None):
+            if not isinstance(item, Hits) or self._needs_rows(item):
                 for record in unbatch([item]):
                     yield from _joined(self._record(record))
             elif is_plain and not item.replacements:
@@ -50,6 +50,12 @@ class GrepPrinter:
             else:
                 yield from _joined(self._hits(item))
         yield from _joined(self._flush())
+
+    def _needs_rows(self, hits: Hits) -> bool:
+        """Whether a batch may overlap or adjoin the spans that came one by one before it."""
+        if not self._rows.is_used or hits.context is not None:
+            return False
+        return self._has_context or hits.path == self._rows.path
 
     def _counted(self, texts: Iterable[str]) -> Iterator[str]:
         for text in texts:

@@ -50,7 +50,7 @@ class Rows:
     def __init__(self, splits: bool = True) -> None:
         """Unless it `splits`, a LF in a text is an ordinary character."""
         self._splits = splits
-        self._path = ""
+        self.path = ""
         self._first = self._last = -1
         self._after: list[str] = []
         self.is_used = False
@@ -69,9 +69,9 @@ class Rows:
             yield from (Row(path, number, *line, span, bool(at)) for at, line in enumerate(lines))
             return
         end = number + len(lines) - 1
-        if path != self._path or number <= self._first or (end <= self._last and len(lines) == 1):
+        if path != self.path or number <= self._first or (end <= self._last and len(lines) == 1):
             yield from self.flush()
-            self._path, self._last = path, -1
+            self.path, self._last = path, -1
         yield from self.flush(number)
         self._first = number
         before = span.get("before", ())
@@ -96,4 +96,4 @@ class Rows:
     ) -> Row:
         follows = number == self._last + 1
         self._last = number
-        return Row(self._path, number, text, ranges, span, follows, offset)
+        return Row(self.path, number, text, ranges, span, follows, offset)
