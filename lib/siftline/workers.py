@@ -69,9 +69,13 @@ def _forget_standby() -> None:
 os.register_at_fork(after_in_child=_forget_standby)
 
 
-def keep_workers() -> None:
-    """From now on, keep the workers of a stage that can be set up by a recipe, for its next run."""
-    _standby.is_allowed = True
+def keep_workers(keeps: bool = True) -> None:
+    """From now on, keep the workers of a stage that can be set up by a recipe for its next run, or do not."""
+    _standby.is_allowed = keeps
+    while _standby.workers and not keeps:
+        worker = _standby.workers.pop()
+        worker.stop()
+        _dying.append(worker.pid)
 
 
 def restore_workers() -> None:

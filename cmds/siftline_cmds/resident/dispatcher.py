@@ -122,8 +122,10 @@ class Dispatcher:
         """Closing the connection with no answer tells the client to run the command itself."""
         is_alike = peers.is_alike(connection)
         connection.settimeout(_REQUEST_SECONDS)
-        with connection.makefile("rb") as stream:
-            installation, name, *arguments = marshal.loads(stream.read(int.from_bytes(stream.read(4))))
+        request = connection.recv(1 << 16)
+        while len(request) < 4 + int.from_bytes(request[:4]) and (more := connection.recv(_BUFFER_BYTES)):
+            request += more
+        installation, name, *arguments = marshal.loads(request[4:])
         if not is_alike or installation != self._installation:
             # Unless others are using it, this process makes way for one that the client starts.
             self._is_wanted = time.monotonic() < self._last_search + _STRANGER_SECONDS

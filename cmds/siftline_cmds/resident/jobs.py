@@ -3,6 +3,7 @@
 import gc
 import os
 import pickle
+import posix
 import resource
 import signal
 import socket
@@ -93,10 +94,10 @@ class _ClientConsole(Console):
 
 
 def _adopt(environ: dict[bytes, bytes]) -> None:
-    known = dict(os.environb)
-    for name in known.keys() - environ.keys():
-        del os.environb[name]
-    os.environb.update(environ.items() - known.items())
+    if environ != (known := posix.environ):  # It is the dictionary behind `os.environ`, and far quicker.
+        for name in known.keys() - environ.keys():
+            del os.environb[name]
+        os.environb.update(environ.items() - known.items())
 
 
 def _answer(job: Job, tree: Tree, connection: socket.socket) -> None:

@@ -83,7 +83,7 @@ class Pool:
         self._busy.add(worker)
         try:
             async with asyncio.timeout(seconds):
-                result: _Result = await worker.run(Job(function, arguments, keywords))
+                result: _Result = await worker.run(Job(function, arguments, keywords, len(self._busy) == 1))
         except ConnectionError:
             worker.kill()
             raise SiftlineError(

@@ -24,9 +24,12 @@ class Job(NamedTuple):
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     keywords: dict[str, Any]
+    is_alone: bool
+    """Whether no other job is running. Only then is a second core worth keeping a process for."""
 
 
 def _run(job: Job) -> object:
+    keep_workers(job.is_alone)
     try:
         return job.function(*job.arguments, **job.keywords)
     except SiftlineError as error:
@@ -43,7 +46,6 @@ def main(descriptor: int) -> None:
             if not channel.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT):
                 os.killpg(os.getpid(), signal.SIGKILL)
 
-    keep_workers()
     gc.set_threshold(100_000)
     signal.signal(signal.SIGIO, die_if_abandoned)
     fcntl.fcntl(channel, fcntl.F_SETOWN, os.getpid())
