@@ -226,6 +226,10 @@ def everything_in(folder):
         ("git remote set-url origin ../elsewhere", "not a clone of the configured remote"),
         ("git commit -q --allow-empty -m mine", "never pushed"),
         ("git checkout -q --detach && git commit -q --allow-empty -m mine", "never pushed"),
+        (
+            "git checkout -q --detach && git commit -q --allow-empty -m mine && git checkout -q -",
+            "never pushed",
+        ),
         ("git branch idea", "refs/heads/idea"),
         ("git tag mine", "refs/tags/mine"),
         ("echo x >> a.txt && git stash -q", "refs/stash"),

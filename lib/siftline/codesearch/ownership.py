@@ -94,9 +94,8 @@ def _local_work(clone: Clone, runner: GitRunner, url: str) -> Iterator[str]:
         is_followed = name == clone.repository.branch or f"refs/remotes/origin/{name}" in refs
         if not is_followed and not ref.startswith("refs/remotes/origin/") and theirs.get(ref) != refs[ref]:
             yield f"the local ref {ref}"
-    if git.text(
-        "rev-list", "-1", "--all", "--not", "--remotes=origin", "--tags", *shallow_commits(clone), "--"
-    ):
+    pushed = "--remotes=origin", "--tags", *shallow_commits(clone)
+    if git.text("rev-list", "-1", "--all", "--reflog", "--not", *pushed, "--"):
         yield "commits that were never pushed"
     if _has_edits(clone, runner):
         yield "edited or untracked files"
