@@ -99,20 +99,19 @@ def readfile_hints(root: str, files: Iterable[str]) -> list[Json]:
 
 def file_list(paths: list[str]) -> Json:
     """`files` and `fileSummary`."""
-    files = []
-    for path in sorted(paths, key=None if all(map(str.isascii, paths)) else order):
-        directory, _, name = path.rpartition("/")
-        dot = name.rfind(".")
-        files.append(
-            {"path": path, "extension": name[dot:].lower() if dot > 0 else "", "directory": directory or "."}
-        )
-
-    def tally(field: str, key: str) -> list[Json]:
-        counts = Counter([file[field] for file in files])
-        return [
-            {key: name, "count": counts[name]}
-            for name in sorted(counts, key=lambda n: (-counts[n], order(n)))
-        ]
-
-    lists = {"extensions": tally("extension", "extension"), "directories": tally("directory", "path")}
+    paths = sorted(paths, key=None if all(map(str.isascii, paths)) else order)
+    parts = [path.rpartition("/") for path in paths]
+    directories = [directory or "." for directory, _, _ in parts]
+    extensions = [name[dot:].lower() if (dot := name.rfind(".")) > 0 else "" for _, _, name in parts]
+    files = [
+        {"path": path, "extension": extension, "directory": directory}
+        for path, extension, directory in zip(paths, extensions, directories, strict=True)
+    ]
+    lists = {"extensions": _counted(extensions, "extension"), "directories": _counted(directories, "path")}
     return {"files": files, "fileSummary": {"files": len(files), **lists}}
+
+
+def _counted(names: list[str], key: str) -> list[Json]:
+    """Each name with its count, the commonest first."""
+    counts = sorted(Counter(names).items(), key=lambda each: (-each[1], order(each[0])))
+    return [{key: name, "count": count} for name, count in counts]
