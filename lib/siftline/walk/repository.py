@@ -113,8 +113,9 @@ class Repository:
         self.top = top
         self.shared_dir = shared_dir
         self._git_dir = git_dir
-        self.failures: list[SiftlineError] = []
-        """Why tracked files could not be listed. Whoever reports one removes it."""
+        self._git = Git(os.path.normpath(top))
+        self.tracked_failure: SiftlineError | None = None
+        """Why its tracked files could not be listed, once they have been asked for."""
 
     @staticmethod
     def at(top: str) -> "Repository | None":
@@ -129,10 +130,6 @@ class Repository:
             except (OSError, Skipped):
                 continue
         return None
-
-    def _git(self, *arguments: str) -> list[str]:
-        # Left to find another user's repository, Git would pass over its settings without a word.
-        return Git(self.top, self._git_dir).fields(*arguments)
 
     def settings(self) -> Settings:
         """Raises `SiftlineError` if Git cannot read them."""
@@ -150,7 +147,7 @@ class Repository:
     def _ask_settings(self) -> tuple[tuple[str, bool, bool], list[str]]:
         sources = {*_account_configs(), self.shared_dir + "/config"}
         values: dict[str, str] = {}
-        fields = self._git("config", "-z", "--show-origin", "--list")
+        fields = self._listed_settings()
         for origin, entry in zip(fields[::2], fields[1::2], strict=True):
             name, has_value, value = entry.partition("\n")
             values[name] = value if has_value else "true"
@@ -170,20 +167,32 @@ class Repository:
         answer = (os.path.join(self.top, excludes), is_on("core.ignorecase"), is_on("core.precomposeunicode"))
         return answer, sorted(sources)
 
+    def _listed_settings(self) -> list[str]:
+        """The origin of each setting, and then its name and value."""
+        listing = ("config", "-z", "--show-origin", "--includes", "--list")
+        fields = self._git.fields(*listing)
+        own = os.path.realpath(self.shared_dir + "/config")
+        origins = (os.path.join(self.top, origin.removeprefix("file:")) for origin in set(fields[::2]))
+        if os.path.isfile(own) and own not in map(os.path.realpath, origins):
+            # Git has passed over another user's repository, whose ignore settings may still hide secrets.
+            # With `--file`, Git lists them as plain data and obeys none.
+            fields += self._git.fields(*listing, "--file", own)
+        return fields
+
     @cached_property
     def _tracked(self) -> tuple[int, dict[str, str]]:
         """A hash of the tracked paths, and for each folder the names in it, joined by slashes."""
-        if os.path.exists(self._git_dir + "/index"):
+        if os.path.isfile(self._git_dir + "/index"):
             try:
                 key, folders = _remembered(("tracked", self._git_dir), self._ask_tracked)
                 return key, folders
             except SiftlineError as error:
                 if error.code != "git_missing":
-                    self.failures.append(error)
+                    self.tracked_failure = error
         return 0, {}
 
     def _ask_tracked(self) -> tuple[tuple[int, dict[str, str]], list[str]]:
-        paths = self._git("ls-files", "-z")
+        paths = self._git.fields("ls-files", "-z")
         folders: dict[str, list[str]] = {}
         for path in paths:
             is_new = True

@@ -2,19 +2,33 @@
 
 import os
 import stat
+import sys
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import closing
+from itertools import islice
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from siftline.records import Item, Record, diagnostic
+from siftline.records import Files, Item, Record, diagnostic
 from siftline.tree import Listing
 from siftline.walk.filters import without
 from siftline.walk.ignore import IgnoreRules, Verdicts
 from siftline.walk.ignore_sources import IgnoreSources
 from siftline.walk.selection import Selection
 from siftline.walk.steps import Placed, Step, Visit, event, failed, in_order, skipped
+from siftline.workers import in_parallel
 
 if TYPE_CHECKING:
     from siftline.index.reader import IndexedFolder
+
+_VISITS_PER_CHECK = 200
+_BUSY_SHARE = 0.7
+"""A walk that has taken more of the time than this goes on with every core."""
+_VISITS_TO_SHARE = 100
+_MAX_FILES_HELD = 100_000
+_TASKS = 200
+_ITEMS_PER_MESSAGE = 500
 
 
 class Directory(NamedTuple):
@@ -59,26 +73,77 @@ class Walker:
             from siftline.walk.replay import Replay
 
             self._replay = Replay(indexed, selection)
+        # What a replay or an observer learned in a fork would be lost.
+        self._may_fork = on_disk and not self._replay and not observe
+        self._seconds_busy = 0.0
 
     def first_visit(self) -> Visit:
         return Visit("", self._sources.above(), 0)
 
     def run(self) -> Iterator[Item]:
-        scope, replay = self._scope, self._replay
         first = self.first_visit()
         yield from self._take_notes()
-        steps: list[Step] = [first]
-        while steps:
-            step = steps.pop()
-            if not isinstance(step, Visit):
+        stack: list[Step] = [first]
+        started = perf_counter()
+        while stack:
+            yield from self._depth_first(stack, _VISITS_PER_CHECK)
+            # While the next stage has enough to do, forks would only take its cores.
+            if stack and self._may_fork and self._seconds_busy > _BUSY_SHARE * (perf_counter() - started):
+                yield from self._on_every_core(stack[::-1])
+                return
+
+    def _depth_first(self, stack: list[Step], most_visits: int = sys.maxsize) -> Iterator[Item]:
+        """Take the steps, the last one first. Those that the limit leaves stay on the stack."""
+        while stack and most_visits:
+            step = stack.pop()
+            if isinstance(step, Visit):
+                started = perf_counter()
+                stack += reversed(self._steps_of(step))
+                self._seconds_busy += perf_counter() - started
+                most_visits -= 1
+            else:
                 yield step
-                continue
-            is_too_deep = scope.max_depth is not None and step.depth >= scope.max_depth
-            if scope.trace:
-                yield event("too_deep" if is_too_deep else "entered", self._shown(step.folder))
-            if not is_too_deep:
-                recorded = replay.steps(step) if replay else None
-                steps += reversed(self._enter(step) if recorded is None else recorded)
+
+    def _on_every_core(self, steps: list[Step]) -> Iterator[Item]:
+        """Open directories a level at a time until there are enough to share, and deal them out in runs."""
+        while 0 < sum(isinstance(step, Visit) for step in steps) < _VISITS_TO_SHARE:
+            if sum(len(step.names) for step in steps if isinstance(step, Files)) > _MAX_FILES_HELD:
+                break
+            steps = [
+                each
+                for step in steps
+                for each in (self._steps_of(step) if isinstance(step, Visit) else [step])
+            ]
+        totals, self._selection = self._selection.counts, self._selection.counting_apart()
+        counts = self._selection.counts
+        run = len(steps) // _TASKS + 1
+
+        def work(start: int) -> Iterator[tuple[list[Any], Counter[str]]]:
+            # A batch is sent as two strings, since pickle is slow for each name and each named tuple.
+            items = (
+                (item.prefix, "\0".join(item.names)) if isinstance(item, Files) else item
+                for item in self._depth_first(steps[start : start + run][::-1])
+            )
+            while (message := list(islice(items, _ITEMS_PER_MESSAGE))) or counts:
+                found = counts.copy()
+                counts.clear()
+                yield message, found
+
+        with closing(in_parallel(work, range(0, len(steps), run))) as messages:
+            for message, found in messages:
+                totals.update(found)
+                for item in message:
+                    yield Files(item[0], item[1].split("\0")) if type(item) is tuple else item
+
+    def _steps_of(self, visit: Visit) -> list[Step]:
+        """All that a directory leads to, in order."""
+        scope = self._scope
+        if scope.max_depth is not None and visit.depth >= scope.max_depth:
+            return [event("too_deep", self._shown(visit.folder))] if scope.trace else []
+        steps = self._replay.steps(visit) if self._replay else None
+        if steps is None:
+            steps = self._enter(visit)
+        return [event("entered", self._shown(visit.folder)), *steps] if scope.trace else steps
 
     def _shown(self, folder: str) -> str:
         path = self._prefix + folder
@@ -110,8 +175,8 @@ class Walker:
         files, dirs, links, specials = listing
         others = files + links + specials if links or specials else files
         verdicts = rules.judge(location, others, dirs)
-        while rules.repository and rules.repository.failures:
-            message = f"tracked files that a rule matches are left out: {rules.repository.failures.pop()}"
+        if verdicts.ignored and rules.repository and (failure := rules.repository.tracked_failure):
+            message = f"tracked files that a rule matches are left out: {failure}"
             notes.append(diagnostic("warning", "git_failed", message, self._shown(folder)))
         return Directory(location, listing, rules, verdicts, notes)
 

@@ -13,7 +13,7 @@ from siftline.errors import SiftlineError
 from siftline.index.build import refresh
 from siftline.tree import HERE, DiskTree
 from siftline.tree.commit import CommitTree
-from siftline.walk import RIPGREP_SCOPE, EncodingsByGlob, PathLookup, Scope, ignore_sources, walk
+from siftline.walk import RIPGREP_SCOPE, EncodingsByGlob, PathLookup, Scope, ignore_sources, walk, walker
 
 COMMIT = "git add -f . && git commit -qm files"
 
@@ -66,6 +66,41 @@ def test_a_repository_of_another_owner_still_hides_what_it_ignores(tree, sh, mon
     sh("git init -q; git config core.ignoreCase true")
     monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
     assert walked() == ["b"]
+
+
+def test_git_reads_the_index_of_another_owner_only_once_that_is_trusted(tree, sh, home, monkeypatch):
+    tree({".gitignore": "*.o", "a.o": "tea\n", "b": "tea\n"})
+    sh(f"git init -q; {COMMIT}")
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    refused = sh("siftline -l tea")
+    assert refused.lines == ["b"] and "safe.directory" in refused.err
+    trusted = sh('git config --global safe.directory "$(pwd -P)"; siftline -l tea')
+    assert (trusted.lines, trusted.err) == (["a.o", "b"], "")
+
+
+def test_a_walk_runs_no_program_that_a_repository_names(tree, sh):
+    tree({"r/.gitignore": "*.o", "r/a.o": "", "r/.gitattributes": "* filter=x", "spy": "#!/bin/sh\n>$0.ran"})
+    names = "core.fsmonitor core.pager pager.config pager.ls-files filter.x.clean filter.x.process"
+    sh(f"chmod +x spy; cd r; git init -q; {COMMIT}; touch a.o")
+    sh("ln -s ../../../spy r/.git/hooks/post-index-change")
+    sh(f"for name in {names}; do git -C r config $name $PWD/spy; done")
+    assert walked("r") == walked("r", tracked=True) == ["r/.gitattributes", "r/.gitignore", "r/a.o"]
+    assert walked("r", changed="HEAD") == []
+    assert sorted(os.listdir()) == ["r", "spy"]
+
+
+def test_forks_walk_a_large_tree_in_the_same_order_and_with_the_same_counts(tree, monkeypatch):
+    names = ("a.c", "b.o", "sub/.gitignore", "sub/a.c", "sub/b.c", "z.c")
+    files = {f"{top}/{number}/{name}": "a.c" for top in "xyz" for number in range(150) for name in names}
+    tree({".ignore": "*.o", **files})
+    scope = Scope(dirs=True, trace=True)
+    monkeypatch.setattr(walker, "_VISITS_PER_CHECK", 10**6)
+    alone = list(walk((), scope))
+    assert (alone[-1]["files"], alone[-1]["ignored"]) == (1801, 900)
+    monkeypatch.setattr(walker, "_VISITS_PER_CHECK", 5)
+    monkeypatch.setattr(walker, "_BUSY_SHARE", 0)
+    monkeypatch.setenv("SIFTLINE_WORKERS", "3")
+    assert list(walk((), scope)) == alone
 
 
 @pytest.mark.parametrize(
