@@ -31,7 +31,7 @@ def find_references(
     offset = read_offset(cursor)
     if call.compact:
         return _as_text(call, found, offset, budget)
-    items = ((str(at), _describe(call, *each)) for at, each in enumerate(found[offset:], offset + 1))
+    items = ((at, _describe(call, *each)) for at, each in enumerate(found[offset:], offset + 1))
     return call.json({**call.page("references", items, False), "total": len(found)}, found=bool(found))
 
 

@@ -1,18 +1,22 @@
 """The two passes of a search: `walk | match` counts each file's hits, and `match` reads those of a page."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
-from itertools import groupby
+from contextlib import closing, suppress
+from itertools import compress, groupby
+from operator import attrgetter, not_
 from typing import NamedTuple
 
 from siftline.match import Query, Reading, match
-from siftline.records import Files, Record
+from siftline.pattern import compile_query
+from siftline.records import Files, Hits, Ranges, batches
 from siftline.serve.tools.replies import Call
-from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import Skipped
 from siftline.tree import Tree
 
 _MAX_SCANNED_BYTES = 8 << 20
+_MAX_SPARE_HITS = 500
+"""A file with this many more hits than are wanted is read under a limit, which is slower for a small one."""
+_RANGES_SECONDS = 0.2
 
 
 class FileCount(NamedTuple):
@@ -23,11 +27,19 @@ class FileCount(NamedTuple):
 
 
 class FileHits(NamedTuple):
-    repository: int
-    path: str
-    spans: list[Record]
+    lines: list[int]
+    """The first line of each hit."""
+    texts: list[str]
     context: dict[int, str]
-    """The lines near the spans that are not hits themselves."""
+    """The lines near the hits that are not hits themselves."""
+
+
+class Enclosing(NamedTuple):
+    """The symbol around a hit."""
+
+    name: str
+    start_line: int
+    end_line: int
 
 
 def pattern_query(pattern: str, *, literal: bool, case_sensitive: bool) -> Query:
@@ -47,39 +59,57 @@ class HitFinder:
         notices, counts = self.call.notices, []
         for snapshot, start in self._starts:
             at = self.call.snapshots.index(snapshot)
-            found = match(snapshot.walk(notices, start, glob, type), query, self._reading, tree=snapshot.tree)
-            counts += [
-                FileCount(at, item["path"], item["count"])
-                for item in notices.watch(found)
-                if isinstance(item, dict) and item["type"] == "count"
-            ]
+            files = snapshot.walk(notices, start, glob, type)
+            for record in match(files, query, self._reading, tree=snapshot.tree):
+                if record["type"] == "count":
+                    counts.append(tuple.__new__(FileCount, (at, record["path"], record["count"])))
+                else:
+                    notices.take(record)
         notices.note_empty_filters(glob, type)
         return counts
 
-    def read(self, files: Iterable[FileCount], most: int) -> Iterator[FileHits]:
-        """At least the first `most` hits of each file that still has any."""
-        # A hit just past the last one that is wanted must not pass for its context.
-        query = self.query._replace(
-            max_count=most + self.query.after,
-            merge_context=bool(self.query.before or self.query.after),
-            ranges=True,
-        )
-        for at, group in groupby(files, lambda file: file.repository):
-            paths, tree = Files("", [file.path for file in group]), self.call.snapshots[at].tree
-            # These files are known to match, so the index pays only for long ones, or in place of Git.
-            use_index = (
-                bool(tree.commit) or sum(size_of(tree, path) for path in paths.names) > _MAX_SCANNED_BYTES
-            )
-            with closing(match([paths], query, self._reading, tree=tree, use_index=use_index)) as found:
-                lines = (record for record in found if record["type"] in ("span", "context"))
-                for path, of_file in groupby(lines, lambda record: record["path"]):
-                    hits = FileHits(at, path, [], {})
-                    for record in of_file:
-                        if record["type"] == "span":
-                            hits.spans.append(record)
-                        else:
-                            hits.context[record["line"]] = record["text"]
-                    yield hits
+    def read(self, files: Iterable[FileCount], most: int) -> dict[FileCount, FileHits]:
+        """At least the first `most` hits of each file. One that was saved since the count may have fewer."""
+        found = {file: FileHits([], [], {}) for file in sorted(files)}
+        query = self.query._replace(merge_context=bool(self.query.before or self.query.after))
+        if any(file.hits > most + _MAX_SPARE_HITS for file in found):
+            # A hit just past the last one that is wanted must not pass for its context.
+            query = query._replace(max_count=most + query.after)
+        for at, group in groupby(found, attrgetter("repository")):
+            by_path = {file.path: found[file] for file in group}
+            for rows in self._rows(self.call.snapshots[at].tree, list(by_path), query):
+                hits, is_context = by_path[rows.path], rows.context or [False] * len(rows.lines)
+                hits.lines.extend(compress(rows.lines, map(not_, is_context)))
+                hits.texts.extend(compress(rows.texts, map(not_, is_context)))
+                if rows.context:
+                    hits.context.update(compress(zip(rows.lines, rows.texts, strict=True), is_context))
+        return found
+
+    def _rows(self, tree: Tree, paths: list[str], query: Query) -> Iterator[Hits]:
+        # These files are known to match, so the index pays only for long ones, or in place of Git.
+        use_index = bool(tree.commit) or sum(size_of(tree, path) for path in paths) > _MAX_SCANNED_BYTES
+        with closing(
+            match([Files("", paths)], query, self._reading, tree=tree, use_index=use_index)
+        ) as found:
+            yield from (item for item in batches(found) if isinstance(item, Hits))
+
+    def ranges(self, texts: list[str]) -> list[Ranges]:
+        """Where the pattern is in some hits. It only places a cut or orders a page, so it may give up."""
+        pattern = compile_query(self.query)
+        with suppress(TimeoutError):
+            return pattern.ranges_in(texts) or [pattern.ranges(text, _RANGES_SECONDS) for text in texts]
+        return [[] for _ in texts]
+
+    def symbols(self, file: FileCount, lines: list[int]) -> dict[int, Enclosing]:
+        """The symbol around each of some lines that has one."""
+        from siftline.language.units import enclosing
+
+        try:
+            text = self.call.snapshots[file.repository].tree.read_text(file.path)
+        except Skipped:
+            return {}
+        units = zip(lines, enclosing(file.path, text, lines), strict=True)
+        return {line: Enclosing(name, first, last) for line, (first, last, name) in units if name}
 
 
 def size_of(tree: Tree, path: str) -> int:
@@ -87,15 +117,3 @@ def size_of(tree: Tree, path: str) -> int:
         return tree.size(path)
     except OSError:
         return 0
-
-
-def enclosing_symbols(snapshot: Snapshot, hits: FileHits) -> dict[int, tuple[int, int, str]]:
-    """The first line, last line and name of the symbol around each hit that has one, by the hit's line."""
-    from siftline.language.units import enclosing
-
-    lines = [span["line"] for span in hits.spans]
-    try:
-        units = enclosing(hits.path, snapshot.tree.read_text(hits.path), lines)
-    except Skipped:
-        return {}
-    return {line: (first, last, name) for line, (first, last, name) in zip(lines, units, strict=True) if name}

@@ -6,7 +6,7 @@ from siftline.links.published import signature
 from siftline.records import unbatch
 from siftline.serve.log import timestamp
 from siftline.serve.tools.compact import Page
-from siftline.serve.tools.replies import START, Answer, Call, Key, Reply, read_key, read_offset, write_key
+from siftline.serve.tools.replies import START, Answer, Call, Key, Reply, read_key, read_offset
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable
 from siftline.tree.commit import CommitTree
@@ -26,7 +26,7 @@ def list_files(call: Call, *, pattern: str, path: str | None, max_results: int, 
     newest = heapq.nsmallest(end + max_results + 1, (key for key in keys if key > after))[end:]
 
     if not call.compact:
-        items = ((write_key(key), _describe(call, key)) for key in newest[:max_results])
+        items = ((key, _describe(call, key)) for key in newest[:max_results])
         return call.json(call.page("files", items, len(newest) > max_results), found=bool(keys))
     page = Page(call)
     for _, at, file, _ in newest[:max_results]:

@@ -8,7 +8,7 @@ from siftline.text import printable
 def list_repositories(call: Call, entries: list[Answer], *, cursor: str | None) -> Reply:
     end = read_offset(cursor)
     if not call.compact:
-        items = ((str(at), _fitting(entry, call.room())) for at, entry in enumerate(entries[end:], end + 1))
+        items = ((at, _fitting(entry, call.room())) for at, entry in enumerate(entries[end:], end + 1))
         answer = call.page("repositories", items, False)
         return call.json(answer if answer["truncated"] else {"repositories": answer["repositories"]})
     page = Page(call)

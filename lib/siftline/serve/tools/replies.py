@@ -2,11 +2,12 @@
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
+
+import orjson
 
 from siftline.errors import SiftlineError
-from siftline.ndjson import dumps
-from siftline.records import Record
+from siftline.ndjson import without_surrogates
 from siftline.serve.answer_settings import Settings
 from siftline.serve.tools.call_notices import Notices, some_of
 from siftline.serve.tools.snapshot import Snapshot
@@ -27,7 +28,10 @@ class Reply(NamedTuple):
 
 
 def to_json(value: object) -> bytes:
-    return dumps(cast(Record, {"type": value}), 0)[len('{"type":') : -1]
+    try:
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        return orjson.dumps(without_surrogates(value))
 
 
 def _bad_cursor() -> SiftlineError:
@@ -35,7 +39,7 @@ def _bad_cursor() -> SiftlineError:
     return SiftlineError("invalid_arguments", message)
 
 
-def write_key(key: Key) -> str:
+def _write_key(key: Key) -> str:
     """This cursor is the last item's key, so any replica can go on from it, even at a later commit."""
     path = key[2].encode(errors="surrogateescape")
     return urlsafe_b64encode(b"%d,%d,%d,%b" % (key[0], key[1], key[3], path)).decode()
@@ -92,19 +96,24 @@ class Call:
         frames = sum(len(snapshot.id) + (200 if self.compact else 70) for snapshot in self.snapshots)
         return max(self.max_bytes - _FRAME_BYTES - len(notices) - frames, self.max_bytes // 4)
 
-    def page(self, name: str, items: Iterable[tuple[str, Answer]], more: bool) -> Answer:
-        """As many items as fit. Each comes with the cursor that goes on after it."""
+    def page(self, name: str, items: Iterable[tuple[Key | int, Answer]], more: bool) -> Answer:
+        """As many items as fit. Each comes with its key, or with how many results there are up to it."""
         kept: list[Answer] = []
-        room, last = self.room(), ""
-        for cursor, item in items:
+        room = self.room()
+        last: Key | int = 0
+        for position, item in items:
             room -= len(to_json(item)) + 1
-            if room < len(cursor) and kept:
+            # A cursor holds a path, in base64.
+            if kept and room < (
+                0 if isinstance(position, int) else 2 * len(position[2].encode(errors="replace"))
+            ):
                 more = True
                 self.notices.say("byte_limit", limit=self.max_bytes)
                 break
             kept.append(item)
-            last = cursor
-        return {name: kept, "truncated": more, **({"next_cursor": last} if more else {})}
+            last = position
+        cursor = str(last) if isinstance(last, int) else _write_key(last)
+        return {name: kept, "truncated": more, **({"next_cursor": cursor} if more else {})}
 
     def json(self, answer: Answer, *, found: bool = True) -> Reply:
         """An answer in the JSON style, with the commit that it is from."""

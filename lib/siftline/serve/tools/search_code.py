@@ -4,7 +4,7 @@ import heapq
 
 from siftline.serve.tools import hits_as_json, hits_as_text
 from siftline.serve.tools.hits import FileCount, HitFinder, pattern_query
-from siftline.serve.tools.replies import Answer, Call, Key, Reply, read_key, read_offset, write_key
+from siftline.serve.tools.replies import Answer, Call, Key, Reply, read_key, read_offset
 
 
 def search_code(
@@ -57,4 +57,4 @@ def _files(call: Call, counts: list[FileCount], after: Key, most: int, *, with_c
         count = {"match_count": -key[0]} if with_counts else {}
         return {"repository": snapshot.id, "file_path": path, **count, "git_url": call.cite(snapshot, path)}
 
-    return call.page("files", ((write_key(key), describe(key)) for key in first[:most]), len(first) > most)
+    return call.page("files", ((key, describe(key)) for key in first[:most]), len(first) > most)

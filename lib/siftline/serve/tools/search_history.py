@@ -109,7 +109,7 @@ def _as_json(call: Call, changes: Iterator[_Change], offset: int) -> Reply:
     first = list(islice(changes, _JSON_PAGE + 1))
     if not first:
         call.notices.say("history_rules")
-    items = ((str(at), _describe(*each)) for at, each in enumerate(first[:_JSON_PAGE], offset + 1))
+    items = ((at, _describe(*each)) for at, each in enumerate(first[:_JSON_PAGE], offset + 1))
     return call.json(call.page("changes", items, len(first) > _JSON_PAGE))
 
 
