@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from siftline.errors import SiftlineError
@@ -14,12 +16,14 @@ from siftline.serve.runtime.pool import Pool
 from siftline.serve.runtime.source import Source
 from siftline.serve.tools.replies import Call, Reply, to_json
 from siftline.serve.tools.snapshot import Snapshot
+from siftline.workers import worker_count
 
 ALL_REPOSITORIES = "*"
 MAX_RUNNING = 16
 MAX_SECONDS = 30
 """For waiting and running together."""
 _SPARE_WORKERS = 2
+_QUICK_SECONDS = 0.2
 _MAX_MESSAGE = 2000
 _CODES = {
     **dict.fromkeys(("invalid_pattern", "invalid_glob", "unknown_type", "usage"), "INVALID_PATTERN"),
@@ -52,13 +56,16 @@ class Calls:
         self._pool = Pool(spare=_SPARE_WORKERS)
         self._models = ModelPool()
         self._turns = asyncio.Semaphore(MAX_RUNNING)
+        self._lanes = asyncio.Semaphore(worker_count() + 1)
 
     async def call(self, task: Task, arguments: dict[str, Any]) -> tuple[bytes, bool]:
         """The answer or the error, and whether it is an error.
 
         Raises `SiftlineError` with the code `invalid_arguments` for what only the tool could check.
         """
-        log.event("tool_call_start", tool=task.name, repository=arguments.get("repository"))
+        # The line is written while the worker runs.
+        note = partial(log.event, "tool_call_start", tool=task.name, repository=arguments.get("repository"))
+        asyncio.get_running_loop().call_soon(note)
         started = time.monotonic()
         try:
             reply = await self._in_turn(task, arguments)
@@ -75,13 +82,35 @@ class Calls:
     async def _in_turn(self, task: Task, arguments: dict[str, Any]) -> Reply:
         limit = {"queue_timeout_seconds": MAX_SECONDS}
         try:
-            async with asyncio.timeout(MAX_SECONDS), self._turns:
+            async with asyncio.timeout(MAX_SECONDS), self._turns, self._lane():
                 limit = {"timeout_seconds": task.seconds}
                 async with asyncio.timeout(task.seconds):
                     return await self._run(task, arguments)
         except TimeoutError:
             message = f"The call ran out of time; {task.if_too_slow}"
             raise SiftlineError("TIMEOUT", message, {"tool": task.name, **limit}) from None
+
+    @asynccontextmanager
+    async def _lane(self) -> AsyncIterator[None]:
+        """Only enough calls to fill the cores run at once, since each needs a process of its own.
+
+        A call that proves slow gives up its lane, and so holds up no other.
+        """
+        await self._lanes.acquire()
+        is_held = True
+
+        def release() -> None:
+            nonlocal is_held
+            if is_held:
+                is_held = False
+                self._lanes.release()
+
+        timer = asyncio.get_running_loop().call_later(_QUICK_SECONDS, release)
+        try:
+            yield
+        finally:
+            timer.cancel()
+            release()
 
     async def _run(self, task: Task, arguments: dict[str, Any]) -> Reply:
         call = Call(self._settings)
