@@ -5,6 +5,9 @@ import logging
 import os
 import re
 import sys
+import time
+import traceback
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
@@ -45,28 +48,35 @@ def timestamp(seconds: float) -> str:
 
 
 def event(name: str, severity: int = logging.INFO, /, **fields: Any) -> None:
-    _LOGGER.log(
-        severity, name, exc_info=severity >= logging.ERROR and sys.exception(), extra={"fields": fields}
-    )
+    # Each call logs twice, and the `logging` module's records would cost a tenth of a quick one.
+    if _LOGGER.isEnabledFor(severity):
+        error = sys.exception() if severity >= logging.ERROR else None
+        _write(_LOGGER.name, severity, name, fields, error)
 
 
 def debugging() -> bool:
     return _LOGGER.isEnabledFor(logging.DEBUG)
 
 
-class _Formatter(logging.Formatter):
-    terminal = False
-
-    def format(self, record: logging.LogRecord) -> str:
-        name = record.getMessage() if record.name == _LOGGER.name else mask(record.getMessage())
-        fields = mask(getattr(record, "fields", {}))
-        trace = {"exc": mask(self.formatException(record.exc_info))} if record.exc_info else {}
-        if self.terminal:
+def _write(
+    logger: str, severity: int, name: str, fields: dict[str, Any], error: BaseException | None
+) -> None:
+    level, fields = logging.getLevelName(severity), mask(fields)
+    trace = {"exc": mask("".join(traceback.format_exception(error)).rstrip())} if error else {}
+    with suppress(OSError):
+        if os.isatty(2):
             pairs = " ".join(f"{key}={value}" for key, value in fields.items())
-            line = printable(f"{self.formatTime(record, '%H:%M:%S')} {record.levelname} {name}  {pairs}")
-            return "\n".join((line, *trace.values()))
-        head = {"ts": timestamp(record.created), "level": record.levelname, "logger": record.name}
-        return json.dumps({**head, "msg": name, "ctx": {"event": name, **fields}, **trace}, default=str)
+            line = "\n".join((printable(f"{time.strftime('%X')} {level} {name}  {pairs}"), *trace.values()))
+        else:
+            head = {"ts": timestamp(time.time()), "level": level, "logger": logger, "msg": name}
+            line = json.dumps({**head, "ctx": {"event": name, **fields}, **trace}, default=str)
+        sys.stderr.write(line + "\n")
+
+
+class _LibraryHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        error = record.exc_info[1] if record.exc_info else None
+        _write(record.name, record.levelno, mask(record.getMessage()), {}, error)
 
 
 def start_logging(default_level: str = "INFO") -> None:
@@ -74,10 +84,5 @@ def start_logging(default_level: str = "INFO") -> None:
     level = os.environ.get("CODE_SEARCH_LOG_LEVEL", "").strip().upper() or default_level
     if level not in LEVELS:
         raise SiftlineError("invalid_config", f"CODE_SEARCH_LOG_LEVEL must be one of {', '.join(LEVELS)}")
-    formatter = _Formatter()
-    formatter.terminal = sys.stderr.isatty()
-    handler = logging.StreamHandler()
-    handler.setFormatter(formatter)
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.raiseExceptions = False
+    logging.basicConfig(handlers=[_LibraryHandler()], level=logging.WARNING, force=True)
     _LOGGER.setLevel(level)

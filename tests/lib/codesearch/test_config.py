@@ -1,3 +1,4 @@
+import json
 import os
 import random
 from pathlib import Path
@@ -119,12 +120,12 @@ def test_secrets_that_others_can_read_are_refused(text, sh):
     assert (done.status, done.err[:14]) == (2, "config error: ") and "chmod 600" in done.err
 
 
-def test_doubtful_settings_are_warnings(text, tree, caplog):
+def test_doubtful_settings_are_warnings(text, tree, capsys):
     tree({"config/repos.toml": text + text.replace("shop", "till").replace("description", "#")})
     write_secrets('[secrets.other]\nauth_type = "none"\n')
     load_config()
     load_config(secrets="missing.toml")
-    fields = [record.fields for record in caplog.records]
+    fields = [json.loads(line)["ctx"] for line in capsys.readouterr().err.splitlines()]
     assert (fields[0]["orphan_secret_ids"], fields[1]["repositories"]) == (["other"], ["till"])
     assert fields[2]["reason"] == "secrets_file_missing"
 

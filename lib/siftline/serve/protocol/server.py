@@ -1,6 +1,7 @@
 """The MCP server on the official SDK, and its life from start to a signal or the end of its input."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import Coroutine, Sequence
@@ -12,7 +13,6 @@ import orjson
 from mcp import MCPError, types
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 
 from siftline import __version__
 from siftline.errors import SiftlineError
@@ -20,6 +20,7 @@ from siftline.serve import log
 from siftline.serve.answer_settings import Settings
 from siftline.serve.endpoint import Endpoint
 from siftline.serve.protocol.http import HttpService, unless_disconnected
+from siftline.serve.protocol.stdio import serve_stdio
 from siftline.serve.protocol.tool_table import Catalog
 from siftline.serve.runtime.calls import Calls
 from siftline.serve.runtime.source import Source
@@ -91,8 +92,8 @@ def _protocol(name: str, calls: Calls, settings: Settings) -> Server[Any]:
         on_list_resource_templates=list_templates,
         on_read_resource=read_resource,
     )
-    if log.debugging():
-        server.middleware.append(_log_messages)
+    # This also drops the SDK's OpenTelemetry spans, which cost time even when nothing collects them.
+    server.middleware[:] = [_log_messages] if log.debugging() else []
     return server
 
 
@@ -107,11 +108,6 @@ async def _log_messages(ctx: _Context, call_next: CallNext) -> HandlerResult:
     finally:
         if ctx.request_id is not None:
             log.event("jsonrpc_message", logging.DEBUG, direction="outgoing", message=message)
-
-
-async def _over_stdio(server: Server[Any]) -> None:
-    async with stdio_server() as (reader, writer):
-        await server.run(reader, writer, server.create_initialization_options())
 
 
 def serve(
@@ -144,13 +140,14 @@ def serve(
         loop.set_exception_handler(lambda *_: None)
         done.pop().result()
 
+    gc.freeze()  # A full collection of what the SDK has imported would stall a call.
     loop.add_signal_handler(signal.SIGHUP, reread)
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, http.stop if http else stopped.set)
     with closing(calls), during or nullcontext():
         try:
             loop.run_until_complete(
-                run(calls.tend(), http.run() if http else _over_stdio(server), stopped.wait())
+                run(calls.tend(), http.run() if http else serve_stdio(server), stopped.wait())
             )
         except* BrokenPipeError:
             pass
