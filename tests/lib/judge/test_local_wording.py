@@ -59,6 +59,18 @@ def test_a_denied_subject_is_found_in_any_wording(wording):
     assert parts_of(wording.format("a late delivery")) == (Part("This is about a late delivery.", True),)
 
 
+@pytest.mark.parametrize(
+    "wording",
+    [
+        *("The message does not dwell on {}.", "The text bears no resemblance to {}.", "Filter out {}"),
+        *("The note steers clear of {}.", "{} plays no part in the message.", "The ticket leaves {} out."),
+        *("The caller is not phoning us about {}.", "The ticket shows no sign of {}.", "everything minus {}"),
+    ],
+)
+def test_a_denial_of_the_text_itself_needs_no_known_verb(wording):
+    assert parts_of(wording.format("a late delivery")) == (Part("This is about a late delivery.", True),)
+
+
 @pytest.mark.parametrize("wording", WORDINGS["affirmed"])
 def test_an_affirmed_subject_is_not_denied(wording):
     claim = claim_of(wording.format("a late delivery"))
@@ -72,6 +84,8 @@ def test_an_affirmed_subject_is_not_denied(wording):
         *("The client is not connected to the server.", "The user does not care about fees."),
         *("no requests were received", "dropping messages related to billing", "The key is not a string."),
         *("ignore files", "nothing happened", "requests without a token", "The job is not about to start."),
+        *("It does not start on boot.", "The email does not load in Outlook.", "drop table users"),
+        *("The message was not sent to the queue.", "the user was not found in the record"),
     ],
 )
 def test_a_denied_event_is_no_denied_subject(condition):

@@ -17,6 +17,8 @@ from siftline.judge.local.frames import (
     UNIT,
     UNRELATED,
     WRITER,
+    Subject,
+    denied_of_the_text,
     negations_in,
     subject_in,
     tidy,
@@ -25,6 +27,7 @@ from siftline.judge.local.frames import (
 _TELLS = (
     r"\b(?:describ(?:es?|ing)|report(?:s|ing)?|records?|show(?:s|ing)?|indicat(?:es?|ing)|say(?:s|ing)?|states?"
     r"|contain(?:s|ing)?)(?P<clause> that)? (?!(?:is|are|was|were|has|have|had|do|did|can|will|must|of|up) )"
+    r"(?!no \w+ (?:of|to) )"
 )
 _WHERE = (
     rf"(?:(?:all|any|the) )*(?:{UNIT} ){{1,2}}"
@@ -95,8 +98,9 @@ def _claim_of(condition: str) -> Claim:
                 denied = bool(found["denial"])
                 return Claim(found["rest"] + "。", found["rest"], denied=denied, is_test=True)
     if found := re.fullmatch(_AIM, text, re.I):
-        return _about(text) or Claim(f"Someone wants to {found['rest']}.", found["rest"], True, is_test=True)
-    if claim := _about(text) or _told(text):
+        aim = Claim(f"Someone wants to {found['rest']}.", found["rest"], topical=True, is_test=True)
+        return _about(subject_in(text)) or aim
+    if claim := _about(subject_in(text)) or _told(text) or _about(denied_of_the_text(text)):
         return claim
     if words := _answer_to(text):
         return Claim(sentence(words), sentence(words))
@@ -119,8 +123,8 @@ def parts_of(condition: str) -> tuple[Part, ...]:
     return Part(found["wanted"]), Part(f"This is about {claim_of(found['unwanted']).topic}.", denied=True)
 
 
-def _about(text: str) -> Claim | None:
-    if subject := subject_in(text):
+def _about(subject: Subject | None) -> Claim | None:
+    if subject:
         return Claim(f"This is about {subject.words}.", subject.words, True, subject.denied, is_test=True)
     return None
 

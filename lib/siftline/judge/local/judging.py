@@ -17,7 +17,7 @@ from siftline.judge.score_cache import Store, keys_for
 UNREADABLE = -20.0
 """The margin of a text with no words. It meets no condition, not even a denied one."""
 
-_REVISION = 13
+_REVISION = 14
 """Raise it with any change to routing, wording or scoring, so that stored scores are not used."""
 _CONTEXT_SHARE = 0.4
 _THRESHOLD_ODDS = math.log(THRESHOLD / (1 - THRESHOLD))
