@@ -61,3 +61,20 @@ def test_a_long_log_gives_one_answer_for_a_kind_wherever_it_stands(sh, tree):
     assert sh(f"intentgrep -n -m1 {arguments}").lines == expected
     assert sh(sh(f"intentgrep --explain {arguments}").out).lines == expected
     assert sh(f"intentgrep --plan --backend local {arguments}").json()["plan"]["cached"] == 18_002
+
+
+def test_a_test_runner_s_output_is_read_as_a_log(sh):
+    outcomes = {"sum": "PASSED", "parse": "FAILED", "fetch": "SKIPPED", "sort": "PASSED"}
+    output = "".join(f"test_shop.py::test_{name} {outcome}\n" for name, outcome in outcomes.items())
+    assert numbers(sh("intentgrep -n 'which tests failed?'", stdin=output)) == [2]
+
+
+def test_an_exception_is_found_by_its_stack_trace(sh):
+    log = SYSLOG + 'Traceback (most recent call last):\n  File "shop.py", line 8, in price\nKeyError: 7\n'
+    assert numbers(sh("intentgrep -n 'an exception was raised'", stdin=log)) == [9, 11]
+
+
+def test_a_server_error_is_not_a_client_error(sh):
+    line = '192.0.2.1 - - [01/May/2024:06:55:41 +0000] "GET /cart HTTP/1.1" {} 153\n'
+    log = "".join(map(line.format, (200, 404, 502, 403)))
+    assert numbers(sh("intentgrep -n 'server errors'", stdin=log)) == [3]

@@ -93,7 +93,7 @@ def test_a_status_code_makes_a_kind_of_its_own():
     lines = ['"GET /a HTTP/1.1" 200 17', '"GET /a HTTP/1.1" 404 17', "exit code 0", "exit code 137"]
     assert messages("x", *lines) == [
         "get a http status 200 ok",
-        "get a http status 404 not found error",
+        "get a http status 404 not found client error",
         "exit code 0",
         "exit code 137",
     ]

@@ -13,7 +13,7 @@ from siftline.judge.local.claims import Part, claim_of, parts_of, sentence
 from siftline.judge.local.judging import UNREADABLE, LocalJudge, Reading, blend, in_words, score_of
 from siftline.judge.local.models import ENGLISH, LARGE_ENTAILMENT
 from siftline.judge.local.routing import models_for
-from siftline.judge.logs.headers import entry_of
+from siftline.judge.logs.headers import entry_of, without_colours
 from siftline.judge.logs.templates import Template, Templates
 from siftline.records import Record
 
@@ -25,6 +25,11 @@ MILD_SHARE_OF_BEST = 0.2
 _LOG_NAME = re.compile(r"(?i)[._]log(?:[.-][\d.-]+)?$|(?:^|/)(?:syslog|dmesg)(?:[.-][\d.-]+)?$")
 _SHARE_WITH_HEADERS = 0.25
 """The other lines may be stack traces and the like."""
+_TOOL_OUTPUT = re.compile(
+    r"(?:^|\s)(?:PASS(?:ED)?|FAIL(?:ED)?|SKIP(?:PED)?|ERROR|ERR!|WARN(?:ING)?|OK)(?::|\s|$)| \.\.\. \w+$"
+    r'|^\s+(?:at \S+ ?\(|File ".+", line \d)|^(?:not )?ok \d|^\s*[✓✔✗✘] |^\[ *\d+(?:%|/\d+)\] '
+)
+"""What test runners, builds and stack traces print in place of a header."""
 _MOST_REMEMBERED = 100_000
 _BY_LEVEL = 6.0
 """The margin of a line whose level is all that the condition asks about."""
@@ -38,11 +43,12 @@ _FILLER = (
 
 
 def is_log(first_spans: Sequence[Record], profile: str) -> bool:
-    """Whether a file is a log, by the profile, its name, or the headers of its first lines."""
+    """Whether a file is a log or a tool's output, by the profile, its name, or its first lines."""
     if profile == "log" or _LOG_NAME.search(first_spans[0].get("path", "")):
         return True
     lines = [line for span in first_spans for line in span["text"].split("\n", 20)[:20] if line.strip()]
-    return sum(1 for line in lines if entry_of(line)) > _SHARE_WITH_HEADERS * len(lines)
+    telling = [line for line in lines if entry_of(line) or _TOOL_OUTPUT.search(without_colours(line[:500]))]
+    return len(telling) > _SHARE_WITH_HEADERS * len(lines)
 
 
 class LogCondition:

@@ -2,6 +2,7 @@
 
 No format is named. A line is from a log if it opens with a time or a level, and its header goes on for as
 long as the fields look like machinery and not like words. JSON and `key=value` lines name their fields.
+An exception or a compiler's diagnostic has no header, but has a level.
 """
 
 import re
@@ -45,6 +46,13 @@ _LEVEL_FIRST = re.compile(
     r"(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL|SEVERE)(?::\S| +\S)"
     r"|\[ ?(?i:trace|debug|info|notice|warn|warning|error|fatal) *\]|[VDIWEF]/[\w.]+ ?\( *\d+\):"
 )
+_EXCEPTION = re.compile(
+    r'(?:E +|Caused by: |Uncaught |Exception in thread "[^"]*" )?[\w.$]*(?:Error|Exception)(?::|$)'
+    r"|Traceback \(most recent|panic: |thread '[^']*' panicked"
+)
+"""The line that opens or closes a stack trace."""
+_DIAGNOSTIC = re.compile(r"(?:\S+: +)?(?P<level>(?i:fatal|error|warning))(?: error|\[\w+\])?: ")
+"""As compilers and other tools print a problem, with no time."""
 _OPENING_CHARS = 160
 _HEADER_CHARS = 500
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
@@ -73,7 +81,13 @@ def entry_of(line: str) -> Entry | None:
         return _from_fields(fields)
     if opening := _OPENING.match(line, 0, _OPENING_CHARS):
         return _from_text(line, opening.end())
-    return _from_text(line, 0) if _LEVEL_FIRST.match(line) else None
+    if _LEVEL_FIRST.match(line):
+        return _from_text(line, 0)
+    if _EXCEPTION.match(line):
+        return Entry(line, "exception raised", "error")
+    if diagnostic := _DIAGNOSTIC.match(line):
+        return Entry(line, "", _LEVELS[diagnostic["level"].lower()])
+    return None
 
 
 def without_colours(line: str) -> str:

@@ -18,6 +18,7 @@ _CODE = re.compile(
     r"(?P<number>-?\d{1,3})(?![\w.]\w|\w)"
 )
 """A number that tells success from failure, so that lines which differ in it are of different kinds."""
+_STATUS_CLASSES = {4: " client error", 5: " server error"}
 _FAULTS = r"(?i:errors?|failures?|warnings?|timeouts)"
 _FAULT_COUNT = re.compile(
     rf"(?<![^\s,(])(?P<before>\d+) (?P<counted>{_FAULTS}|failed)\b(?![=:])"
@@ -81,9 +82,8 @@ class _Bound(NamedTuple):
 def _unit_from_label(amount: re.Match[str], asked: str) -> str | None:
     """The unit of a bare number: that in `duration_ms=80`, or the one asked about if its label agrees."""
     label = amount.string[max(amount.start() - 24, 0) : amount.start()]
-    if (suffix := re.search(r"(?:_|(?<=[a-z])(?=[A-Z]))([A-Za-z]+)\W{1,3}$", label)) and suffix[
-        1
-    ].lower() in _UNITS:
+    suffix = re.search(r"(?:_|(?<=[a-z])(?=[A-Z]))([A-Za-z]+)\W{1,3}$", label)
+    if suffix and suffix[1].lower() in _UNITS:
         return suffix[1]
     measure, _ = _UNITS[asked]
     return asked if re.search(rf"(?i)(?:{_LABELS[measure]})\W{{1,3}}$", label) else None
@@ -154,7 +154,7 @@ def with_codes(text: str) -> str:
 
 
 def _spelt_count(found: re.Match[str]) -> str:
-    """ "0 errors" must not read as "errors" once the number has gone."""
+    """Once the number has gone, "0 errors" must not read as "errors"."""
     if (found["before"] or found["after"]).strip("0"):
         return found[0]
     word = (found["counted"] or found["label"]).lower()
@@ -166,8 +166,8 @@ def _spelt_code(found: re.Match[str]) -> str:
     words = f"{number}"
     if label.startswith("HTTP") or "status" in label.lower():
         status = next((status for status in HTTPStatus if status == number), None)
-        words += f" {status.phrase}" if status else ""
-        words += " error" if status and number >= HTTPStatus.BAD_REQUEST and "Error" not in words else ""
+        if status:
+            words += f" {status.phrase.removesuffix(' Server Error')}{_STATUS_CLASSES.get(number // 100, '')}"
     return f"{'HTTP status' if label.startswith('HTTP') else label} {_protect(words)} "
 
 
