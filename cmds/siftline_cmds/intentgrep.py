@@ -1,17 +1,21 @@
 """`intentgrep`, also installed as `jevgrep`: grep by meaning."""
 
+import io
 import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from typing import Annotated
+from itertools import chain
+from typing import Annotated, BinaryIO
 
 import siftline_cmds.cli  # noqa: F401  # It prepares the process for the imports that follow.
 from siftline.cache import cache_dir
 from siftline.chunk.chunking import Chunking, window_overlap
 from siftline.errors import SiftlineError
 from siftline.intentgrep import invocation
+from siftline.intentgrep.following import Stdin, can_follow, follow
+from siftline.intentgrep.grep_output import as_text, line_by_line
 from siftline.intentgrep.inputs import Candidates, check_operands, check_sizes, read_inputs
 from siftline.intentgrep.invocation import Discovery, Output, Request
 from siftline.intentgrep.outcome import search
@@ -193,7 +197,7 @@ def _plan(request: Request, paid: Request | None, say: Callable[[str], None]) ->
     from siftline.intentgrep.json_output import report
 
     _backend(request, planning=True)
-    inputs = read_inputs(request)
+    inputs = read_inputs(request, sys.stdin.buffer)
 
     def planned(request: Request) -> Iterable[bytes]:
         backend = _backend(request, planning=True)
@@ -219,10 +223,13 @@ def _plan(request: Request, paid: Request | None, say: Callable[[str], None]) ->
 def _run(request: Request, say: Callable[[str], None], *, keyless: bool) -> int:
     question, selection, output = request.question, request.selection, request.output
     backend = _backend(request, planning=False)
-    inputs = read_inputs(request)
-    candidates = Candidates(inputs.copies, request, backend)
+    stdin = Stdin()
+    inputs = read_inputs(request, io.BufferedReader(stdin) if can_follow(request) else sys.stdin.buffer)
     if keyless and say is not _say_nothing and _is_first_local_run():
         say("TYPESAFE_API_KEY is not set, so the local judge is used; this is said only once")
+    if stdin.is_paused and STDIN in inputs.copies:
+        return _follow(request, stdin.resume(inputs.copies[STDIN].open()), say)
+    candidates = Candidates(inputs.copies, request, backend)
     as_json = output.mode in ("json", "jsonl")
     plan = plan_for(candidates, question, backend, selection) if as_json else None
     with closing(Progress(len(candidates))) as bar:
@@ -234,14 +241,22 @@ def _run(request: Request, say: Callable[[str], None], *, keyless: bool) -> int:
 
         process.write(report(request, inputs, candidates, plan, outcome))
     else:
-        from siftline.intentgrep.grep_output import as_text
-
         process.write(as_text(request, inputs, outcome.hits, terminal=sys.stdout.isatty()))
         reasons = Counter(reason for _, reason in inputs.skipped)
         reasons["rows without text"] = candidates.rows_without_text.total()
         if counts := ", ".join(f"{count} {reason}" for reason, count in reasons.items() if count):
             say(f"not searched: {counts}; --plan lists them")
     return 0 if outcome.hits else 1
+
+
+def _follow(request: Request, stdin: BinaryIO, say: Callable[[str], None]) -> int:
+    lines = follow(stdin, request, make_backend("local", request.settings), say)
+    if (first := next(lines, None)) is None:
+        return 1
+    if request.output.mode != "quiet":
+        for piece in line_by_line(chain([first], lines), request.output, terminal=sys.stdout.isatty()):
+            process.write([piece])
+    return 0
 
 
 def _is_first_local_run() -> bool:

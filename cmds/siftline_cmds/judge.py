@@ -11,6 +11,7 @@ from siftline.judge import judge as judge_stage
 from siftline.judge import plan as plan_for
 from siftline.judge.backends import BackendName, Settings, make_backend
 from siftline.judge.conditions import read_conditions, read_instructions
+from siftline.judge.pauses import marking_pauses
 from siftline.judge.progress import Progress
 from siftline.judge.question import THRESHOLD
 from siftline.records import STDIN, Record
@@ -80,9 +81,10 @@ def judge(
         others = [r for r in records if r["type"] == "diagnostic"]
         write_records([*others, cast(Record, {"type": "plan", **planned._asdict()})])
         return
+    source = read_records() if scorer.remote else marking_pauses(read_records())
     with closing(Progress()) as bar:
-        judged = judge_stage(read_records(), question, scorer, selection, guard=guard, progress=bar.advance)
-        write_records(bar.making_way(judged))
+        judged = judge_stage(source, question, scorer, selection, guard=guard, progress=bar.advance)
+        write_records(bar.making_way(judged), buffering="line")
 
 
 def _checks(arguments: list[str]) -> list[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 `invocation` is a command line, checked. `inputs` finds and cuts all that it names, and keeps `copies` of it.
 `outcome` judges that, `grep_output` and `json_output` show the result, and `equivalent` is `--explain`.
+`following` takes over where stdin stays open.
 
 The names exported here are the Python API, which `man siftline-sdk` describes.
 They load on first use, so that the command does not pay for an HTTP client.

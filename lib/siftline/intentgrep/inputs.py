@@ -3,9 +3,9 @@
 import os
 import re
 import stat
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from itertools import groupby
 from typing import BinaryIO, NamedTuple
 
@@ -99,13 +99,13 @@ def check_operands(discovery: Discovery) -> None:
             raise SiftlineError("special_file", f"{path} is not a regular file; pipe it to stdin instead")
 
 
-def read_inputs(request: Request) -> Inputs:
+def read_inputs(request: Request, stdin: BinaryIO) -> Inputs:
     inputs = Inputs(Copies(), [])
     for path in _find(request.discovery, inputs.skipped):
         if path in inputs.copies:
             continue
         try:
-            with _open(path) as file:
+            with nullcontext(stdin) if path == STDIN else _open(path) as file:
                 inputs.copies.add(path, file, request.sizes.max_file_bytes)
         except Skipped as skipped:
             inputs.skipped.append((request.output.name_of(path), _REASONS[skipped.code]))
@@ -115,8 +115,6 @@ def read_inputs(request: Request) -> Inputs:
 
 
 def _open(path: str) -> BinaryIO:
-    if path == STDIN:
-        return sys.stdin.buffer
     file = HERE.open(path)
     if os.path.islink(path):
         file.close()

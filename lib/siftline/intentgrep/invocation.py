@@ -14,22 +14,11 @@ from siftline.records import STDIN
 Mode = Literal["lines", "count", "files", "other_files", "quiet", "json", "jsonl"]
 Order = Literal["source", "score"]
 
-GENERATED_DIRS = (
-    *(
-        ".git",
-        ".hg",
-        ".svn",
-        "node_modules",
-        "vendor",
-        ".venv",
-        "venv",
-        "dist",
-        "build",
-        "target",
-        "coverage",
-    ),
-    *(".next", ".cache", ".tox", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
-)
+_GENERATED_DIRS = """
+.git .hg .svn node_modules vendor .venv venv dist build target coverage .next .cache .tox __pycache__
+.mypy_cache .pytest_cache .ruff_cache
+"""
+GENERATED_DIRS = tuple(_GENERATED_DIRS.split())
 """Dependencies and build products. They are searched only when named."""
 
 
@@ -44,7 +33,7 @@ class Sizes(NamedTuple):
 
 
 # Jev's limits keep a run cheap. The local judge's only keep it from filling the disk or taking all day.
-_SIZES = {
+SIZES = {
     "jev": Sizes(2000, 500, 1000, 1 << 20, 10 << 20),
     "local": Sizes(100_000, 20_000_000, 50_000, 2 << 30, 2 << 30),
 }
@@ -52,7 +41,7 @@ _SIZES = {
 
 def sizes_for(backend: BackendName, *given: int | None) -> Sizes:
     """`given` is in the order of `Sizes`, with None for the back end's default."""
-    return Sizes(*(value or default for value, default in zip(given, _SIZES[backend], strict=True)))
+    return Sizes(*(value or default for value, default in zip(given, SIZES[backend], strict=True)))
 
 
 class Discovery(NamedTuple):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from siftline import __version__
 from siftline.errors import SiftlineError
 from siftline.judge.local.judging import LocalJudge, Passage
+from siftline.judge.pauses import precedes_pause, until_pause
 from siftline.judge.profiles import may_be_log
 from siftline.judge.question import Cost, Question, Scored
 from siftline.judge.spool import Spool
@@ -22,7 +23,7 @@ _BATCH = 512
 _LOG_HEAD = 200
 _LOG_BATCH = 5000
 _LOG_STRETCH = 2_000_000
-"""This many spans of a log are read before any is given out, so that even an endless one gets answers."""
+"""A log is weighed against its best line, so this many spans are read before any is given out."""
 
 
 class LocalBackend:
@@ -83,7 +84,7 @@ class LocalBackend:
         while waiting := Spool(
             (
                 (batch, [condition.margins(batch) for condition in conditions])
-                for batch in _batches(islice(spans, _LOG_STRETCH), _LOG_BATCH)
+                for batch in _batches(until_pause(islice(spans, _LOG_STRETCH)), _LOG_BATCH)
             ),
             in_memory=2,
         ):
@@ -96,7 +97,7 @@ def _runs(spans: Iterable[Record], profile: str, size: int) -> Iterator[tuple[bo
     """In order, and each with whether it is a log: all the spans of a log, or a batch of other spans."""
     batch: list[Record] = []
     for path, own in groupby(spans, lambda span: span.get("path", "")):
-        head = list(islice(own, _LOG_HEAD)) if may_be_log(path, profile) else []
+        head = list(until_pause(islice(own, _LOG_HEAD))) if may_be_log(path, profile) else []
         rest = chain(head, own)  # noqa: B031
         if head and _is_log(head, profile):
             if batch:
@@ -106,7 +107,7 @@ def _runs(spans: Iterable[Record], profile: str, size: int) -> Iterator[tuple[bo
             continue
         for span in rest:
             batch.append(span)
-            if len(batch) == size:
+            if len(batch) == size or precedes_pause(span):
                 yield False, batch
                 batch = []
     if batch:
