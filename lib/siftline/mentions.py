@@ -1,8 +1,9 @@
-"""What `definitions` and `references` both start with: the `match` that finds the lines with a name."""
+"""What `definitions` and `references` share: finding the lines with a name, and reading their files."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from time import monotonic
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 from siftline.errors import SiftlineError
 from siftline.language.languages import NOTEBOOK
@@ -12,9 +13,12 @@ from siftline.match import Query, match
 from siftline.records import Hits, Item, Record, batches
 from siftline.text import Skipped
 from siftline.tree import Tree
+from siftline.workers import in_parallel
 
 MAX_LINES = 1_000_000
 """A name that is on more lines is refused."""
+_FILES_PER_TASK = 4
+_Result = TypeVar("_Result")
 
 
 class Mentions(NamedTuple):
@@ -32,25 +36,20 @@ def mentions(
 ) -> tuple[dict[str, Mentions], list[Record]]:
     """The mentions in each file, and the diagnostics and summaries."""
     # In a notebook's JSON, a name may follow an escaped newline or tab.
-    start = r"(?:\b|\\[nt])" if name.word[0] != "$" else ""
-    end = r"\b" if name.word[-1] not in "$'" else ""
-    query = Query([start + name.word.replace("$", r"\$") + end], ranges=False)
+    start = r"(?:\b|\\[nt])" if re.match(r"\w", name.word) else ""
+    end = "" if name.is_operator or name.word.endswith(("$", "'")) else r"\b"
+    query = Query([start + re.escape(name.word) + end], ranges=False)
     found: dict[str, Mentions] = {}
     others: list[Record] = []
     count = 0
     for item in batches(match(source, query, tree=tree, use_index=use_index, deadline=deadline)):
         if isinstance(item, Hits):
-            hits = (
-                item._replace(lines=item.lines[:1], texts=item.texts[:1]).records()[0],
-                item.lines,
-                item.texts,
-            )
+            first, lines, texts = item.only([True]).records()[0], item.lines, item.texts
         elif isinstance(item, dict) and item["type"] == "span":
-            hits = item, [item.get("line", 1)], [item["text"]]
+            first, lines, texts = item, [item.get("line", 1)], [item["text"]]
         else:
             others += [item] if isinstance(item, dict) else []
             continue
-        first, lines, texts = hits
         if "path" not in first:
             raise SiftlineError("invalid_input", "a name is looked up in files, and not in piped text")
         of_file = found.setdefault(first["path"], Mentions(tree.of(first), _origin(first), [], []))
@@ -66,18 +65,42 @@ def _origin(hit: Record) -> Record:
     return cast(Record, {key: value for key, value in hit.items() if key in ("commit", "encoding")})
 
 
+def read_each(
+    paths: Sequence[str], read: Callable[[str], _Result], notices: list[Record], deadline: float | None
+) -> list[_Result]:
+    """What `read` gives for each file, on every core. A file that is skipped adds to `notices` instead."""
+
+    def work(task: Sequence[str]) -> list[tuple[list[_Result], list[Record]]]:
+        results, skips = [], []
+        for path in task:
+            try:
+                results.append(read(path))
+            except Skipped as skipped:
+                skips.append(skipped.diagnostic(path))
+        return [(results, skips)]
+
+    found = []
+    tasks = (paths[at : at + _FILES_PER_TASK] for at in range(0, len(paths), _FILES_PER_TASK))
+    for results, skips in in_parallel(work, tasks):
+        check_time(deadline)
+        found += results
+        notices += skips
+    return found
+
+
 def parts_with(name: Name, path: str, text: str) -> list[Part] | None:
     """The parts of a file that have the name, or None if it has no grammar. Raises `Skipped`."""
-    found = parts(path, text, name.word)
-    if found is None and path.lower().endswith(NOTEBOOK):
-        raise Skipped("notebook_not_read", "it is not a notebook of format 4, or is over 64 Mi characters")
-    return found and [part for part in found if name.word in part.text and part.language != "markdown"]
-
-
-def replayable(source: Iterable[Item]) -> Callable[[], Iterable[Item]]:
-    """A function that gives the same files each time."""
-    items = list(batches(source))
-    return lambda: items
+    forms = name.forms
+    found = parts(path, text, name.word if len(forms) == 1 else "")
+    if found is None:
+        if path.lower().endswith(NOTEBOOK):
+            raise Skipped(
+                "notebook_not_read", "it is not a notebook of format 4, or is over 64 Mi characters"
+            )
+        return None
+    return [
+        part for part in found if part.language != "markdown" and any(form in part.text for form in forms)
+    ]
 
 
 def check_time(deadline: float | None) -> None:

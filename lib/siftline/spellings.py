@@ -9,15 +9,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
 from difflib import SequenceMatcher
+from itertools import islice
 from typing import NamedTuple
 
 from siftline.language.guesses import POSSIBLE, guess
 from siftline.language.kinds import is_document
-from siftline.language.names import Name
+from siftline.language.names import Name, parse_name
 from siftline.language.symbols import may_have_symbols, symbols_on
 from siftline.match import Query, match
 from siftline.mentions import check_time
-from siftline.records import Item
+from siftline.records import Item, Record, diagnostic
 from siftline.text import Skipped
 from siftline.tree import Tree
 
@@ -38,12 +39,19 @@ class _Lines(NamedTuple):
     guesses: set[int]
 
 
-def near_spellings(
-    source: Iterable[Item],
-    name: Name,
-    tree: Tree,
-    use_index: bool,
-    deadline: float | None,
+def not_found(
+    source: Iterable[Item], asked: str, tree: Tree, use_index: bool, deadline: float | None
+) -> Record:
+    """The diagnostic for a name that has no definition."""
+    name = parse_name(asked)
+    near = [] if name.is_operator else _near_spellings(source, name, tree, use_index, deadline)
+    advice = f"; near spellings: {', '.join(near)}" if near else ""
+    message = f"no definition of {asked.strip()} was found{advice}"
+    return diagnostic("warning" if near else "info", "no_definition", message, details={"near": near})
+
+
+def _near_spellings(
+    source: Iterable[Item], name: Name, tree: Tree, use_index: bool, deadline: float | None
 ) -> list[str]:
     """Qualified names, the nearest first. The same word under another owner is nearest of all."""
     wanted = _folded(name.word)
@@ -52,7 +60,7 @@ def near_spellings(
     query = Query(_patterns(name.word), case="insensitive", ranges=False)
     part_of_a_word = re.compile("|".join(query.patterns), re.IGNORECASE)
     with closing(match(source, query, tree=tree, use_index=use_index, deadline=deadline)) as hits:
-        for hit, _ in zip(hits, range(_MAX_LINES), strict=False):
+        for hit in islice(hits, _MAX_LINES):
             if hit["type"] != "span" or not may_have_symbols(hit["path"]) or is_document(hit["path"]):
                 continue
             for found in re.finditer(r"\w+", hit["text"][:1000]):

@@ -92,6 +92,21 @@ def places(sh, name):
         ("Pot.cups", "a.ts", "class Pot {\n  constructor(private cups: number) {}\n}\n", "2-2"),
         ("Pot.cups", "a.py", "class Pot:\n  def f(self):\n    self.cups = 1\n    self.cups = 2\n", "3-3"),
         ("$pot", "a.js", "export const $pot = 1;\n", "1-1"),
+        ("IO.*>", "a.scala", "class IO {\n  def *>(b: IO) = b\n  def *(b: IO) = b\n}\n", "2-2"),
+        ("(.:)", "a.hs", "(.:) :: A -> A -> A\na .: b = a\na .:? b = a\n", "1-2"),
+        ("Pot#==", "a.rb", "class Pot\n  def ==(a)\n  end\n  def ===(a)\n  end\nend\n", "2-3"),
+        ("[]=", "a.rb", "def [](a)\nend\ndef []=(a, b)\nend\n", "3-4"),
+        ("Pot::operator<<", "a.cc", "Pot& Pot::operator<<(int a) {}\n", "1-1"),
+        ("operator()", "a.cc", "struct Pot {\n  int operator()(int a) {}\n};\n", "2-2"),
+        ("pour(_:to:)", "a.swift", "func pour(_ a: Int, to: Int) {}\n", "1-1"),
+        ("Pot.pour/1", "a.ex", "defmodule Pot do\n  def pour(a), do: a\nend\n", "2-2"),
+        (
+            "pour",
+            "a.scala",
+            "def fill =\n  1\n\n/** Pours.\n */\ndef pour =\n  2\n\n// Lid\nval b = 1\n",
+            "4-7",
+        ),
+        ("lock", "a.c", "static DEFINE_MUTEX(lock);\n", "1-1"),
         ("pour", "a.pl", "pour();\nsub pour {\n  1;\n}\nsub fill {}\n", "2-4"),
     ],
 )
@@ -138,6 +153,14 @@ def test_a_name_that_is_not_found_gets_its_near_spellings(tree, name, near):
     tree(files)
     (notice,) = [r for r in find_definition(batch_files(files), name) if r["type"] != "summary"]
     assert (notice["code"], notice["details"]["near"]) == ("no_definition", near)
+
+
+def test_a_tree_may_mix_composed_and_decomposed_names(tree, sh):
+    tree(
+        {"a.py": "def cafe\u0301(): pass\ncaf\u00e9()\n", "b.py": "caf\u00e9()\ncaf\u00e9()\ncafe\u0301()\n"}
+    )
+    assert places(sh, "caf\u00e9") == ["a.py:1-1"]
+    assert sh("siftline --refs caf\u00e9 -c").lines == ["a.py:1", "b.py:3"]
 
 
 @pytest.mark.parametrize(

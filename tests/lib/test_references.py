@@ -109,6 +109,22 @@ class Shop {
             "test(() => {\n  function fill() {}\n  fill(); // name\n});\n"
         },
     ),
+    "a definition in a bare block": (
+        "Pot",
+        {"a.ts": "type Pot = 1\n{\n  type Pot = 2\n  let a: Pot // name\n}\nlet b: Pot // sure\n"},
+    ),
+    "a name that is a keyword too": (
+        "is",
+        {"a.ts": "function is() {}\nlet a = (b): b is Pot => true\nis() // sure\n"},
+    ),
+    "a class and its alias": (
+        "Pot",
+        {
+            "tea/Pot.scala": "package tea\nclass Pot\nval a: Pot = b // sure\n",
+            "all.scala": "package all\ntype Pot = Int\n",
+        },
+    ),
+    "haskell's primes": ("pour", {"a.hs": "pour a = a\npour' = 1\nb = pour'\nc = pour 1 -- sure\n"}),
     "go": (
         "Kettle.Boil",
         {
@@ -172,6 +188,22 @@ def test_sure_uses_come_first(uses, case, saved):
     assert [(not span["sure"], span["path"], span["line"]) for span in found] == sorted(
         marked, key=lambda m: m[0]
     )
+
+
+def test_type_arguments_do_not_hide_a_call(uses):
+    (span,) = uses("pour", {"a.scala": "val a = pour[List[Int]](1)\n"})
+    assert span["role"] == "call"
+
+
+def test_uses_may_have_context(tree):
+    tree({"a.py": "one\ntwo\nfill()\nthree\n"})
+    span, *_ = find_references(batch_files(["a.py"]), "fill", before=1, after=2)
+    assert (span["before"], span["after"]) == (["two"], ["three"])
+
+
+def test_a_name_that_is_nowhere_gets_its_near_spellings(tree, sh):
+    tree({"a.py": KETTLE})
+    assert "near spellings: Kettle.boil" in sh("siftline --refs boyl").err
 
 
 def test_the_template_of_a_component_uses_names_too(uses):

@@ -158,14 +158,17 @@ def _document(lines: Iterator[str], limit: int) -> Iterator[_Piece]:
 def _symbols(
     path: str, lines: Iterator[str], options: Chunking, around: Sequence[int] | None
 ) -> Iterator[_Piece]:
-    from siftline.language.units import enclosing, symbol_units
+    from siftline.language.languages import NOTEBOOK
+    from siftline.language.notebooks import MAX_NOTEBOOK
+    from siftline.language.units import enclosing, source_lines, symbol_units
 
+    is_notebook = path.lower().endswith(NOTEBOOK)
     held: list[str] = []
     size = 0
     for line in lines:
         held.append(line)
         size += len(line) + 1
-        if size > MAX_PARSED_CHARS:
+        if size > (MAX_NOTEBOOK if is_notebook else MAX_PARSED_CHARS):
             yield from _windows(chain(held, lines), options)
             return
     text = "\n".join(held) + "\n" if held else ""
@@ -174,5 +177,9 @@ def _symbols(
     else:
         found = enclosing(path, text, [number for number in around if 1 <= number <= len(held)])
         units = sorted(set(found), key=lambda unit: unit[:2])
+    if is_notebook:
+        held = [
+            raw if line is None else line for raw, line in zip(held, source_lines(path, text), strict=True)
+        ]
     for first, last, symbol in units:
         yield from _fitted(enumerate(held[first - 1 : last], first), options.max_chars, symbol)

@@ -57,6 +57,9 @@ def _moved_ranges(unit: Record, hits: list[Record]) -> Iterator[tuple[int, int]]
             for start, end in hit.get("ranges", ()):
                 yield starts[row] + start, starts[row] + end
         elif "\ufffd" in unit["text"][starts[row] : starts[row + 1]] and "\ufffd" not in hit["text"]:
-            raise Skipped(
-                "other_encoding", "its hits are not widened; give chunk the --encoding that match had"
-            )
+            message = "its hits are not widened; give chunk the --encoding that match had"
+            raise Skipped("other_encoding", message)
+        else:  # The hit is in a notebook's JSON, and the unit has the code that it spells.
+            for start, end in hit.get("ranges", ()):
+                if (at := unit["text"].find(hit["text"][start:end], starts[row], starts[row + 1])) >= 0:
+                    yield at, at + end - start

@@ -43,7 +43,7 @@ class Extracted(NamedTuple):
 def masked(text: str, language: str) -> str:
     """The text without what would derail its grammar."""
     mask = LANGUAGES[language].mask
-    return re.sub(mask, _blanked_groups, text) if mask else text
+    return re.sub(mask, _blanked_groups, "\n" + text)[1:] if mask else text
 
 
 def _blanked_groups(found: re.Match[str]) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from siftline.language.languages import language_of
 from siftline.text import Skipped
@@ -11,39 +12,45 @@ from siftline.tree import HERE, Tree
 HEAD_BYTES = 1024
 """A file that says it is generated does so this close to its start."""
 
-_DOCUMENT = re.compile(
-    r"(?i)\.(?:md|markdown|mdx|rst|txt|adoc|asciidoc|org|rdoc|pod|textile|pot?)$"
-    r"|(?:^|/)(?:readme|changelog|changes|news|licen[sc]e|copying|authors|release-notes)$"
-)
-_BUILD_FILE = re.compile(r"(?:^|/)CMakeLists\.txt$")
+_DOCUMENT_SUFFIXES = "md markdown mdx rst txt adoc asciidoc org rdoc pod textile po pot"
+_DOCUMENT_ENDINGS = tuple(f".{suffix}" for suffix in _DOCUMENT_SUFFIXES.split())
+_DOCUMENT_NAMES = re.compile(r"readme|changelog|changes|news|licen[sc]e|copying|authors|release-notes")
 _SUFFIXES = """
 asm bash c cc cjs clj cljs cmake cpp cr cs cts cu cxx d dart el elm erl ex exs f f90 fish fs go gradle groovy
 h hh hpp hrl hs hsc hxx ipynb java jl js jsx kt kts lisp lua m mjs ml mli mm mts nim nix php pl pm proto ps1
 pxd py pyi pyx r rake rb rkt rs s scala scm sh sol sql sv svelte swift tcl tf ts tsx v vb vhd vim vue zig zsh
 """
 _CODE_SUFFIXES = frozenset(_SUFFIXES.split())
-_BY_PATH = {
+_BY_FOLDER = {
     "vendored": re.compile(
-        r"(?:^|/)(?:_?vendor(?:ed)?|node_modules|bower_components|(?:third|3rd)[-_]?party|externals|"
+        r"/(?:_?vendor(?:ed)?|node_modules|bower_components|(?:third|3rd)[-_]?party|externals|"
         r"(?:site|dist)-packages|Pods|\.yarn)/"
     ),
     "generated": re.compile(
-        r"(?:^|/)(?:dist|_*generated_*|\.next|\.tox|__pycache__|__snapshots__)/|^(?:build|target)/|"
+        r"/(?:dist|_*generated_*|\.next|\.tox|__pycache__|__snapshots__)/|^/(?:build|target)/"
+    ),
+    "test": re.compile(
+        r"/(?:_*[Tt]ests?_*|specs?|test_?data|selftests|_*fixtures_*|__mocks__|e2e|\w+\.\w*Tests?|"
+        r"androidTest|(?:unit|integration)[-_]?tests?|testsuite)/"
+    ),
+    "example": re.compile(
+        r"/(?:_?[Ee]xamples?|[Ss]amples?|[Dd]emos?|[Bb]enchmarks?|bench(?:es)?|playgrounds?|docs_src)/"
+    ),
+}
+_BY_NAME = {
+    "generated": re.compile(
         r"(?:[.-]min\.(?:[cm]?js|css)|\.bundle\.js|\.(?:js|css|ts)\.map|\.pb\.\w+|_pb2(?:_grpc)?\.pyi?|"
         r"[._]generated\.\w+|\.(?:g|[Dd]esigner)\.cs|\.lock|-lock\.(?:json|yaml)|\bgo\.sum)$"
     ),
     "test": re.compile(
-        r"(?:^|/)(?:_*[Tt]ests?_*|specs?|test_?data|selftests|_*fixtures_*|__mocks__|e2e|\w+\.\w*Tests?|"
-        r"androidTest|(?:unit|integration)[-_]?tests?|testsuite)/|"
-        r"(?:^|/)(?:test[_-][^/]*|tests?\.\w+|conftest\.py)$|"
+        r"^(?:test[_-]|tests?\.\w+$|conftest\.py$)|"
         r"(?:[._-](?:unit)?tests?|[._]spec|[a-z0-9](?:Tests?|TestCase))\.\w+$"
     ),
-    "example": re.compile(
-        r"(?:^|/)(?:_?examples?|samples?|demos?|benchmarks?|bench(?:es)?|playgrounds?|docs_src)/|"
-        r"[._](?:bench(?:mark)?|example)\.\w+$"
-    ),
+    "example": re.compile(r"[._](?:bench(?:mark)?|example)\.\w+$"),
 }
-_IN_DOCUMENTATION = re.compile(r"^(?:docs?|[Dd]ocumentation)/")
+# Every name that `_BY_NAME` knows has one of these. Most have none, which takes a fifth of the time to see.
+_TELLING_NAME = re.compile(r"\.[^.]*\.|est|min\.|_pb2|generated|lock|go\.sum|spec|bench|example")
+_IN_DOCUMENTATION = ("doc/", "docs/", "documentation/", "Documentation/")
 # A comment that says so of its own file, as opposed to code or prose that speaks of generated things.
 _GENERATED = re.compile(
     rb"(?im)^[ \t]*(?:[#;*]|/[/*]|--|<!--|\"\"\")\W*(?:@generated\b|"
@@ -55,7 +62,10 @@ _GENERATED = re.compile(
 
 def is_document(path: str) -> bool:
     """Whether a file is prose, going by its name."""
-    return _DOCUMENT.search(path) is not None and not _BUILD_FILE.search(path)
+    name = path.rpartition("/")[2].lower()
+    if "." in name:
+        return name.endswith(_DOCUMENT_ENDINGS) and name != "cmakelists.txt"
+    return _DOCUMENT_NAMES.fullmatch(name) is not None
 
 
 def is_code(path: str) -> bool:
@@ -71,12 +81,21 @@ def kinds_of(path: str) -> list[str]:
 
     The list is empty for plain source. Code among a project's documents counts as an example.
     """
-    found = [name for name, pattern in _BY_PATH.items() if pattern.search(path)]
-    if is_document(path):
+    folder, _, name = path.rpartition("/")
+    found = [*_kinds_of_folder(folder)]
+    if _TELLING_NAME.search(name):
+        named = {kind for kind, pattern in _BY_NAME.items() if pattern.search(name)}
+        found = [kind for kind in _BY_FOLDER if kind in found or kind in named]
+    if is_document(name):
         found.append("document")
-    elif "example" not in found and _IN_DOCUMENTATION.match(path):
+    elif "example" not in found and path.startswith(_IN_DOCUMENTATION):
         found.append("example")
     return found
+
+
+@lru_cache(maxsize=8192)
+def _kinds_of_folder(folder: str) -> tuple[str, ...]:
+    return tuple(kind for kind, pattern in _BY_FOLDER.items() if pattern.search(f"/{folder}/"))
 
 
 def says_generated(head: bytes) -> bool:

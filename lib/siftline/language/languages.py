@@ -9,7 +9,7 @@ _MARKDOWN = Language(
     "md markdown",
     {},
     # The scanner aborts the process at 255 nested lists and quotes.
-    mask=r"(?:^|(?<=[\r\n]))\ufeff?(?:[ \t>]|[-*+](?=\s)|\d{1,9}[.)]){120,}",
+    mask=r"(?<=[\r\n])\ufeff?(?:[ \t>]|[-*+](?=\s)|\d{1,9}[.)]){120,}",
 )
 
 LANGUAGES = {
@@ -36,6 +36,7 @@ LANGUAGES = {
 }
 """The keys are ast-grep's names."""
 
+JAVASCRIPTS = ("javascript", "typescript", "tsx")
 COMPONENTS = (".vue", ".svelte", ".astro")
 NOTEBOOK = ".ipynb"
 

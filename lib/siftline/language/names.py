@@ -1,27 +1,44 @@
-"""A name as a user asks for it, such as `boil`, `Kettle.boil` or `tea::Kettle::boil()`."""
+"""A name as a user asks for it, such as `boil`, `Kettle.boil`, `tea::Kettle::boil()` or `Kettle.==`."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import NamedTuple
 from unicodedata import category, normalize
 
 from siftline.checks import check_string
 from siftline.errors import SiftlineError
+from siftline.language.parser import Extent
 from siftline.language.symbol_builder import Symbol
 
 MAX_NAME = 500
 _MARKS = "#?!="
 """These belong to a name in JavaScript, Ruby and Elixir, and a user may leave them out."""
+_SIGNS = frozenset("!#$%&*+-./:<=>?@\\^|~")
+_OPERATOR = re.compile(
+    r"(?:(?P<owners>[\w.:]*\w)(?:\.|::|#))?(?:operator ?)?"
+    r"\(?(?P<signs>\[\]=?|\(\)|[^\w\s$()\[\]][^\w\s()\[\]]*)\)?"
+)
+# Type arguments, and what tells overloads apart: `boil(int)`, Swift's `boil(to:)` or Elixir's `boil/1`.
+_ARGUMENTS = re.compile(r"<[^()]*>|\([^()]*\)$|/\d+$")
 
 
 class Name(NamedTuple):
     word: str
+    """In composed Unicode, as the names of symbols are."""
     owners: tuple[str, ...] = ()
     """The types, namespaces and modules that were written before it."""
     written: str = ""
     """The word with its marks, as in `empty?`."""
+
+    @property
+    def is_operator(self) -> bool:
+        return not (_continues_a_name(self.word[0]) or self.word[0] == "$")
+
+    @property
+    def forms(self) -> list[str]:
+        """The ways in which a file may spell the word: composed, and decomposed if that differs."""
+        return list(dict.fromkeys((self.word, normalize("NFD", self.word))))
 
     def is_of(self, symbol: Symbol, path: str) -> bool:
         """Whether a symbol in a file has this name. Of several owners, only the last must be right."""
@@ -29,33 +46,33 @@ class Name(NamedTuple):
             return False
         if not self.owners:
             return True
-        *owners, _ = symbol.qualified.split(".")
         owner = self.owners[-1]
-        return owner == symbol.within or (owners[-1] == owner if owners else owner in module_names(path))
+        return owner == symbol.within or owner in ([symbol.owner] if symbol.owner else module_names(path))
 
     def is_word_of(self, symbol: Symbol) -> bool:
-        return symbol.name.strip(_MARKS) == self.word and symbol.kind != "heading"
+        return self.word in symbol.name and word_of(symbol) == self.word and symbol.kind != "heading"
 
-    def places(self, text: str) -> Iterator[int]:
-        """The offsets at which the word stands whole."""
-        word = self.word
-        at = text.find(word)
-        while at >= 0:
-            before, after = text[max(at - 1, 0) : at], text[at + len(word) : at + len(word) + 1]
-            if not (_continues_a_name(before) or _continues_a_name(after)):
-                yield at
-            at = text.find(word, at + len(word))
+    def extents(self, text: str) -> list[Extent]:
+        """Where the word stands whole."""
+        return sorted((at, at + len(form)) for form in self.forms for at in whole_words(form, text))
 
-    def as_spelled_in(self, texts: Iterable[str]) -> "Name":
-        """The name in the Unicode form, composed or decomposed, that most of some lines have it in."""
-        if "".join((self.word, *self.owners)).isascii():
-            return self
-        lines = list(texts)
-        spellings = [self] + [
-            Name(spell(self.word), tuple(map(spell, self.owners)), spell(self.written))
-            for spell in (partial(normalize, "NFC"), partial(normalize, "NFD"))
-        ]
-        return max(spellings, key=lambda name: sum(1 for line in lines if name.word in line))
+
+def word_of(symbol: Symbol) -> str:
+    """A symbol's name without its marks, or only the signs of an operator."""
+    if operator := _OPERATOR.fullmatch(symbol.name):
+        return operator["signs"]
+    return symbol.name.strip(_MARKS)
+
+
+def whole_words(word: str, text: str) -> Iterator[int]:
+    """The offsets at which a word is no part of a longer name, or of a longer operator."""
+    continues = _SIGNS.__contains__ if Name(word).is_operator else _continues_a_name
+    at = text.find(word)
+    while at >= 0:
+        end = at + len(word)
+        if not (continues(text[max(at - 1, 0) : at]) or continues(text[end : end + 1])):
+            yield at
+        at = text.find(word, end)
 
 
 def _continues_a_name(character: str) -> bool:
@@ -66,8 +83,10 @@ def _continues_a_name(character: str) -> bool:
 def parse_name(asked: str) -> Name:
     """Raises `SiftlineError`."""
     check_string("name", asked)
-    plain = re.sub(r"<[^()]*>", "", asked[:MAX_NAME].strip().removesuffix("()"))
-    *owners, written = re.split(r"\.|::?|(?<=\w)#|\\|->", plain)
+    plain = normalize("NFC", asked[:MAX_NAME].strip())
+    if len(asked) <= MAX_NAME and (operator := _OPERATOR.fullmatch(plain)):
+        return Name(operator["signs"], tuple(re.findall(r"\w+", operator["owners"] or "")), operator["signs"])
+    *owners, written = re.split(r"\.|::?|(?<=\w)#|\\|->", _ARGUMENTS.sub("", plain))
     word = written.strip(_MARKS)
     shape = "".join("_" if _continues_a_name(character) else character for character in word)
     if len(asked) > MAX_NAME or not re.fullmatch(r"[_$](?:[_$'-]*[_$'])?", shape):

@@ -5,13 +5,16 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
-from siftline.language.names import Name
+from siftline.language.languages import JAVASCRIPTS
+from siftline.language.names import whole_words
 from siftline.language.parser import Extent, Lines
 from siftline.language.parts import Part
 from siftline.language.symbol_builder import TYPES, Symbol
 from siftline.language.symbols import is_prose, syntax_of
 
 _NOT_A_BASE = r"<[^<>]*>|\[[^\[\]]*\]|\w+\s*=\s*[\w.]+|\bwhere\b.*"
+# JavaScript allows these as names, which no other word can follow.
+_KEYWORD = re.compile(r"(?:is|as|of|from|get|set|type|async|static|module|namespace) +(?!as |in )[\w\"'{]")
 
 
 class _Nest:
@@ -54,14 +57,12 @@ class ParsedPart:
     def places(self, word: str) -> list[int]:
         """Where a word stands whole in code."""
         if word not in self._places:
-            self._places[word] = [at for at in Name(word).places(self.text) if self._is_code(at, word)]
+            self._places[word] = [at for at in whole_words(word, self.text) if self._is_code(at, word)]
         return self._places[word]
 
     def _is_code(self, at: int, word: str) -> bool:
-        if self.language == "bash" and "-" in (self.text[at - 1 : at], self.text[at + len(word) :][:1]):
-            return False
         if not is_prose(self.syntax.prose, at):
-            return True
+            return self._is_a_name(at, at + len(word))
         if self.language != "python":
             return False
         if self.is_exported(at):
@@ -69,6 +70,14 @@ class ParsedPart:
         # An annotation may be quoted.
         annotation = self.types.extents_around(at)
         return bool(annotation) and not re.search(r"Literal|Annotated|#", self.text[annotation[-1][0] : at])
+
+    def _is_a_name(self, start: int, end: int) -> bool:
+        """Whether a word in code is neither a part of a longer name nor a keyword."""
+        if self.language == "bash":
+            return "-" not in (self.text[start - 1 : start], self.after(end, 1))
+        if self.language == "haskell":
+            return self.after(end, 1) != "'"
+        return self.language not in JAVASCRIPTS or not _KEYWORD.match(self.text, start)
 
     def is_exported(self, at: int) -> bool:
         """Whether a string of Python's `__all__` starts at an offset."""
@@ -101,9 +110,10 @@ class ParsedPart:
         for symbol in self.symbols_around(at):
             if symbol.kind in TYPES or symbol.kind == "impl":
                 return symbol.name
-            *owners, _ = symbol.qualified.split(".")
-            if symbol.within or (owners and (symbol.kind in ("method", "constructor") or not symbol.depth)):
-                return owners[-1] if owners else symbol.within
+            if symbol.within or (
+                symbol.owner and (symbol.kind in ("method", "constructor") or not symbol.depth)
+            ):
+                return symbol.owner or symbol.within
         return ""
 
     def bases(self) -> Iterator[tuple[str, list[str]]]:
@@ -126,7 +136,7 @@ class ParsedPart:
         """The statement that brings a word into the file, and its name where it came from."""
         for start, end in self.syntax.imports:
             statement = self.text[start:end]
-            for at in reversed(list(Name(word).places(statement))):
+            for at in reversed(list(whole_words(word, statement))):
                 before, after = statement[:at], statement[at + len(word) :]
                 if re.match(r"\s+as\s|\s+import\b|::\w|/\w|\\\w", after):
                     continue

@@ -42,6 +42,10 @@ def blanked(text: str) -> str:
     return "\n".join(" " * len(line) for line in text.split("\n"))
 
 
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 class Lines:
     """A text's lines, which are numbered from 1."""
 

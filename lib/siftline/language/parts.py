@@ -46,6 +46,10 @@ class Part(NamedTuple):
             return self.lines[min(line, len(self.lines)) - 1]
         return self.first_line + line - 1
 
+    def shown(self, file_text: str) -> str:
+        """The text to show for its lines. That of a component has its template blanked, unlike the file's."""
+        return self.text if self.text is self.code or self.cell else file_text
+
 
 def parts(path: str, text: str, word: str = "") -> list[Part] | None:
     """None if the file is in no language that has a grammar. Parts that lack `word` may be left out."""

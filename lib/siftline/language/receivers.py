@@ -110,7 +110,7 @@ class Receivers:
         """The name of a type. That of a class stands for its instances too."""
         found = ""
         for place, step in enumerate(chain):
-            found = self._after(found, step, at) if place else self._first(step, at)
+            found = self._after(found, step) if place else self._first(step, at)
         return self.source.import_of(found)[1] if found else ""
 
     def is_local(self, name: str, at: int) -> bool:
@@ -139,7 +139,7 @@ class Receivers:
             return declared
         return self._member(source.type_around(at), step) or self._member("", step) or self._by_spelling(step)
 
-    def _after(self, owner: str, step: Step, at: int) -> str:
+    def _after(self, owner: str, step: Step) -> str:
         if owner and step.is_called and step.name in ("new", "default"):
             return owner
         return (self._member(owner, step) if owner else "") or self._by_spelling(step)
@@ -202,7 +202,7 @@ class Receivers:
 
     def _returned(self, owner: str, name: str) -> str:
         for symbol in self.source.syntax.symbols:
-            if symbol.name != name or symbol.qualified.split(".")[-2:-1] != ([owner] if owner else []):
+            if symbol.name != name or symbol.owner != owner:
                 continue
             if symbol.kind in TYPES:
                 return name

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 from siftline.language.extraction import Definition, Extracted, extract
 from siftline.language.languages import LANGUAGES
-from siftline.language.parser import Extent, Lines, blanked
+from siftline.language.parser import Extent, Lines, blanked, indent_of
 
 MAX_LEVELS = 4
 """How deep inside one another broken blocks are taken apart."""
@@ -39,10 +39,11 @@ def recovered(text: str, code: str, language: str, found: Extracted) -> list[Def
 class _Recovery:
     def __init__(self, text: str, code: str, language: str, found: Extracted) -> None:
         self.code, self.language, self.found = code, language, found
+        self.table = LANGUAGES[language]
         self.lines = Lines(_without(code, found.layers["comments"], found.layers["strings"]))
         self.texts = [line.strip() for line in self.lines.texts]
-        self.indents = [len(line) - len(line.lstrip()) for line in text.expandtabs().split("\n")]
-        if language != "python":
+        self.indents = list(map(indent_of, text.expandtabs().split("\n")))
+        if not self.table.indented_body:
             self.texts = ["" if _ASIDE.match(line) else line for line in self.texts]
         self.damaged = bytearray(len(self.texts) + 2)
         self.parses = 0
@@ -130,16 +131,15 @@ class _Recovery:
             opened = self._header_end(first, last)
             closed = last > opened and _CLOSES.match(self.texts[last - 1]) is not None
             closed = closed and self.indents[last - 1] <= self.indents[first - 1]
-            closer = LANGUAGES[self.language].closer
+            is_indented = self.language == "python" or self._opens_by_colon(opened)
+            closer = self.table.indented_body if is_indented else self.table.closer
             footer = self._source(last, last) if closed else f"{' ' * self.indents[first - 1]}{closer}\n"
-            if not self._adopt(
-                before, (first, opened), LANGUAGES[self.language].filler + footer + after, last
-            ):
+            if not self._adopt(before, (first, opened), self.table.filler + footer + after, last):
                 # The header may have lost its bracket, or be followed by something else than a body.
                 self._adopt(before, (first, last), after, last, broken_too=True)
             if level < MAX_LEVELS and opened < last and self.language != "c":
                 inner = (opened + 1, last - 1 if closed else last)
-                ending = "" if self.language == "python" else footer
+                ending = "" if is_indented else footer
                 self._mend(inner, before + self._source(first, opened), ending + after, level + 1)
 
     def _header_end(self, first: int, last: int) -> int:
@@ -150,10 +150,13 @@ class _Recovery:
             brackets += text.count("(") - text.count(")")
             if text.endswith("{") and (brackets <= 0 or not text.endswith("({")):
                 return number
-            has_no_braces = LANGUAGES[self.language].closer != "}"
+            has_no_braces = self.table.closer != "}" or self._opens_by_colon(number)
             if has_no_braces and brackets <= 0 and text and not text.startswith("@"):
                 return number
         return first
+
+    def _opens_by_colon(self, line: int) -> bool:
+        return bool(self.table.indented_body) and self.texts[line - 1].endswith(":")
 
     def _adopt(self, before: str, block: Block, after: str, last: int, broken_too: bool = False) -> bool:
         """Parse some lines between two texts, and take the definitions that they start if they are sound."""

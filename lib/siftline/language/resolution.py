@@ -85,8 +85,7 @@ def candidates_in(source: ParsedPart, unit: Unit, name: Name) -> Iterator[Candid
         symbol = symbols[place]
         if not name.is_word_of(symbol) or symbol.kind == "impl":
             continue
-        outer = symbol.qualified.rpartition(".")[0]
-        owner = "" if outer in functions else outer.rpartition(".")[2]
+        owner = "" if symbol.qualified.removesuffix(f".{symbol.name}") in functions else symbol.owner
         if owner == symbol.name:  # A constructor is used through its class.
             continue
         lines = (tuple(map(source.lines.number, scope)) for scope in source.scopes.extents_around(name_end))

@@ -4,9 +4,10 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
+from unicodedata import normalize
 
-from siftline.language.languages import LANGUAGES
-from siftline.language.parser import Extent, Lines, extent
+from siftline.language.languages import JAVASCRIPTS, LANGUAGES
+from siftline.language.parser import Extent, Lines, extent, indent_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -27,6 +28,8 @@ MAX_DEPTH = 32
 _OVERLOAD = ("@overload", "@typing.overload", "@t.overload")
 _NO_OWNERS = ("", "prototype", "this", "module", "exports", "self")
 _NOT_IN_A_NAME = VALUES | {"namespace", "type"}
+# The line breaks at the ends of a list that has an item on each line.
+_IN_BRACKETS = re.compile(r"(?<=\()\s++|(?<=\w<)\r?\n\s*+|,?(?<!\s)(?:\s++(?=\))|\r?\n\s*+(?=>))")
 
 
 class Symbol(NamedTuple):
@@ -44,9 +47,21 @@ class Symbol(NamedTuple):
     within: str = ""
     """The namespace or the variable directly around it, which is left out of `qualified`."""
 
+    @property
+    def owner(self) -> str:
+        """The last name before its own in `qualified`, if there is one."""
+        return self.qualified[: -len(self.name) - 1].rpartition(".")[2]
+
+    @property
+    def is_declaration(self) -> bool:
+        """Whether it only announces or extends what is defined elsewhere."""
+        is_external = self.kind == "variable" and self.signature.startswith("extern ")
+        return is_external or self.kind in ("declaration", "impl")
+
 
 def _name_parts(written: str, language: str) -> list[str]:
     """`A<T>::b` and `A.prototype.b` are both `b` of `A`."""
+    written = normalize("NFC", written)
     if written.isidentifier() or language == "bash":
         return [written]
     if not re.search(r"\w", written):
@@ -125,7 +140,7 @@ class SymbolBuilder:
     def _add_member(self, definition: "Definition", around: list[Symbol]) -> None:
         """Only the first assignment to `self.name` defines it."""
         owner = next((each for each in reversed(around) if each.kind in TYPES), None)
-        name = self.text[definition.name_start : definition.name_end]
+        name = normalize("NFC", self.text[definition.name_start : definition.name_end])
         line, last = self.lines.number(definition.name_start), self.lines.number(definition.end - 1)
         if owner and name and len(self.lines.text(line)) <= MAX_LINE:
             first, qualified = self.lines.number(definition.start), f"{owner.qualified}.{name}"
@@ -171,22 +186,37 @@ class SymbolBuilder:
         first = self.lines.number(definition.start)
         while self.lead_above.get(first - 1, 0) > taken:
             first = self.lead_above[first - 1]
-        # Some nodes take in the line ends that follow them.
-        last = self.lines.number(definition.end - 1)
-        while last > line and not self.lines.text(last)[: definition.end - self.lines.start(last)].strip():
-            last -= 1
-        within = parent.name if parent and parent is not owner else ""
+        last = self._last_line(definition, line)
+        within = within = parent.name if parent and parent is not owner else ""
         signature = self._signature(definition, kind)
-        return Symbol(
-            parts[-1], kind, line, max(last, line), signature, len(around), first, ".".join(parts), within
-        )
+        return Symbol(parts[-1], kind, line, last, signature, len(around), first, ".".join(parts), within)
+
+    def _last_line(self, definition: "Definition", line: int) -> int:
+        """Where indentation ends a body, its node takes in the blank lines and comments that follow it."""
+        lines = self.lines
+        level, last = indent_of(lines.text(lines.number(definition.start))), lines.number(definition.end - 1)
+        while last > line:
+            lead = self.lead_above.get(last, 0)
+            if not lines.text(last)[: definition.end - lines.start(last)].strip():
+                last -= 1
+            elif lead > line and indent_of(lines.text(lead)) <= level and self._is_in_comment(last):
+                last = lead - 1
+            else:
+                break
+        return max(last, line)
+
+    def _is_in_comment(self, line: int) -> bool:
+        """Whether the last comment to start on or above a line runs to that line's end."""
+        end = self.lines.start(line) + len(self.lines.text(line).rstrip())
+        at = bisect_left(self.comments, (end, 0))
+        return at > 0 and self.comments[at - 1][1] >= end
 
     def _is_local(self, definition: "Definition", around: list[Symbol]) -> bool:
         """A function's variables are no symbols. In JavaScript the rules have chosen already."""
         owner = next((each for each in reversed(around) if each.kind not in VALUES), None)
         if owner is None or owner.kind not in FUNCTIONS or definition.kind == "field":
             return False
-        return self.language not in ("javascript", "typescript", "tsx", "php")
+        return self.language not in (*JAVASCRIPTS, "php")
 
     def _signature(self, definition: "Definition", kind: str) -> str:
         """The text up to the body, on one line, without comments or decorators."""
@@ -202,7 +232,9 @@ class SymbolBuilder:
         if end is None:
             name_end = definition.name_end
             rest = text[name_end : min(definition.end, name_end + 4 * MAX_SIGNATURE)]
-            stop = re.search(self._signature_end(kind), rest)
+            # Type parameters may have a line each.
+            parameters = re.match(r"(?s)<\s*?\n.*?\n\s*>", rest)
+            stop = re.compile(self._signature_end(kind)).search(rest, parameters.end() if parameters else 0)
             end = name_end + (stop.start() if stop else 0)
         pieces = []
         if kind == "type" and (closing := text.rfind("}", start, definition.name_start)) >= 0:
@@ -215,8 +247,7 @@ class SymbolBuilder:
             pieces.append(text[start : self.comments[at][0]])
             start = self.comments[at][1]
             at += 1
-        signature = " ".join(" ".join([*pieces, text[start:end]]).split())
-        signature = signature.replace("( ", "(").replace(", )", ")").replace(" )", ")")
+        signature = " ".join(_IN_BRACKETS.sub("", " ".join([*pieces, text[start:end]])).split())
         return _shortened(signature.rstrip(" {[(:;=\\"))
 
     def _signature_end(self, kind: str) -> str:

@@ -1,11 +1,13 @@
 """Cuts a file into the pieces that a reader would take in at once."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 
 from siftline.language.languages import NOTEBOOK
 from siftline.language.notebooks import cells
-from siftline.language.symbols import FUNCTIONS, TYPES, Symbol, symbols
+from siftline.language.parser import indent_of
+from siftline.language.symbols import FUNCTIONS, TYPES, Symbol, symbols, symbols_on
 from siftline.text import split_lines
 
 Unit = tuple[int, int, str | None]
@@ -24,30 +26,41 @@ def symbol_units(path: str, text: str) -> list[Unit]:
     between. The rest, and any file without symbols, is cut into windows. Of a notebook, only the
     source of the cells is in a unit.
     """
-    return _cut(_standing_alone(symbols(path, text)), _lines_to_cut(path, text))
+    return _cut(_standing_alone(symbols(path, text)), source_lines(path, text))
 
 
 def enclosing(path: str, text: str, lines: Sequence[int]) -> list[Unit]:
     """For each of `lines`, the innermost whole symbol around it, or else its window."""
-    found = _standing_alone(symbols(path, text))
-    units = _cut(found, _lines_to_cut(path, text))
-    units += [
-        (s.first_line, s.end_line, s.qualified) for s in found if s.kind not in ("heading", "namespace")
-    ]
-    # Inner symbols come after outer ones, and overwrite them.
-    around: dict[int, Unit] = {}
-    for unit in units:
-        around.update(dict.fromkeys(range(unit[0], unit[1] + 1), unit))
+    wanted = sorted(set(lines))
+
+    def cover(units: Iterable[Unit]) -> dict[int, Unit]:
+        """Inner symbols come after outer ones, and take their lines."""
+        return {
+            line: unit
+            for unit in units
+            for line in wanted[bisect_left(wanted, unit[0]) : bisect_right(wanted, unit[1])]
+        }
+
+    found = _standing_alone(symbols_on(path, text, wanted))
+    around = cover(
+        (each.first_line, each.end_line, each.qualified) for each in found if each.kind != "heading"
+    )
+    if len(around) < len(wanted):
+        around = cover(symbol_units(path, text)) | around
     return [around.get(line) or (line, line, None) for line in lines]
 
 
-def _lines_to_cut(path: str, text: str) -> list[str | None]:
-    """None stands for a line that no unit may hold: a notebook's outputs and metadata."""
-    lines: list[str | None] = list(split_lines(text))
-    if path.lower().endswith(NOTEBOOK) and (of_notebook := cells(text)) is not None:
-        source = {line for cell in of_notebook for line in cell.lines}
-        return [line if number in source else None for number, line in enumerate(lines, 1)]
-    return lines
+def source_lines(path: str, text: str) -> list[str | None]:
+    """A file's lines. A notebook's have the source that they spell in JSON, or None if they have none."""
+    lines = split_lines(text)
+    of_notebook = cells(text) if path.lower().endswith(NOTEBOOK) else None
+    if of_notebook is None:
+        return list(lines)
+    source: dict[int, list[str]] = {}
+    for cell in of_notebook:
+        for number, line in zip(cell.lines, split_lines(cell.text), strict=False):
+            source.setdefault(number, []).append(line)
+    return ["\n".join(source[at]) if at in source else None for at in range(1, len(lines) + 1)]
 
 
 def _standing_alone(found: list[Symbol] | None) -> list[Symbol]:
@@ -71,7 +84,10 @@ def _cut(found: list[Symbol], lines: list[str | None]) -> list[Unit]:
         last = min(last, len(lines))
         if last > done:
             spans = [(done + 1, last)] if whole else _windows(lines, done + 1, last)
-            units.extend((first, end, name) for first, end in spans)
+            for first, end in spans:
+                # The brace that closes a class should not stand for the class.
+                only_closes = first == end and (lines[end - 1] or "").strip(" \t});") in ("", "end")
+                units.append((first, end, None if only_closes else name))
             done = last
 
     around: list[Symbol] = []
@@ -89,11 +105,7 @@ def _cut(found: list[Symbol], lines: list[str | None]) -> list[Unit]:
     for symbol in reversed(around):
         advance(symbol.end_line, symbol.qualified, whole=False)
     advance(len(lines), None, whole=False)
-    # The brace that closes a class should not stand for the class.
-    return [
-        (a, b, None if a == b and (lines[a - 1] or "").strip(" \t});") in ("", "end") else n)
-        for a, b, n in units
-    ]
+    return units
 
 
 def _is_cut_up(found: list[Symbol], at: int) -> bool:
@@ -132,16 +144,12 @@ def _windows(lines: list[str | None], first: int, last: int) -> Iterator[tuple[i
 
 def indented_end(lines: list[str], first: int) -> int:
     """With no parser: the last line of what starts on a line, going by indentation."""
-
-    def indent(line: str) -> int:
-        return len(line) - len(line.lstrip())
-
-    level, last = indent(lines[first - 1]), first
+    level, last = indent_of(lines[first - 1]), first
     for number in range(first + 1, min(len(lines), first + LONG_FUNCTION) + 1):
         line = lines[number - 1]
         if not line.strip():
             continue
-        if indent(line) <= level and not re.match(r"(?i)\s*(?:[{)]|begin\b)", line):
-            return number if indent(line) == level and re.match(r"(?i)\s*(?:\}|end)", line) else last
+        if indent_of(line) <= level and not re.match(r"(?i)\s*(?:[{)]|begin\b)", line):
+            return number if indent_of(line) == level and re.match(r"(?i)\s*(?:\}|end)", line) else last
         last = number
     return last

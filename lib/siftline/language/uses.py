@@ -13,6 +13,8 @@ _CALL = re.compile(r"[?!]?(?:\?\.|\.)?(?:(?:::)?<[\w\s,.:<>\[\]|&*?]*>)?[ \t]*\(
 _ASSIGNMENT = re.compile(r"\s*(?:(?:[-+*/%|&^:]|<<|>>|\|\||\?\?)?=(?![=>~])|\+\+|--)|(?:, \w+)+ :?=(?!=)")
 _BEFORE_A_TYPE = re.compile(r"(?:\b(?:extends|implements|instanceof|is)\s+|\bclass \w+\([\w\s,.]*)\Z")
 _COMMAND = re.compile(r"(?:^|[\n;|&({`!]|\b(?:if|then|else|do|while))\s*\Z")
+_ALIAS = re.compile(r"(?:\s+as\s+|:\s+)(?!default\b)(\w+)")
+_SCALA_TYPE_ARGUMENTS = re.compile(r"\A\[(?:[^\[\]]|\[[^\[\]]*\])*\]")
 _CALLS_WITHOUT_BRACKETS = ("ruby", "elixir", "haskell")
 
 
@@ -38,10 +40,11 @@ class Use(NamedTuple):
 def uses(source: ParsedPart, name: Name) -> Iterator[Use]:
     """With the uses of each alias that an import gives the name."""
     receivers = Receivers(source)
-    yield from _uses_of(name.word, source, receivers)
+    for form in name.forms:
+        yield from _uses_of(form, source, receivers)
     for start, end in source.syntax.imports:
-        for at in name.places(statement := source.text[start:end]):
-            alias = re.match(r"(?:\s+as\s+|:\s+)(?!default\b)(\w+)", statement[at + len(name.word) :][:100])
+        for _, name_end in name.extents(statement := source.text[start:end]):
+            alias = _ALIAS.match(statement, name_end)
             if alias and alias[1] != name.word and not statement.startswith("export"):
                 found = _uses_of(alias[1], source, receivers)
                 yield from (use for use in found if use.receiver is None and not use.is_local)
@@ -66,7 +69,7 @@ def _uses_of(word: str, source: ParsedPart, receivers: Receivers) -> Iterator[Us
         elif role == "import":
             yield use._replace(owner="", statement=source.text[slice(*source.imports.extents_around(at)[0])])
         elif defined:
-            owner = [defined.within, *defined.qualified.split(".")][-2]
+            owner = defined.owner or defined.within
             yield use._replace(receiver=owner or None, owner=owner)
         elif (chain := chain_before(source, at)) is not None:
             yield _through(use, chain, source, receivers)
@@ -91,7 +94,7 @@ def _through(use: Use, chain: list[Step], source: ParsedPart, receivers: Receive
 def _defined(source: ParsedPart, end: int) -> Symbol | None:
     """The symbol whose name ends at an offset, or one mark later."""
     names = source.syntax.names
-    place = names.get(end, names.get(end + 1) if source.after(end, 1) in tuple("?!='\"") else None)
+    place = names.get(end, names.get(end + 1) if source.after(end, 1) in tuple("?!='\")") else None)
     return None if place is None else source.syntax.symbols[place]
 
 
@@ -111,13 +114,15 @@ def _role(source: ParsedPart, start: int, end: int, defined: Symbol | None) -> s
     """None for the definition of a function or a type, which is no use of it."""
     before, after = source.before(start, 60), source.after(end)
     if defined and defined.kind != "impl":
-        if defined.kind == "declaration" or defined.signature.startswith("extern "):
+        if defined.is_declaration:
             return "declaration"
         is_assigned = defined.kind in VALUES and "=" in defined.signature.partition(defined.name)[2]
         return "assignment" if is_assigned else None
     if source.imports.around(start):
         return "import"
     language = source.language
+    if language == "scala":
+        after = _SCALA_TYPE_ARGUMENTS.sub("", after)
     if re.search(r"\bnew\s+(?:\w+\.)*\Z", before) or (_CALL.match(after) and not source.types.around(start)):
         return "call"
     if source.types.around(start) or _BEFORE_A_TYPE.search(before):

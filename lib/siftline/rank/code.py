@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 
 from siftline.language.kinds import file_kinds
-from siftline.language.symbols import Symbol
 from siftline.rank.roles import Role, roles
 from siftline.rank.verdict import Verdict
 from siftline.records import Record
@@ -104,13 +103,6 @@ def _same_size(path: str, other: str, tree: Tree) -> bool:
         return False
 
 
-def is_declaration(symbol: Symbol) -> bool:
-    """Whether a symbol only announces or extends what is defined elsewhere."""
-    return symbol.kind in ("declaration", "impl") or (
-        symbol.kind == "variable" and symbol.signature.startswith("extern ")
-    )
-
-
 def _for_role(role: Role) -> tuple[float, list[str]]:
     symbol = role.symbol
     if role.name != "definition":
@@ -118,7 +110,7 @@ def _for_role(role: Role) -> tuple[float, list[str]]:
     if symbol is None:
         points: float = _UNCONFIRMED
         reasons = ["definition", "not parsed"]
-    elif is_declaration(symbol):
+    elif symbol.is_declaration:
         points, reasons = _KIND_POINTS["declaration"], ["declaration"]
     else:
         # Between namesakes, the outer and the longer one is likelier to be meant than a stub or a local.

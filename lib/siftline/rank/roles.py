@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from siftline.language.guesses import COMMENT_LINE, IMPORT_LINE, LIKELY, POSSIBLE, REACH, UNLIKELY, guess
 from siftline.language.kinds import is_document
+from siftline.language.names import word_of
 from siftline.language.symbols import Symbol, may_have_symbols, symbols_on
 from siftline.records import Ranges, Record
 from siftline.text import Skipped
@@ -85,7 +86,7 @@ def _roles(hits: Sequence[Record], standing: Mapping[str, float], tree: Tree, bu
         except Skipped:
             return
         if (parsed := symbols_on(path, text, sorted(line for line, _ in wanted))) is not None:
-            named = {(symbol.line, symbol.name.strip("#?!=")): symbol for symbol in reversed(parsed)}
+            named = {(symbol.line, word_of(symbol)): symbol for symbol in reversed(parsed)}
             yield path, [named.get(key) for key in wanted]
 
     prospects = {

@@ -42,6 +42,20 @@ def test_lookups_give_code_and_the_line_of_the_file(tree, sh, text):
     assert [symbol.name for symbol in symbols("a.ipynb", text)] == ["Prices", "trim", "x"]
 
 
+@pytest.mark.parametrize("text", [notebook(indent=1), notebook()], ids=["as Jupyter saves it", "one line"])
+def test_units_have_code_and_no_json(tree, sh, text):
+    tree({"a.ipynb": text})
+    texts = [span["text"] for span in sh("chunk --unit symbol a.ipynb").records("span")]
+    assert 'def trim(df):\n\treturn df["é"]' in "".join(texts)
+    assert "QUJD" not in "".join(texts)
+
+
+def test_a_widened_hit_keeps_its_range(tree, sh):
+    tree({"a.ipynb": notebook(indent=1)})
+    (span,) = sh("siftline return --unit symbol --format ndjson").records("span")
+    assert (span["text"], span["ranges"]) == ('def trim(df):\n\treturn df["é"]', [[15, 21]])
+
+
 def test_no_unit_holds_an_output():
     text = notebook(indent=1)
     held = "".join(

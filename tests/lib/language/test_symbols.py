@@ -5,9 +5,9 @@ import pytest
 from siftline.language.extraction import Definition
 from siftline.language.languages import LANGUAGES
 from siftline.language.parser import MAX_CHARACTERS
-from siftline.language.parts import parts
+from siftline.language.parts import Part, parts
 from siftline.language.symbol_builder import SymbolBuilder
-from siftline.language.symbols import imports, language_of, symbols
+from siftline.language.symbols import imports, language_of, symbols, syntax_of
 from siftline.language.units import WINDOW, enclosing, symbol_units
 from siftline.text import split_lines
 
@@ -231,6 +231,11 @@ def extents(path, text):
             ["K 1-7", "K.m 2-4", "K.n 6-6"],
         ),
         (
+            "a.scala",
+            "object K:\n  class L:\n    def m = 1 ) 2\n\n    def n = 1\n\n  def o = 1\n\ndef p = 1\n",
+            ["K 1-7", "K.L 2-5", "K.L.m 3-3", "K.L.n 5-5", "K.o 7-7", "p 9-9"],
+        ),
+        (
             "a.c",
             "int a(void)\n{\n\twalk(i)\n\t\tn += at(i)->x;\n\treturn n;\n}\n\nint b(void)\n{\n}\n",
             ["a 1-6", "b 8-10"],
@@ -272,6 +277,22 @@ def test_a_long_c_file_has_the_same_symbols_in_parts_as_whole():
     assert len(parts("a.c", text)) > 3
     assert extents("a.c", text) == [f"f{n} {8 * n + 4}-{8 * n + 7}" for n in range(300)]
     assert [part for part in parts("a.c", text) if "f250" in part.text] == parts("a.c", text, "f250")
+
+
+def test_swift_macros_are_no_errors():
+    text = "#if X\nfunc a(b: sending B = #_here) {\n  #expect(throws: E.self) { c as? D ?? e }\n}\n#endif\n"
+    assert syntax_of(Part("swift", text, text)).is_whole
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "kind", "signature"),
+    [
+        ("a.swift", "var cups: Int { 1 }\n", "property", "var cups: Int"),
+        ("a.ts", "type Pot<\n  A,\n  B = 1,\n> = Map<A, B>\n", "type", "type Pot<A, B = 1> = Map<A, B>"),
+    ],
+)
+def test_kinds_and_signatures(path, text, kind, signature):
+    assert [(symbol.kind, symbol.signature) for symbol in symbols(path, text)] == [(kind, signature)]
 
 
 def test_a_comment_that_the_parser_made_up_is_passed_over():

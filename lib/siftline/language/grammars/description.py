@@ -51,16 +51,18 @@ class Language(NamedTuple):
     types: str = "type_identifier"
     parameters: str = ""
     scopes: str = ""
-    """Functions, with or without a name."""
+    """Functions, with or without a name, and blocks that hide what they define."""
     mask: str = ""
     """A regex for what derails the grammar, such as macros. It is blanked out before looking for symbols:
-    the unnamed groups of a match if it has any, else all of it."""
+    the unnamed groups of a match if it has any, else all of it. The first line has a newline before it."""
     macros: Rule | None = None
     """A rule for the `token_tree` nodes that hold definitions, which are parsed in their turn."""
     nesting: str = ""
     """A regex for what may open a level that the grammar's scanner has only so much room for."""
     closer: str = "}"
     """What ends a definition of which only the first lines are given."""
+    indented_body: str = ""
+    """The shortest body after a header that ends in a colon, where indentation may stand for braces."""
     filler: str = ""
     """A line that does nothing, where a body may not be empty."""
     clauses: bool = False
@@ -77,6 +79,7 @@ KIND_OF_VALUE = {
     "function_definition": "function",
     "generator_function": "function",
     "lambda": "function",
+    "computed_property": "property",
     "class": "class",
     "struct": "struct",
     "struct_type": "struct",

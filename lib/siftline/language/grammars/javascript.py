@@ -99,7 +99,9 @@ JAVASCRIPT = Language(
     ),
     types="",
     parameters="formal_parameters",
-    scopes=f"{_FUNCTION} function_declaration generator_function_declaration method_definition",
+    scopes=(
+        f"{_FUNCTION} function_declaration generator_function_declaration method_definition statement_block"
+    ),
     programs="node nodejs zx",
 )
 TYPESCRIPT = JAVASCRIPT._replace(

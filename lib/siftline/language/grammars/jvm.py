@@ -90,5 +90,6 @@ SCALA = Language(
     imports="import_declaration",
     parameters="parameters bindings",
     scopes="function_definition lambda_expression",
+    indented_body=" ???",
     programs="scala scala-cli amm",
 )

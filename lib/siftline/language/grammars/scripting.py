@@ -30,7 +30,8 @@ PYTHON = Language(
     scopes="function_definition lambda",
     # The scanner looks past all the comments that follow each one, which takes quadratic time.
     mask=r"\n[ \t]*+#.*+(?:\n[ \t]*+#.*+){500,}",
-    closer=" pass",
+    closer="",
+    indented_body=" pass",
     programs="python pypy uv",
     files="SConstruct SConscript",
 )
@@ -111,7 +112,7 @@ PHP = Language(
     # The grammar knows only what lies between the tags.
     mask="|".join(
         (
-            r"\A(?!<\?php)(?s:.+?)(?=<\?php)",
+            r"\A\n(?!<\?php)(?s:.+?)(?=<\?php)",
             r"\?>(?s:.*?)(?:<\?(?:php|=)|\Z)",
             # Strings and comments are stepped over, by matching them with an empty group.
             r"(?s:'(?:[^'\\]|\\.)*+'|\"(?:[^\"\\]|\\.)*+\"|/\*.*?(?:\*/|\Z))()",

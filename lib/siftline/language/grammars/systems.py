@@ -86,6 +86,7 @@ SWIFT = Language(
             "variable",
             bound_by("name", "simple_identifier", "pattern"),
             inside("source_file class_body enum_class_body"),
+            value="computed_property",
         ),
     },
     "comment multiline_comment",
@@ -94,7 +95,15 @@ SWIFT = Language(
     imports="import_declaration",
     parameters="parameter lambda_parameter",
     scopes="function_declaration init_declaration lambda_literal",
-    mask=r"\n[ \t]*+#(?:if|else|elseif|endif)\b.*",
+    mask="|".join(
+        (
+            r"\n[ \t]*+#(?:if|else|elseif|endif|error|warning)\b.*",
+            # The grammar does not know these: a macro's mark, `as? T ?? other`, and a `sending` parameter.
+            r"#(?=[_a-z])(?!(?:un)?available\b)",
+            r" as\? [\w.]++ (?=\?\?)",
+            r": (sending) ",
+        )
+    ),
     programs="swift",
 )
 
