@@ -10,7 +10,7 @@ from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine, for_stages
 from siftline_cmds.cli.own_flags import GROUPS
 from siftline_cmds.cli.process import read_records, write_records
-from siftline_cmds.cli.searches import describe, search_of, worker_limit
+from siftline_cmds.cli.searches import print_information, search_of, worker_limit
 from siftline_cmds.cli.settings import Settings
 from siftline_cmds.client import watched_trees
 from siftline_cmds.resident.reports import ReportedTree
@@ -34,7 +34,7 @@ def match(line: CommandLine, tree: Tree, console: Console) -> int:
     settings.format = settings.format or "ndjson"
     if tree is HERE and watched_trees():
         tree = ReportedTree()
-    if describe(command, settings, console):
+    if print_information(command, settings, console):
         return 0
     search = search_of(line, settings, console)
     source = None

@@ -7,6 +7,7 @@ from siftline.errors import usage_error
 from siftline.tree import Tree
 from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine, for_stages
+from siftline_cmds.cli.conflicts import refuse_layout_with_budget
 from siftline_cmds.cli.own_flags import GROUPS
 from siftline_cmds.cli.process import read_records
 from siftline_cmds.cli.settings import Settings
@@ -24,6 +25,7 @@ def render(line: CommandLine, tree: Tree, console: Console) -> int:
         raise usage_error(f"unexpected argument {line.operands[0]!r}; records are read from stdin")
     settings = Settings()
     line.apply(settings)
+    refuse_layout_with_budget(line, settings)
     style = style_of(settings, console)
     records = read_records(console)
     if settings.no_ignore_messages:

@@ -11,8 +11,9 @@ from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine
 from siftline_cmds.cli.conflicts import refuse_conflicts
 from siftline_cmds.cli.flags import NO_CONFIG
+from siftline_cmds.cli.inputs import read_arguments, read_question
 from siftline_cmds.cli.own_flags import GROUPS
-from siftline_cmds.cli.searches import KINDS_WITH_PATTERN, describe, search_of, worker_limit
+from siftline_cmds.cli.searches import KINDS_WITH_PATTERN, print_information, search_of, worker_limit
 from siftline_cmds.cli.settings import Settings
 
 _PATIENCE_SECONDS = 1.5
@@ -39,15 +40,19 @@ def siftline(line: CommandLine, tree: Tree, console: Console) -> int:
     settings = Settings()
     configured.apply(settings)
     line.apply(settings)
-    if describe(command, settings, console):
+    if print_information(command, settings, console):
         return 0
     if settings.question_file is not None:
-        from siftline_cmds.cli.questions import read_question
-
         if settings.question_file == settings.path_list == STDIN:
             raise usage_error("stdin can be read only once; put the question or the paths in a file")
         settings.subject = read_question(settings.question_file, console)
-    takes_pattern = settings.kind in KINDS_WITH_PATTERN and not settings.pattern_order
+    if (
+        settings.kind == "pattern"
+        and settings.format in ("outline", "tree")
+        and not (line.operands or settings.patterns)
+    ):
+        settings.kind = "files"  # With no pattern, these formats show the whole tree.
+    takes_pattern = settings.kind in KINDS_WITH_PATTERN and not settings.patterns
     pattern, paths = (line.operands[:1], line.operands[1:]) if takes_pattern else ([], line.operands)
     piped = not paths and console.has_piped_input() and _may_search_stdin(settings)
     if settings.explain and (pattern or not takes_pattern):
@@ -70,10 +75,9 @@ def _configuration(console: Console) -> CommandLine:
         path = usual if os.path.exists(usual) else ""
     if not path:
         return CommandLine((), {})
-    from siftline.ripgrep.configuration import read_arguments
-
+    words = read_arguments(path)
     try:
-        configured = command.parse(read_arguments(path), console.name)
+        configured = command.parse(words, console.name)
         configured.apply(Settings())
         if configured.operands:
             raise usage_error(f"{configured.operands[0]!r} is no flag; write one --flag=value on each line")
@@ -85,14 +89,10 @@ def _configuration(console: Console) -> CommandLine:
 def _may_search_stdin(settings: Settings) -> bool:
     """Not if stdin has another use, or if a flag makes sense only for a tree."""
     about_a_tree = settings.git_root or settings.tracked or settings.changed is not None or settings.dirs
-    return (
-        settings.kind == "pattern"
-        and set(settings.targets) <= {"content"}
-        and not about_a_tree
-        and not settings.asks_for_the_past
-        and settings.path_list is None
-        and STDIN not in settings.pattern_files
-    )
+    about_the_past = settings.revision is not None or settings.history or settings.commit_messages
+    is_taken = settings.path_list is not None or STDIN in settings.pattern_files
+    searches_text = settings.kind == "pattern" and set(settings.targets) <= {"content"}
+    return searches_text and not (about_a_tree or about_the_past or is_taken)
 
 
 def _run_on_stdin(search: Search, tree: Tree, console: Console) -> int:

@@ -2,8 +2,8 @@
 
 from siftline import __version__
 from siftline.console import Console
+from siftline.errors import SiftlineError, as_siftline_error
 from siftline.records import STDIN
-from siftline.ripgrep.configuration import read_arguments
 from siftline.ripgrep.defaults import Unsettled, as_ripgrep, can_match
 from siftline.ripgrep.messages import run
 from siftline.search import Search
@@ -13,7 +13,8 @@ from siftline.walk import RIPGREP_SCOPE
 from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine
 from siftline_cmds.cli.flags import NO_CONFIG, RIPGREP_GROUPS
-from siftline_cmds.cli.searches import describe, split_operands, worker_limit
+from siftline_cmds.cli.inputs import read_arguments
+from siftline_cmds.cli.searches import print_information, split_operands, worker_limit
 from siftline_cmds.cli.settings import Settings
 from siftline_cmds.cli.stage_options import query_of, reading_of, scope_of, style_of
 
@@ -41,7 +42,7 @@ def siftline_rg(line: CommandLine, tree: Tree, console: Console) -> int:
         line = command.parse([*configured, *line.words], console.name)
         settings = RipgrepSettings()
         line.apply(settings)
-    if describe(command, settings, console):
+    if print_information(command, settings, console):
         return 0
     patterns: list[str] = []
     paths = line.operands
@@ -74,9 +75,10 @@ def _configuration(console: Console, settings: Settings) -> list[str]:
     path = console.environ.get("RIPGREP_CONFIG_PATH")
     try:
         return read_arguments(path) if path else []
-    except OSError as error:
+    except (OSError, SiftlineError) as error:
         if not settings.no_messages:
-            console.say(f"failed to read the file specified in RIPGREP_CONFIG_PATH: {path}: {error.strerror}")
+            cause = as_siftline_error(error).message
+            console.say(f"failed to read the file specified in RIPGREP_CONFIG_PATH: {cause}")
         return []
 
 

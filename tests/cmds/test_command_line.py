@@ -63,6 +63,9 @@ def test_the_last_flag_wins(tree, sh, flags, printed):
         ("--include=*.py", "use -g GLOB"),
         ("-R", "directories are always searched"),
         ("--py", "use -t py"),
+        ("x -3", "use -C N"),
+        ("x -t rb", "did you mean 'ruby'?"),
+        ("x -t c++", "did you mean 'cpp'?"),
         ("'->x'", "put -e before it"),
         ("--hidden=yes", "it takes none"),
         ("x -g", "missing value for flag -g"),
@@ -79,6 +82,27 @@ def test_a_mistake_gets_one_line_with_the_way_out(sh, flags, hint):
     done = sh(f"siftline {flags}")
     assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
     assert hint in done.err
+
+
+def test_a_flag_of_another_command_is_pointed_there(sh):
+    assert "give it to `render`" in sh("match -l tea").err
+    assert "give it to `siftline`" in sh("siftline-rg --def tea").err
+
+
+def test_a_stage_says_its_error_once_on_a_terminal(sh):
+    assert sh("script -qc 'walk missing' /dev/null").out.count("No such file") == 1
+
+
+def test_an_outline_or_a_tree_needs_no_pattern(tree, sh):
+    tree({"a.py": "def boil():\n    pass\n"})
+    assert sh("siftline --format tree").lines == [".", "└── a.py"]
+    assert "def boil" in sh("siftline --format outline").out
+
+
+def test_a_layout_in_the_configuration_file_does_not_forbid_a_budget(tree, sh):
+    tree({"a": "tea\n", "config": "--max-columns=150\n-N\n"})
+    assert sh("SIFTLINE_CONFIG_PATH=config siftline --budget 500 tea a").status == 0
+    assert "drop -0, -N" in sh("siftline --budget 500 -N tea a").err
 
 
 def test_help_has_examples_first_and_then_every_flag_in_a_group(sh):
@@ -220,39 +244,13 @@ def test_a_timed_command_imports_nothing_heavy(name):
 
 
 RIPGREP_FLAGS = [
-    *(
-        "-x",
-        "-U",
-        "-o",
-        "-q",
-        "-a",
-        "-b",
-        "-z",
-        "-L",
-        "-u",
-        "-uuu",
-        "-I",
-        "-p",
-        "-0",
-        "-c",
-        "-l",
-        "-v",
-        "-m1",
-    ),
-    *("-C1", "-i", "-P", "-M5", "-r '<$0>'", "-d1", "--iglob '*.PY'", "--type-add x:*.txt -Tx", "--trim"),
-    *("--column", "--vimgrep", "--count-matches", "--files-without-match", "--include-zero", "--passthru"),
-    *("--heading", "--binary", "--sortr path", "--max-filesize 40", "--stop-on-nonmatch", "--null-data"),
-    *(
-        "--json",
-        "--stats",
-        "--files",
-        "--rank",
-        "--top 2",
-        "--ignore-file rules",
-        "--pre ./upper",
-        "-E latin-1",
-    ),
-    *("--no-context-separator", "--field-match-separator '|'", "--path-separator :", "--no-ignore-vcs"),
+    *("-x", "-U", "-o", "-q", "-a", "-b", "-z", "-L", "-u", "-uuu", "-I", "-p", "-0", "-c", "-l", "-v"),
+    *("-m1", "-C1", "-i", "-P", "-M5", "-r '<$0>'", "-d1", "--iglob '*.PY'", "--type-add x:*.txt -Tx"),
+    *("--trim", "--column", "--vimgrep", "--count-matches", "--files-without-match", "--include-zero"),
+    *("--passthru", "--heading", "--binary", "--sortr path", "--max-filesize 40", "--stop-on-nonmatch"),
+    *("--null-data", "--json", "--stats", "--files", "--rank", "--top 2", "--ignore-file rules"),
+    *("--pre ./upper", "-E latin-1", "--no-context-separator", "--field-match-separator '|'"),
+    *("--path-separator :", "--no-ignore-vcs"),
 ]
 
 

@@ -2,7 +2,8 @@
 
 `command_line` reads the words against a table of flags: `flags` has ripgrep's, and `own_flags` has the rest.
 Each flag changes one of the `settings`, in the order given, and `searches` makes a `Search` of the outcome.
-`command` joins those steps, `process` owns signals and failures, and `usage` writes help and hints.
+`command` joins those steps, `inputs` reads the files that flags name, `process` owns signals and failures,
+and `usage` writes help and hints.
 """
 
 import gc
@@ -11,7 +12,7 @@ import sys
 
 
 def _report(kind: type[BaseException], error: BaseException, _: object) -> None:
-    """A failure before `process` is in charge, as of an import, must not exit with 1, which means no hit."""
+    """Python exits with 1 when an import fails, but here that status means "no hit"."""
     if issubclass(kind, KeyboardInterrupt):
         os._exit(130)
     line = " ".join(f"{os.path.basename(sys.argv[0])}: cannot start: {kind.__name__}: {error}".split())

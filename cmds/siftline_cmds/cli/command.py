@@ -8,7 +8,7 @@ from siftline.console import Console
 from siftline.errors import SiftlineError
 from siftline.tree import HERE, Tree
 from siftline_cmds.cli import process
-from siftline_cmds.cli.command_line import CommandLine, Flag, Group, Interface
+from siftline_cmds.cli.command_line import CommandLine, Flag, Group
 
 HELP = Flag("-h --help", "Show this help, and stop.")
 VERSION = Flag("-V --version", "Show the version, and stop.")
@@ -17,7 +17,7 @@ SHOW_COMPLETION = Flag("--show-completion", "Print that completion, and stop.")
 COMMON = Group("Other", None, HELP, VERSION, INSTALL_COMPLETION, SHOW_COMPLETION)
 
 
-class Command(Interface):
+class Command:
     """Call it as `command(argv, tree, console)` for an exit status. It keeps no state between calls.
 
     The docstring of `function` opens its help. A stage's command `writes_records`, so its failure is also
@@ -33,8 +33,11 @@ class Command(Interface):
         writes_records: bool = False,
         versions: Mapping[str, str] | None = None,
     ) -> None:
-        super().__init__(function.__doc__ or "", operands, groups, COMMON)
-        self.function, self.writes_records = function, writes_records
+        self.function, self.operands, self.writes_records = function, operands, writes_records
+        self.groups = [*groups, COMMON]
+        # A command may have a use of its own for a common name, as intentgrep has for -h.
+        flags = [flag for group in (COMMON, *groups) for flag in group.flags]
+        self.flags = {name: flag for flag in flags for name in flag.spellings}
         self.versions = versions or {}
 
     def __call__(self, argv: Sequence[str], tree: Tree, console: Console) -> int:
@@ -53,13 +56,14 @@ class Command(Interface):
 
     def _run(self, words: Sequence[str], tree: Tree, console: Console) -> int:
         line = self.parse(words, console.name)
+        is_completing = completion_variable(console.name) in console.environ
         if line.has(HELP):
             from siftline_cmds.cli.usage import help_page
 
             console.print(help_page(self, console.name))
         elif line.has(VERSION):
             console.print(self.versions.get(console.name, f"{console.name} {__version__}"))
-        elif line.has(INSTALL_COMPLETION) or line.has(SHOW_COMPLETION) or _is_completing(console):
+        elif is_completing or line.has(INSTALL_COMPLETION) or line.has(SHOW_COMPLETION):
             from siftline_cmds.cli.typer_apps import completing_app, run_app
 
             console.need_real_streams()
@@ -69,5 +73,6 @@ class Command(Interface):
         return 0
 
 
-def _is_completing(console: Console) -> bool:
-    return f"_{console.name.upper().replace('-', '_')}_COMPLETE" in console.environ
+def completion_variable(name: str) -> str:
+    """The variable through which a shell asks a typer command to complete a word."""
+    return f"_{name.upper().replace('-', '_')}_COMPLETE"

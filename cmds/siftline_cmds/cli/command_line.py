@@ -1,7 +1,7 @@
 """What a flag is, and how a command line is read.
 
-Importing typer takes longer than most searches, and getopt brings `re` and `gettext` with it. Neither keeps
-the order of different flags, on which ripgrep's "the last one wins" rests. So this module imports nothing.
+Importing typer takes longer than most searches, and getopt brings `re` and `gettext` with it. Also, typer
+does not keep the order of different flags, which ripgrep's rule that the last one wins needs.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,9 +19,11 @@ class Flag:
     `names` are separated by spaces, and `--on/--off` is a pair. With no names, it stands for the operands.
     It takes a value if it has a `metavar`; `min`, `choices` or `read` check and convert that.
 
-    It `sets` a setting to its value, or a switch sets it `to` a constant, and its negative form to `off`.
-    Or it `adds` its value to a tuple, or `does` something of its own. Turning it on also `clears` the
-    settings that it overrides. `also` names the stages that need it, beside the one that owns its group.
+    Its effect is one of three. `sets` names a setting that gets its value, which for a switch is `to`, or
+    `off` in the negative form. `adds` names a list that gets the value. `does` is a function of the settings
+    and the value. Turning the flag on also resets the settings that `clears` names.
+
+    A stage's command takes the flags of its own groups, and those that name the stage in `also`.
     """
 
     def __init__(
@@ -88,7 +90,7 @@ def whole_number(word: str, least: int = 0) -> int:
         or not least <= int(digits) < 1 << 64
     ):
         raise ValueError(f"{word!r} is not a valid number; give a whole number, {least} or more")
-    # No count can reach this, and the functions that are handed it may need a machine's integer.
+    # No real count is this large, and functions such as `islice` refuse what does not fit in 63 bits.
     return min(int(digits), 1 << 62)
 
 
@@ -108,17 +110,6 @@ def for_stages(groups: Iterable[Group], *stages: str) -> list[Group]:
         ]
         narrowed.append(Group(group.title, group.stage, *flags))
     return narrowed
-
-
-class Interface:
-    """All that a command takes, with the description that opens its help."""
-
-    def __init__(self, description: str, operands: str, groups: Sequence[Group], common: Group) -> None:
-        self.description, self.operands = description, operands
-        self.groups = [*groups, common]
-        # A command may have a use of its own for a common name, as intentgrep has for -h.
-        flags = [flag for group in (common, *groups) for flag in group.flags]
-        self.flags = {name: flag for flag in flags for name in flag.spellings}
 
 
 class CommandLine:

@@ -1,6 +1,6 @@
 """Refuses a flag that the rest of a command line would make meaningless.
 
-One that was typed must not be passed over in silence. One from the configuration file may be.
+A flag that was typed is never passed over in silence, but one from the configuration file may be.
 """
 
 from siftline.errors import usage_error
@@ -11,31 +11,28 @@ from siftline_cmds.cli.settings import Settings
 _TEXT_GROUPS = (flags.PATTERNS, flags.CONTEXT, flags.READING, own_flags.PATTERNS, own_flags.READING)
 _TEXT_OUTPUTS = ("--files-without-match", "--include-zero", "--json", "--stats", "--byte-offset")
 """What only a search of text can show."""
+_ALSO_FOR = {"syntax": ("--regexp", "--file")}
+"""The flags for text that another kind of search takes too, beside `--encoding`."""
 
 
 def refuse_conflicts(line: CommandLine, settings: Settings) -> None:
     if settings.language and settings.kind != "syntax":
         raise usage_error("--lang goes with --ast; to search one kind of file, use --type")
+    refuse_layout_with_budget(line, settings)
     if settings.kind == "files":
         return
     typed = [flag.name() for flag, value in line.given if value is not False]
-    counts_matches = settings.format == "count-matches" or (
-        settings.format == "count" and settings.only_matching
-    )
+    counting = {"a count of matches": settings.counts_matches}
     if settings.kind != "pattern":
         kind = next((flag.name() for flag in own_flags.KINDS.flags if flag.name() in typed), "this search")
         for_text = {flag.name() for group in _TEXT_GROUPS for flag in group.flags}.union(_TEXT_OUTPUTS)
-        for_text -= {"--encoding", "--regexp", "--file"} if settings.kind == "syntax" else {"--encoding"}
+        for_text -= {"--encoding", *_ALSO_FOR.get(settings.kind, ())}
         if name := next((name for name in typed if name in for_text), None):
             raise usage_error(f"{name} is for patterns of text, and does not apply to {kind}")
-        _refuse({"a count of matches": counts_matches}, {kind: True})
+        _refuse(counting, {kind: True})
     budget = {"--budget": settings.budget is not None}
     _refuse(
-        {
-            "a count of matches": counts_matches,
-            "--passthru": settings.passthru,
-            "--json": settings.format == "rg-json",
-        },
+        {**counting, "--passthru": settings.passthru, "--json": settings.format == "rg-json"},
         {"--rank": settings.rank, "--top": bool(settings.top), "--unit": bool(settings.unit), **budget},
     )
     _refuse(
@@ -44,8 +41,14 @@ def refuse_conflicts(line: CommandLine, settings: Settings) -> None:
     )
 
 
+def refuse_layout_with_budget(line: CommandLine, settings: Settings) -> None:
+    typed = {flag.name(value is not False) for flag, value in line.given}
+    if settings.budget is not None and typed & {"--null", "--no-line-number", "--max-columns"}:
+        raise usage_error("--budget lays the answer out itself; drop -0, -N and --max-columns")
+
+
 def _refuse(these: dict[str, bool], those: dict[str, bool]) -> None:
-    """Each has names, and whether they are in force. One of each cannot be."""
+    """Raise if one of `these` and one of `those` are both in force."""
     first, second = ([name for name, in_force in each.items() if in_force] for each in (these, those))
     if first and second:
         advice = "; siftline's own JSON is --format json" if first[0] == "--json" else ""

@@ -49,10 +49,6 @@ def strict_limits(word: str) -> tuple[int, int]:
     return whole_number(file_bytes), whole_number(line_chars, 1)
 
 
-def note_pattern_source(settings: Settings, source: str) -> None:
-    vars(settings).setdefault("pattern_order", []).append(source)
-
-
 def search_kind(kind: str) -> Callable[[Settings, str | bool], None]:
     """For a flag that chooses the kind of search. Its value, if it takes one, is the subject."""
 

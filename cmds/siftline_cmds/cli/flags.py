@@ -9,10 +9,10 @@ _GENERATED = ("man", "complete-bash", "complete-zsh", "complete-fish", "complete
 # fmt: off
 PATTERNS = Group(
     "Patterns", "match",
-    Flag("-e --regexp", "A pattern; any of several may match.", "PATTERN", adds="patterns",
-         does=lambda settings, _: effects.note_pattern_source(settings, "pattern")),
-    Flag("-f --file", "Patterns, one on each line; - is stdin.", "FILE", adds="pattern_files",
-         does=lambda settings, _: effects.note_pattern_source(settings, "file")),
+    Flag("-e --regexp", "A pattern; any of several may match.", "PATTERN", read=lambda text: ("text", text),
+         adds="patterns"),
+    Flag("-f --file", "Patterns, one on each line; - is stdin.", "FILE", read=lambda name: ("file", name),
+         adds="patterns"),
     Flag("-F --fixed-strings/--no-fixed-strings", "Patterns are plain text.", sets="fixed"),
     Flag("-i --ignore-case", "Letters match in any case.", sets="case", to="insensitive"),
     Flag("-S --smart-case", "Like -i, unless a pattern has a capital.", sets="case", to="smart"),

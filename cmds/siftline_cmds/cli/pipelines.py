@@ -13,11 +13,10 @@ from siftline_cmds.cli.settings import Settings
 from siftline_cmds.cli.stage_options import lists_answers
 
 Given = Sequence[tuple[Flag, Value]]
-_COUNTS = ("count", "count-matches")
 
 
 def explain(given: Given, settings: Settings, pattern: Sequence[str], paths: Sequence[str]) -> str:
-    """`pattern` has the operand that is one, if any is."""
+    """`pattern` holds the first operand if that is the pattern, and is otherwise empty."""
     walk = ["walk", *_words(given, "walk"), *_operands(paths)]
     render = ["render", *_words(given, "render")]
     if settings.kind == "ask":
@@ -30,7 +29,7 @@ def explain(given: Given, settings: Settings, pattern: Sequence[str], paths: Seq
             render += ["--format", "ranked"]
     elif settings.kind == "files":
         stages = [walk]
-        if settings.format in (None, "rg-json", *_COUNTS):
+        if settings.format in (None, "rg-json", "count", "count-matches"):
             render.append("-l")
     else:
         stages = _matching(given, settings, pattern, paths, walk)
@@ -49,10 +48,10 @@ def _matching(
     # Only a `match` that is given the paths itself can read stdin, or knows that a binary file was named.
     walks = STDIN in (*paths, *settings.pattern_files) or any(map(os.path.isfile, paths))
     match = ["match", *_words(given, "match", "walk")] if walks else ["match", *_words(given, "match")]
-    if settings.format in _COUNTS and settings.only_matching:
+    if settings.counts_matches:
         match.append("--count-matches")
-    elif settings.format in ("files-without-match", "count-matches"):
-        match.append(f"--{settings.format}")
+    elif settings.format == "files-without-match":
+        match.append("--files-without-match")
     elif settings.format == "count" and settings.include_zero:
         match.append("-c")
     elif settings.format == "rg-json":

@@ -67,8 +67,8 @@ def exit_status(command: Callable[[], int], console: Console, writes_records: bo
     with suppress(OSError, Interrupted):
         console.say(failure.message)
     with suppress(OSError, Interrupted):
-        # An interrupted command must not wait for a reader that has stopped reading.
-        if writes_records and (status == 2 or console.has_room()):
+        # The record is for the next stage, but an interrupted command must not wait for that to read.
+        if writes_records and not console.is_terminal and (status == 2 or console.has_room()):
             write_records([diagnostic("error", failure.code, failure.message)], console)
     return status
 
@@ -87,9 +87,8 @@ def write(blocks: Iterable[bytes]) -> None:
 
 
 class _Input:
-    """What became of the records on stdin."""
-
     was_cut = False
+    """Whether the records on stdin ended without a summary, as they do after `head`."""
 
 
 def read_records(console: Console | None = None) -> Stream:
@@ -103,14 +102,14 @@ def read_records(console: Console | None = None) -> Stream:
 
 @stage
 def _noting_a_cut(source: Iterable[Item]) -> Generator[Item, None, None]:
-    is_closed = False
+    has_summary = False
     for item in batches(source):
         if not isinstance(item, dict):
-            is_closed = False
+            has_summary = False
         elif item["type"] != "diagnostic":
-            is_closed = item["type"] == "summary"
+            has_summary = item["type"] == "summary"
         yield item
-    _Input.was_cut = not is_closed
+    _Input.was_cut = not has_summary
 
 
 def _marking_a_cut(source: Iterable[Item]) -> Iterator[Item]:

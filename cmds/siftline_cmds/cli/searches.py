@@ -14,11 +14,11 @@ from siftline.workers import worker_count
 from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine
 from siftline_cmds.cli.conflicts import refuse_conflicts
+from siftline_cmds.cli.inputs import read_list
 from siftline_cmds.cli.settings import Settings
 from siftline_cmds.cli.stage_options import (
     past_of,
     query_of,
-    read_list,
     reading_of,
     scope_of,
     starts_of,
@@ -30,8 +30,8 @@ KINDS_WITH_PATTERN = ("pattern", "syntax")
 """For the other kinds, every operand is a path."""
 
 
-def describe(command: Command, settings: Settings, console: Console) -> bool:
-    """Print what a flag has asked for in place of a search, if one has."""
+def print_information(command: Command, settings: Settings, console: Console) -> bool:
+    """Serve a flag such as `--type-list`, which takes the place of a search. False if there is none."""
     if settings.type_list:
         console.print(type_list(settings))
     elif settings.generate or settings.pcre2_version:
@@ -82,20 +82,15 @@ def split_operands(
     patterns_in: Callable[[str, bytes], list[str]],
 ) -> tuple[list[str], list[str]]:
     """The patterns and the paths. As in grep, with -e or -f every operand is a path."""
-    if not settings.pattern_order:
+    if not settings.patterns:
         if not operands:
             raise usage_error(f"a pattern is needed; see `{console.name} --help`")
         return [operands[0]], list(operands[1:])
     if STDIN in settings.pattern_files and [*settings.pattern_files, *operands].count(STDIN) > 1:
         raise usage_error("stdin can be read only once; with `-f -`, name the files to search")
-    typed, files = iter(settings.patterns), iter(settings.pattern_files)
     patterns = []
-    for source in settings.pattern_order:
-        if source == "pattern":
-            patterns.append(next(typed))
-        else:
-            name = next(files)
-            patterns += patterns_in(name, read_list(name, console))
+    for kind, word in settings.patterns:
+        patterns += patterns_in(word, read_list(word, console)) if kind == "file" else [word]
     return list(dict.fromkeys(patterns)), list(operands)
 
 

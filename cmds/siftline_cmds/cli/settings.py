@@ -14,10 +14,8 @@ class Settings:
     language: str | None = None
 
     # Patterns
-    patterns: Sequence[str] = ()
-    pattern_files: Sequence[str] = ()
-    pattern_order: Sequence[str] = ()
-    """`pattern` or `file`, for each -e and -f in turn: where two patterns match, the first one counts."""
+    patterns: Sequence[tuple[str, str]] = ()
+    """`("text", PATTERN)` for each -e, and `("file", NAME)` for each -f, in the order given."""
     fixed: bool = False
     case: str = "sensitive"
     boundary: str | None = None
@@ -127,5 +125,9 @@ class Settings:
     pcre2_version: bool = False
 
     @property
-    def asks_for_the_past(self) -> bool:
-        return self.revision is not None or self.history or self.commit_messages
+    def pattern_files(self) -> list[str]:
+        return [name for kind, name in self.patterns if kind == "file"]
+
+    @property
+    def counts_matches(self) -> bool:
+        return self.format == "count-matches" or (self.format == "count" and self.only_matching)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, cast
 
 from siftline.console import Console
 from siftline.errors import usage_error
-from siftline.records import STDIN
 from siftline.text import codec_name
+from siftline_cmds.cli.inputs import read_list
 from siftline_cmds.cli.settings import Settings
 
 if TYPE_CHECKING:
@@ -19,19 +19,6 @@ if TYPE_CHECKING:
     from siftline.sources import Past
     from siftline.tree import Encoding
     from siftline.walk.scope import Scope, Sort
-
-_MAX_LIST_BYTES = 256 << 20
-
-
-def read_list(name: str, console: Console) -> bytes:
-    """A file of patterns or paths."""
-    with open(console.stdin() if name == STDIN else name, "rb", closefd=name != STDIN) as file:
-        data = bytearray()
-        while chunk := file.read(1 << 20):
-            data += chunk
-            if len(data) > _MAX_LIST_BYTES:
-                raise usage_error(f"{name} has over {_MAX_LIST_BYTES >> 20} MiB, the limit for a list")
-        return bytes(data)
 
 
 def starts_of(settings: Settings, operands: Sequence[str], console: Console) -> list[str]:
@@ -115,9 +102,6 @@ def query_of(settings: Settings, patterns: Sequence[str]) -> "Query":
         raise usage_error(f"there is no target {unknown.pop()!r}; use content or path")
     if "content" in targets and any("\udc80" <= char <= "\udcff" for char in set("".join(patterns))):
         raise usage_error("a pattern is not valid UTF-8; write it in UTF-8, and give the files' --encoding")
-    counts_matches = settings.format == "count-matches" or (
-        settings.format == "count" and settings.only_matching
-    )
     return Query(
         patterns,
         dialect=_dialect(settings),
@@ -137,7 +121,8 @@ def query_of(settings: Settings, patterns: Sequence[str]) -> "Query":
         null_data=settings.null_data,
         stop_on_nonmatch=settings.stop_on_nonmatch,
         replacement=settings.replacement,
-        count_matches=counts_matches and not (settings.invert and settings.format == "count-matches"),
+        count_matches=settings.counts_matches
+        and not (settings.invert and settings.format == "count-matches"),
         include_zero=settings.include_zero and settings.format in ("count", "count-matches"),
         without_match=settings.format == "files-without-match",
     )
@@ -185,10 +170,6 @@ def _encodings(settings: Settings) -> "Encoding":
 def style_of(settings: Settings, console: Console) -> "Style":
     from siftline.render import Style
 
-    if settings.budget is not None and (
-        settings.null or settings.max_columns is not None or settings.line_numbers is False
-    ):
-        raise usage_error("--budget lays the answer out itself; drop -0, -N and --max-columns")
     return Style(
         _format(settings),
         terminal=console.is_terminal,

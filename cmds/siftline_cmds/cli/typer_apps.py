@@ -1,4 +1,4 @@
-"""typer, for shell completion and for the commands whose start-up nobody waits on."""
+"""Runs typer, which gives shell completion, and reads the flags of commands that need not start fast."""
 
 from collections.abc import Sequence
 from inspect import Parameter, Signature
@@ -9,6 +9,7 @@ import typer
 from siftline import __version__
 from siftline.errors import usage_error
 from siftline_cmds.cli import process
+from siftline_cmds.cli.command import completion_variable
 from siftline_cmds.cli.command_line import Flag
 
 
@@ -73,5 +74,4 @@ def _offering(choices: Sequence[str]) -> Any:
 def completion_script(name: str, shell: str) -> str:
     from typer.completion import get_completion_script  # type: ignore[attr-defined]
 
-    variable = f"_{name.upper().replace('-', '_')}_COMPLETE"
-    return get_completion_script(prog_name=name, complete_var=variable, shell=shell)
+    return get_completion_script(prog_name=name, complete_var=completion_variable(name), shell=shell)

@@ -7,7 +7,9 @@ from difflib import get_close_matches
 
 from siftline import __version__
 from siftline.errors import SiftlineError, usage_error
-from siftline_cmds.cli.command_line import Flag, Interface
+from siftline_cmds.cli.command import Command
+from siftline_cmds.cli.command_line import Flag
+from siftline_cmds.cli.own_flags import GROUPS
 
 _WIDTH = 100
 _NAMES_WIDTH = 34
@@ -32,14 +34,20 @@ _FROM_OTHER_TOOLS = {
 
 def with_hint(error: SiftlineError, flags: dict[str, Flag], name: str) -> SiftlineError:
     """A mistake in a command line, with the likeliest way out."""
-    hint = _hint(error.details["flag"], flags) if error.code == "unknown_flag" else None
+    hint = _hint(error.details["flag"], flags, name) if error.code == "unknown_flag" else None
     return usage_error(f"{error.message}; {hint or f'see `{name} --help`'}")
 
 
-def _hint(unknown: str, flags: dict[str, Flag]) -> str | None:
+def _hint(unknown: str, flags: dict[str, Flag], command: str) -> str | None:
     needed, advice = _FROM_OTHER_TOOLS.get(unknown, ("", ""))
     if needed in flags:
         return advice
+    if unknown[1:].isdecimal() and "--context" in flags:
+        return "for lines of context, use -C N; to search for a negative number, put -e before it"
+    stages = [group.stage for group in GROUPS for flag in group.flags if unknown in flag.spellings]
+    if stages and command in ("walk", "match", "render", "siftline-rg", "rg"):
+        is_for_a_stage = stages[0] and command in ("walk", "match", "render")
+        return f"give it to `{stages[0] if is_for_a_stage else 'siftline'}`"
     if unknown.startswith("--"):
         longer = [name for name in flags if len(unknown) > 3 and name.startswith(unknown)]
         if similar := longer[:4] or get_close_matches(unknown, flags, cutoff=0.75):
@@ -54,12 +62,12 @@ def _hint(unknown: str, flags: dict[str, Flag]) -> str | None:
     return None
 
 
-def help_page(command: Interface, name: str) -> str:
+def help_page(command: Command, name: str) -> str:
     """The usage, the command's docstring with its examples, and its flags in their groups."""
     lines = [
         f"Usage: {name} [OPTIONS] {command.operands}".rstrip(),
         "",
-        inspect.cleandoc(command.description),
+        inspect.cleandoc(command.function.__doc__ or ""),
     ]
     for title, flags in _sections(command).items():
         lines += ["", f"{title}:"]
@@ -74,14 +82,14 @@ def help_page(command: Interface, name: str) -> str:
     return "\n".join(lines)
 
 
-def _man_page(command: Interface, name: str) -> str:
+def _man_page(command: Command, name: str) -> str:
     """The same in roff."""
 
     def escaped(text: str) -> Iterator[str]:
         return ("\\&" + line for line in text.replace("\\", "\\e").replace("-", "\\-").split("\n"))
 
     lines = [f".TH {name.upper()} 1", ".SH SYNOPSIS", *escaped(f"{name} [OPTIONS] {command.operands}")]
-    lines += [".SH DESCRIPTION", ".nf", *escaped(inspect.cleandoc(command.description)), ".fi"]
+    lines += [".SH DESCRIPTION", ".nf", *escaped(inspect.cleandoc(command.function.__doc__ or "")), ".fi"]
     for title, flags in _sections(command).items():
         lines.append(f".SH {title.upper()}")
         for names, help in flags:
@@ -89,7 +97,7 @@ def _man_page(command: Interface, name: str) -> str:
     return "\n".join(lines)
 
 
-def _sections(command: Interface) -> dict[str, list[tuple[str, str]]]:
+def _sections(command: Command) -> dict[str, list[tuple[str, str]]]:
     """Under each title, every flag's names and help."""
     sections: dict[str, list[tuple[str, str]]] = {}
     for group in command.groups:
@@ -102,7 +110,7 @@ def _sections(command: Interface) -> dict[str, list[tuple[str, str]]]:
     return sections
 
 
-def generated(kind: str | None, command: Interface, name: str) -> str:
+def generated(kind: str | None, command: Command, name: str) -> str:
     """What `--generate` prints, or with no kind, what `--pcre2-version` does."""
     if kind is None:
         return f"PCRE2 syntax is available, through the engines of siftline {__version__}"

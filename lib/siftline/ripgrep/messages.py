@@ -13,13 +13,13 @@ from siftline.render import Tally, render
 from siftline.search import Search, find_for
 from siftline.tree import Tree
 
-# Claude Code knows a refused search by these opening words, or else tells its model that nothing matched.
 _REFUSALS = {
-    "invalid_color": "error parsing flag --colors",
-    "invalid_glob": "error parsing glob",
-    "invalid_pattern": "regex parse error",
-    "unknown_type": "unrecognized file type",
+    "invalid_color": ("", "error parsing flag --colors: "),
+    "invalid_glob": ("invalid glob ", "error parsing glob "),
+    "invalid_pattern": ("invalid ", "regex parse error: "),
+    "unknown_type": ("unknown file type ", "unrecognized file type: "),
 }
+"""Our opening words and ripgrep's. Without the latter, Claude Code tells its model that nothing matched."""
 _FAILURES = frozenset(
     {
         "decode_error",
@@ -33,10 +33,6 @@ _FAILURES = frozenset(
     }
 )
 """Beside the errors, the diagnostics which mean that something ripgrep would search was not searched."""
-_NOTHING_SEARCHED = (
-    "No files were searched, which means ripgrep probably applied a filter you didn't expect.",
-    b"Running with --debug will show why files are being skipped.\n",
-)
 
 
 def run(search: Search, tree: Tree, console: Console) -> int:
@@ -52,12 +48,15 @@ def run(search: Search, tree: Tree, console: Console) -> int:
         message = error.message
         if error.details.get("needs") == "pcre":
             message = "the pattern needs PCRE2's syntax, as look-around and back-references do; add -P"
-        raise SiftlineError(error.code, f"{_REFUSALS[error.code]}: {message}") from None
+        ours, theirs = _REFUSALS[error.code]
+        raise SiftlineError(error.code, theirs + message.removeprefix(ours)) from None
     if messages.walked_nothing and not search.paths and search.kind == "pattern":
         messages.failed = True
         if search.messages:
-            console.say(_NOTHING_SEARCHED[0])
-            console.write_error(_NOTHING_SEARCHED[1])
+            console.say(
+                "No files were searched, which means ripgrep probably applied a filter you didn't expect."
+            )
+            console.write_error(b"Running with --debug will show why files are being skipped.\n")
     # ripgrep does not list a binary file as one without a match, but its status counts it as one.
     found = tally.found or (search.query.without_match and messages.met_binary)
     if found and (search.style.quiet or not messages.failed):

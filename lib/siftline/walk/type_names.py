@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from siftline.errors import SiftlineError
 
-_SUFFIXES = {"javascript": "js", "golang": "go", "c++": "cpp", "c#": "cs", "shell": "sh"}
+_OTHER_NAMES = {"javascript": "js", "golang": "go", "c++": "cpp", "c#": "csharp", "shell": "sh"}
 """Names that people try and ripgrep lacks."""
 
 
@@ -48,10 +48,11 @@ def type_globs(names: Sequence[str], changes: Sequence[tuple[str, str]]) -> Iter
 def _unknown(name: str, types: dict[str, list[str]]) -> SiftlineError:
     from difflib import get_close_matches
 
-    suffix = f"*.{_SUFFIXES.get(name.lower(), name.lower())}"
-    close = [known for known, globs in types.items() if suffix in globs]
-    close += get_close_matches(name.lower(), types, 1)
-    hint = f"did you mean {close[0]!r}? " if close else ""
-    message = f"unknown file type {name!r}; {hint}`walk --type-list` has them all"
-    cause = f"unknown file type {name!r}; {hint}types are ripgrep's, such as py or ts"
-    return SiftlineError("unknown_type", message, {"type": name, "cause": cause})
+    word = name.lower().lstrip("*.")
+    word = _OTHER_NAMES.get(word, word)
+    # Types may share a suffix, as puppet and ruby share `.rb`. The one that is spelled most like it wins.
+    with_suffix = [known for known, globs in types.items() if f"*.{word}" in globs]
+    close = get_close_matches(word, with_suffix, 1, cutoff=0) or get_close_matches(word, types, 1)
+    opening = f"unknown file type {name!r}; " + (f"did you mean {close[0]!r}? " if close else "")
+    details = {"type": name, "cause": opening + "types are ripgrep's, such as py or ts"}
+    return SiftlineError("unknown_type", opening + "--type-list has them all", details)
