@@ -46,11 +46,8 @@ def siftline(line: CommandLine, tree: Tree, console: Console) -> int:
         if settings.question_file == settings.path_list == STDIN:
             raise usage_error("stdin can be read only once; put the question or the paths in a file")
         settings.subject = read_question(settings.question_file, console)
-    if (
-        settings.kind == "pattern"
-        and settings.format in ("outline", "tree")
-        and not (line.operands or settings.patterns)
-    ):
+    lacks_pattern = settings.kind == "pattern" and not line.operands and not settings.patterns
+    if lacks_pattern and settings.format in ("outline", "tree"):
         settings.kind = "files"  # With no pattern, these formats show the whole tree.
     takes_pattern = settings.kind in KINDS_WITH_PATTERN and not settings.patterns
     pattern, paths = (line.operands[:1], line.operands[1:]) if takes_pattern else ([], line.operands)

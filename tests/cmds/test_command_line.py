@@ -90,7 +90,7 @@ def test_a_flag_of_another_command_is_pointed_there(sh):
 
 
 def test_a_stage_says_its_error_once_on_a_terminal(sh):
-    assert sh("script -qc 'walk missing' /dev/null").out.count("No such file") == 1
+    assert sh("python -", "import pty; pty.spawn(['walk', 'missing'])").out.count("No such file") == 1
 
 
 def test_an_outline_or_a_tree_needs_no_pattern(tree, sh):

@@ -92,3 +92,10 @@ def test_links_and_special_files_are_reported_and_not_followed(tree, sh):
         ("pipe", "special_file_skipped"),
     ]
     assert sh(f"walk link {FILES}").lines == ["link/a"]
+
+
+def test_an_ignore_file_may_be_a_pipe(tree, sh):
+    tree({"a/x.md": "", "a/y": "", "b/x.md": "", "b/y": ""})
+    for command in ("siftline", "siftline-rg"):
+        done = sh(f"{command} --files --ignore-file <(echo '*.md') --ignore-file /dev/null a b")
+        assert (done.lines, done.err) == (["a/y", "b/y"], "")

@@ -102,6 +102,7 @@ def query_of(settings: Settings, patterns: Sequence[str]) -> "Query":
         raise usage_error(f"there is no target {unknown.pop()!r}; use content or path")
     if "content" in targets and any("\udc80" <= char <= "\udcff" for char in set("".join(patterns))):
         raise usage_error("a pattern is not valid UTF-8; write it in UTF-8, and give the files' --encoding")
+    counts_lines = settings.invert and settings.format == "count-matches"  # As ripgrep does.
     return Query(
         patterns,
         dialect=_dialect(settings),
@@ -121,8 +122,7 @@ def query_of(settings: Settings, patterns: Sequence[str]) -> "Query":
         null_data=settings.null_data,
         stop_on_nonmatch=settings.stop_on_nonmatch,
         replacement=settings.replacement,
-        count_matches=settings.counts_matches
-        and not (settings.invert and settings.format == "count-matches"),
+        count_matches=settings.counts_matches and not counts_lines,
         include_zero=settings.include_zero and settings.format in ("count", "count-matches"),
         without_match=settings.format == "files-without-match",
     )

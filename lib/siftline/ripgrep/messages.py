@@ -33,6 +33,7 @@ _FAILURES = frozenset(
     }
 )
 """Beside the errors, the diagnostics which mean that something ripgrep would search was not searched."""
+_NOTHING_SEARCHED = "No files were searched, which means ripgrep probably applied a filter you didn't expect."
 
 
 def run(search: Search, tree: Tree, console: Console) -> int:
@@ -53,9 +54,7 @@ def run(search: Search, tree: Tree, console: Console) -> int:
     if messages.walked_nothing and not search.paths and search.kind == "pattern":
         messages.failed = True
         if search.messages:
-            console.say(
-                "No files were searched, which means ripgrep probably applied a filter you didn't expect."
-            )
+            console.say(_NOTHING_SEARCHED)
             console.write_error(b"Running with --debug will show why files are being skipped.\n")
     # ripgrep does not list a binary file as one without a match, but its status counts it as one.
     found = tally.found or (search.query.without_match and messages.met_binary)

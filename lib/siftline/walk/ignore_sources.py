@@ -11,7 +11,7 @@ from typing import Any
 
 from siftline.errors import SiftlineError
 from siftline.records import Record, diagnostic
-from siftline.text import Skipped
+from siftline.text import Skipped, unreadable_file
 from siftline.tree import HERE, Listing, Tree
 from siftline.walk.glob_syntax import Syntax
 from siftline.walk.ignore import IgnoreRules, Layer, ignore_file
@@ -33,14 +33,25 @@ _RIPGREP_RANKS = {
     ".rgignore": 5,
 }
 _GIT_RANKS = _RIPGREP_RANKS | {".ignore": 3, ".rgignore": 3}
-"""The files in directories rank alike, so the innermost one wins."""
+"""For Git's dialect, ignore files in directories have equal ranks, so the innermost one wins."""
 _NAMES = RULE_NAMES | REPOSITORY_NAMES
 
 
-class IgnoreSources:
-    """For the walk from one directory. What there is to report collects in `notes`."""
+class AlreadyRead:
+    """What the walks from the operands of one search have in common."""
 
-    def __init__(self, tree: Tree, prefix: str, scope: Scope) -> None:
+    def __init__(self) -> None:
+        self.extra_files: dict[str, bytes] = {}
+        """The content of each `--ignore-file`, which may be a pipe that can be read only once."""
+        self.rules_above: dict[tuple[str, int], IgnoreRules] = {}
+        """The rules in a directory above a start, by its name and the key of the rules that it inherits."""
+
+
+class IgnoreSources:
+    """For the walk from one directory. Diagnostics and trace records collect in `notes`."""
+
+    def __init__(self, tree: Tree, prefix: str, scope: Scope, already: AlreadyRead) -> None:
+        self._already = already
         self.start = os.path.join(os.path.realpath(tree.location(prefix)), "")
         self.notes: list[Record] = []
         self._tree = tree
@@ -72,7 +83,10 @@ class IgnoreSources:
         root = os.path.join(os.path.realpath(self._tree.location("")), "") if self._scope.fail_closed else ""
         for name in self.start[len(directory) :].split("/")[:-1]:
             if self._scope.parents:
-                rules = self._within(rules, directory, directory, self._probe(directory))
+                known, key = self._already.rules_above, (directory, rules.key)
+                if key not in known:
+                    known[key] = self._within(rules, directory, directory, self._probe(directory))
+                rules = known[key]
             elif self._is_ripgrep_top(directory):
                 rules = self._entering_ripgrep_repository(rules)
             if self._scope.fail_closed and directory.startswith(root):
@@ -97,7 +111,7 @@ class IgnoreSources:
         return directory
 
     def _probe(self, directory: str) -> list[str]:
-        """The names that bear on the rules, in a directory that is not listed."""
+        """The ignore files and marks of a repository in a directory that the walk does not list."""
         names = [name for name in REPOSITORY_NAMES if os.path.lexists(directory + name)]
         paths = {name: directory + name for name in self._in_repository}
         return names + [
@@ -180,7 +194,7 @@ class IgnoreSources:
         return self._plus_ripgrep_global(IgnoreRules.start(self._in_repository, self._syntax, others))
 
     def _ripgrep_exclude(self, directory: str) -> str | None:
-        """ripgrep follows a `.git` file only to a linked working tree, and only if it asks for Git."""
+        """ripgrep follows a `.git` file only to a linked working tree, and not under `--no-require-git`."""
         if os.path.isdir(directory + ".git"):
             return directory + INFO_EXCLUDE
         try:
@@ -203,7 +217,7 @@ class IgnoreSources:
         return self._plus_from_root(rules, self._ripgrep_global, self._ripgrep_global, GLOBAL_EXCLUDES)
 
     def _plus_from_root(self, rules: IgnoreRules, path: str, shown: str, source: str) -> IgnoreRules:
-        """Add a file whose rules see each path as it is shown."""
+        """Add a file whose rules start at the working directory, and so match paths as they are printed."""
         layer = self._layer(rules, path, shown, source)
         if not isinstance(layer, Layer):
             return layer
@@ -222,23 +236,25 @@ class IgnoreSources:
         return rules.plus(layer._replace(base=base)) if isinstance(layer, Layer) else layer
 
     def _layer(self, rules: IgnoreRules, path: str, shown: str, source: str) -> Layer | IgnoreRules:
-        """An ignore file, or the rules to go on with if it cannot be had."""
+        """An ignore file as a layer. If it is absent or unreadable, the rules with which to go on."""
         try:
-            if source != _EXTRA:
-                kind = HERE.kind(path)
-                if kind != stat.S_IFREG and (source == GLOBAL_EXCLUDES or kind != stat.S_IFDIR):
-                    return rules
-            # ripgrep reads the files that it is given before it hears of case.
-            syntax = (
-                rules.syntax._replace(fold_case=False) if self._ripgrep and source == _EXTRA else rules.syntax
-            )
-            file = ignore_file(HERE.read_bytes(path, MAX_IGNORE_BYTES), syntax)
+            if source == _EXTRA:
+                data = self._extra_file(path)
+            elif (kind := HERE.kind(path)) == stat.S_IFREG or (
+                kind == stat.S_IFDIR and source != GLOBAL_EXCLUDES
+            ):
+                data = HERE.read_bytes(path, MAX_IGNORE_BYTES)  # For a directory, this gives the warning.
+            else:
+                return rules
         except PermissionError as error:
             return self._unreadable(rules, f"cannot read the file: {error.strerror}", shown)
         except OSError:
             return rules
         except Skipped as error:
             return self._unreadable(rules, error.message, shown)
+        # ripgrep does not apply --ignore-file-case-insensitive to the files of --ignore-file.
+        keeps_case = self._ripgrep and source == _EXTRA
+        file = ignore_file(data, rules.syntax._replace(fold_case=False) if keeps_case else rules.syntax)
         if self._scope.trace:
             malformed = [(number, line) for number, line, _ in file.malformed]
             note: Any = {"source": source, "rules": len(file.rules.rules), "malformed": malformed}
@@ -247,6 +263,19 @@ class IgnoreSources:
             self.notes.append(diagnostic("info", "ignore_rule_malformed", fault, shown, line=number))
         ranks = _RIPGREP_RANKS if self._ripgrep else _GIT_RANKS
         return Layer(file, ranks[source], from_git=source in _GIT_SOURCES, base=0)
+
+    def _extra_file(self, path: str) -> bytes:
+        """Unlike an ignore file in the tree, one that the user named may be a pipe. Raises `Skipped`."""
+        contents = self._already.extra_files
+        if path not in contents:
+            try:
+                with open(path, "rb") as file:
+                    contents[path] = file.read(MAX_IGNORE_BYTES + 1)
+            except OSError as error:
+                raise unreadable_file(error) from None
+        if len(contents[path]) > MAX_IGNORE_BYTES:
+            raise Skipped("max_file_bytes_exceeded", f"the file has over {MAX_IGNORE_BYTES >> 20} MiB")
+        return contents[path]
 
     def _unreadable(self, rules: IgnoreRules, message: str, shown: str) -> IgnoreRules:
         self.notes.append(diagnostic("warning", "ignore_file_not_readable", message, shown))

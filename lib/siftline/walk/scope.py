@@ -1,9 +1,9 @@
-"""What a walk takes in."""
+"""The options of a walk: which files it lists, and in what order."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
-from siftline.errors import SiftlineError
+from siftline.checks import check_choice, check_count, check_strings, invalid_option
 
 INFO_EXCLUDE = ".git/info/exclude"
 GLOBAL_EXCLUDES = "core.excludesFile"
@@ -13,10 +13,6 @@ RIPGREP_IGNORE_FILES = (*IGNORE_FILES, ".rgignore")
 Sort = Literal["path", "utf-16", "modified", "accessed", "created"]
 
 _LISTS = ("globs", "iglobs", "types", "not_types", "ignore_files", "extra_ignore_files", "excluded_prefixes")
-_CHOICES: dict[str, tuple[str | None, ...]] = {
-    "dialect": ("git", "ripgrep"),
-    "sort": (None, "path", "utf-16", "modified", "accessed", "created"),
-}
 
 
 class Scope(NamedTuple):
@@ -55,7 +51,8 @@ class Scope(NamedTuple):
     max_filesize: int | None = None
     """In bytes. A file that is named is taken whatever its size."""
     sort: Sort | None = None
-    """None is the order of whole paths. `path` and `utf-16` order each directory's names, as bytes or so."""
+    """None is the order of whole paths. `path` orders each directory's names by their bytes, and `utf-16`
+    by their code units."""
     sort_reverse: bool = False
     as_given: bool = False
     """Operands keep their spelling and their order, and one that is missing does not stop the others."""
@@ -78,23 +75,20 @@ class Scope(NamedTuple):
 
     def checked(self) -> "Scope":
         """The same scope with tuples for lists, so that it can be hashed. Raises `SiftlineError`."""
-        tuples: dict[str, Any] = {}
         for field in _LISTS:
-            value = getattr(self, field)
-            tuples[field] = tuple(value) if isinstance(value, Sequence | set) else None
-            if isinstance(value, str) or tuples[field] is None or not all(isinstance(v, str) for v in value):
-                raise _invalid(field, value, "a list of strings")
-        for field, choices in _CHOICES.items():
-            if getattr(self, field) not in choices:
-                raise _invalid(field, getattr(self, field), f"one of {', '.join(map(repr, choices))}")
-        for field, value in (("max_depth", self.max_depth), ("max_filesize", self.max_filesize)):
-            if value is not None and (not isinstance(value, int) or value < 0):
-                raise _invalid(field, value, "None or a whole number that is not negative")
-        if not set(self.ignore_files) <= set(RIPGREP_IGNORE_FILES):
-            raise _invalid("ignore_files", self.ignore_files, f"some of {', '.join(RIPGREP_IGNORE_FILES)}")
+            check_strings(f"Scope.{field}", getattr(self, field))
+        for source in self.ignore_files:
+            check_choice("each of Scope.ignore_files", source, RIPGREP_IGNORE_FILES)
+        check_choice("Scope.dialect", self.dialect, ("git", "ripgrep"))
+        if self.sort is not None:
+            check_choice("Scope.sort", self.sort, get_args(Sort))
+        for field in ("max_depth", "max_filesize"):
+            if getattr(self, field) is not None:
+                check_count(f"Scope.{field}", getattr(self, field))
+        tuples: dict[str, Any] = {field: tuple(getattr(self, field)) for field in _LISTS}
         tuples["type_changes"] = changes = tuple(map(tuple, self.type_changes))
         if not all(len(change) == 2 and change[0] in ("add", "clear") for change in changes):
-            raise _invalid("type_changes", self.type_changes, "pairs that start with 'add' or 'clear'")
+            raise invalid_option("Scope.type_changes must be pairs that start with 'add' or 'clear'")
         return self._replace(**tuples)
 
 
@@ -107,7 +101,3 @@ RIPGREP_SCOPE = Scope(
     dot_git=True,
 )
 """What ripgrep searches when it is given no flags."""
-
-
-def _invalid(field: str, value: object, wanted: str) -> SiftlineError:
-    return SiftlineError("invalid_option", f"Scope.{field} must be {wanted}, not {value!r}")

@@ -12,7 +12,7 @@ from siftline.errors import SiftlineError
 from siftline.records import STDIN, Files, Item, Stream, batch_files, diagnostic, summary
 from siftline.tree import HERE, Tree
 from siftline.walk.filters import without
-from siftline.walk.ignore_sources import root_below
+from siftline.walk.ignore_sources import AlreadyRead, root_below
 from siftline.walk.memo import memo_for
 from siftline.walk.operands import kind_of, sorted_starts
 from siftline.walk.scope import Scope
@@ -45,6 +45,7 @@ class _Walk:
         if scope.withhold_credentials:
             self._counts["withheld"] = 0
         self._indexes: Indexes | None = None
+        self._already = AlreadyRead()
 
     def run(self, paths: Iterable[str] | None) -> Generator[Item, None, None]:
         scope = self._scope
@@ -108,7 +109,8 @@ class _Walk:
             indexed = self._indexes.locate(prefix) if self._indexes else None
             if (scope.globs or scope.iglobs) and root_below(tree, prefix):
                 indexed = None  # Globs see the paths below the root in another form than the others.
-            items = Walker(Selection(tree, prefix, scope, self._counts), others, indexed).run()
+            selection = Selection(tree, prefix, scope, self._counts)
+            items = Walker(selection, others, indexed, already=self._already).run()
         return items if (limit := self._scope.max_filesize) is None else self._no_larger(items, limit)
 
     def _no_larger(self, items: Iterable[Item], limit: int) -> Iterator[Item]:
@@ -135,7 +137,9 @@ class _Walk:
             yield from (skipped(path, is_link=False) for path in paths)
             return
         if self._listed and (path_filter := filter_of(scope)):
-            self._counts["filtered"] += len(paths) - len(paths := path_filter.select(paths))
+            kept = path_filter.select(paths)
+            self._counts["filtered"] += len(paths) - len(kept)
+            paths = kept
         for prefix, names in batch_files(paths):
             selection = Selection(self._tree, prefix, scope, self._counts)
             names = selection.keep(prefix, "file", "filtered", names, selection.permitted("", names), None)

@@ -14,7 +14,7 @@ from siftline.records import Files, Item, Record, diagnostic
 from siftline.tree import Listing
 from siftline.walk.filters import without
 from siftline.walk.ignore import IgnoreRules, Verdicts
-from siftline.walk.ignore_sources import IgnoreSources
+from siftline.walk.ignore_sources import AlreadyRead, IgnoreSources
 from siftline.walk.selection import Selection
 from siftline.walk.steps import Placed, Step, Visit, event, failed, in_order, skipped
 from siftline.workers import in_parallel
@@ -55,15 +55,16 @@ class Walker:
         others: Collection[str] = (),
         indexed: "IndexedFolder | None" = None,
         observe: Callable[[Visit, Directory], None] | None = None,
+        already: AlreadyRead | None = None,
     ) -> None:
-        """`others` are starting points that are walked separately. `observe` hears of each directory."""
+        """`others` are starting points that are walked separately. `observe` is called for each directory."""
         self._selection = selection
         self._scope = scope = selection.scope
         self._tree = selection.tree
         self._prefix = selection.prefix
         self._others = others
         self._observe = observe
-        self._sources = IgnoreSources(self._tree, self._prefix, scope)
+        self._sources = IgnoreSources(self._tree, self._prefix, scope, already or AlreadyRead())
         on_disk = self._tree.commit is None
         self._follows = scope.follow_links and on_disk
         self._device = os.stat(self._sources.start).st_dev if scope.one_file_system and on_disk else None
