@@ -106,7 +106,10 @@ def find(search: Search, tree: Tree = HERE, source: Iterable[Item] | None = None
     tree = tree.with_encoding(search.reading.encoding)
     if source is None:
         paths, scope, past = search.paths, search.scope, search.past
-        source, tree = open_source(paths, scope, tree, past, listed=search.listed, hint=search.query)
+        as_text = search.reading.binary == "text"
+        source, tree = open_source(
+            paths, scope, tree, past, listed=search.listed, hint=search.query, binary_as_text=as_text
+        )
     records = _select(source, search, tree)
     if search.kind != "pattern" and search.reading.named:
         records = _failing_on_unreadable(records, search.reading.named)

@@ -30,6 +30,7 @@ def open_source(
     *,
     listed: bool = False,
     hint: "Query | None" = None,
+    binary_as_text: bool = False,
 ) -> tuple[Stream, Tree]:
     """The first stage's records, and the tree in which the later stages read their files."""
     if past != Past() and STDIN in paths and not listed:
@@ -42,7 +43,10 @@ def open_source(
             return walk_list(paths, scope, tree=tree), tree
         revision = "HEAD" if past.revision is None else past.revision
         messages = past.history == "messages"
-        return history(paths, [revision], scope, tree=tree, messages=messages, hint=hint), tree
+        lines = history(
+            paths, [revision], scope, tree=tree, messages=messages, hint=hint, binary_as_text=binary_as_text
+        )
+        return lines, tree
     if past.revision is not None:
         from siftline.git import split_range
         from siftline.tree.commit import CommitTree

@@ -177,6 +177,10 @@ def test_history_reports_the_files_that_git_takes_for_binary(ids, tree, sh, step
     assert [each["path"] for each in skipped] == ["keys.js", "a and é.png", "new.bin", "old.bin"]
     assert "not searched: 4 binary files (keys.js, ...)" in sh("siftline --history boil").err
     assert sh("siftline --history boil src").err == ""
+    named = sh("siftline --history boil keys.js")
+    assert named.err == "" and named.lines[1::2] == ["keys.js:1:-boil('\0')", "keys.js:1:+boil('\0')"]
+    as_text = sh("siftline --history -a -l boil")
+    assert as_text.err == "" and {"keys.js", "a and é.png", "old.bin"} < set(as_text.lines)
 
 
 def test_history_finds_a_path_in_either_unicode_form(ids, tree, sh):

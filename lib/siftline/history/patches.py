@@ -53,8 +53,12 @@ def read_changes(
     *,
     messages: bool,
     screen: Screen | None = None,
+    as_text: bool = False,
 ) -> Iterator[Changes | Lacking]:
-    """The lines that the commits changed under `paths`, or with `messages` the lines of their messages."""
+    """The lines that the commits changed under `paths`, or with `messages` the lines of their messages.
+
+    `as_text` also gives the lines of files that Git takes for binary.
+    """
     if not messages and git.is_partial():
         whole = _with_all_objects(git, commits, paths)
         if len(whole) < len(commits):
@@ -64,7 +68,8 @@ def read_changes(
     if messages:
         command = ["log", *common, "--no-walk=unsorted", "--"]
     else:
-        command = ["diff-tree", *common, "--root", "--always", *_PATCH, "--", *paths]
+        text = ["--text"] if as_text else []
+        command = ["diff-tree", *common, "--root", "--always", *_PATCH, *text, "--", *paths]
     with git.start(*command, stdin=_listed(commits)) as process:
         yield from _Parser(messages, screen).blocks(process.output)
         process.finish()
@@ -172,9 +177,8 @@ class _Parser:
                 if self._block.size > _BLOCK_BYTES:
                     yield self._finish_block(is_unfinished=True)
                 if self._screen and not self._may_have_hit(self._screen, rest):
-                    rest = rest[
-                        max(0, rest.rfind(b"\ndiff ")) :
-                    ]  # The last file may go on in the next piece.
+                    # The last file may go on in the next piece.
+                    rest = rest[max(0, rest.rfind(b"\ndiff ")) :]
                 self._read_patch(rest + b"\n")
             for number, commit in enumerate(commits, 1):
                 is_whole = number < len(commits)
@@ -251,9 +255,8 @@ class _Parser:
         else:
             self._new_path = ""
             self._files += 1
-            if (
-                self._files == RENAME_LIMIT
-            ):  # Under a narrower path, Git might find renames that it gave up on.
+            # Under a narrower path, Git might find renames that it gave up on here.
+            if self._files == RENAME_LIMIT:
                 self._note_rename("", "")
 
     def _note_rename(self, old: str, new: str) -> None:

@@ -11,6 +11,7 @@ from typing import cast
 from siftline.blocks import MAX_LINE_BYTES
 from siftline.checks import check_strings
 from siftline.errors import SiftlineError
+from siftline.history.changes import Changes
 from siftline.history.commits import Range, in_batches, resolve_revisions
 from siftline.history.database import DAMAGE, Database, Step
 from siftline.history.patches import Lacking, changed_paths, read_changes
@@ -37,12 +38,14 @@ def history(
     messages: bool = False,
     hint: Query | None = None,
     keep: Callable[[str], bool] | None = None,
+    binary_as_text: bool = False,
 ) -> Generator[Item, None, None]:
     """The lines that commits changed under `paths`, or with `messages` the lines of their messages.
 
     `tree` gives the directory that paths start at, and the files' encodings. The scope's globs and types
     narrow the files, and so does `keep`. `hint` is the query that `match` will be given: lines that it
-    cannot select may be left out, which is far faster.
+    cannot select may be left out, which is far faster. A file that Git takes for binary is read only if it
+    is one of `paths`, or with `binary_as_text`.
     """
     check_strings("paths", paths)
     check_strings("revisions", revisions)
@@ -60,9 +63,8 @@ def history(
             )
     if shallow := set(git.shallow_commits()):
         yield from _warn_if_cut(commits, shallow)
-    search = _Search(
-        commits, messages, shown_paths, Screening(hint, shown_paths.encoding if tree.encodings else None)
-    )
+    screening = Screening(hint, shown_paths.encoding if tree.encodings else None)
+    search = _Search(commits, messages, shown_paths, screening, binary_as_text)
     yield from search.indexed() if scope.use_index else search.from_git(commits.lines())
     yield from starmap(_not_searched, search.unread)
     if lacking := search.lacking:
@@ -92,10 +94,18 @@ def _warn_if_cut(commits: Range, shallow: set[str]) -> Iterator[Record]:
 
 
 class _Search:
-    def __init__(self, commits: Range, messages: bool, shown_paths: ShownPaths, screening: Screening) -> None:
+    def __init__(
+        self,
+        commits: Range,
+        messages: bool,
+        shown_paths: ShownPaths,
+        screening: Screening,
+        binary_as_text: bool,
+    ) -> None:
         self.lacking = 0
         self.unread: dict[tuple[str, str], None] = {}
-        self._naming = shown_paths
+        self._paths = shown_paths
+        self._binary_as_text = binary_as_text
         self._commits = commits
         self._messages = messages
         self._screening = screening
@@ -148,13 +158,16 @@ class _Search:
                     yield from self._spans(found[start : bisect_right(found, step.last, key=_position)])
 
     def _spans(self, candidates: list[Candidate]) -> Iterator[Record]:
-        shown = self._naming.shown
+        shown = self._paths.shown
         for _, (commit, parent, date, author, subject), path, change, line, text in candidates:
             span: Record = {"type": "span"}
             if change == "message":
-                if self._naming.narrows and not self._touches_kept_file(commit):
+                if self._paths.narrows and not self._touches_kept_file(commit):
                     continue
             elif not (name := shown(path)):
+                continue
+            elif change == "binary" and (self._binary_as_text or path in self._paths.starts):
+                yield from self._of_binary_file(commit, path)
                 continue
             elif change == "binary" or change == "oversized":
                 self.unread[name, change] = None
@@ -167,8 +180,13 @@ class _Search:
             span |= {"date": date, "author": author, "subject": subject}
             yield span
 
+    def _of_binary_file(self, commit: str, path: str) -> Iterator[Record]:
+        for block in read_changes(self._commits.git, [commit], [path], messages=False, as_text=True):
+            if isinstance(block, Changes):
+                yield from self._spans(self._screening.among(block.text, partial(getattr, block, "origins")))
+
     def _has_kept_file(self, commit: str) -> bool:
-        return any(map(self._naming.shown, changed_paths(self._commits.git, commit)))
+        return any(map(self._paths.shown, changed_paths(self._commits.git, commit)))
 
 
 def _position(candidate: Candidate) -> int:
