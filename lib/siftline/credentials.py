@@ -20,7 +20,8 @@ _NAMES = """
     *.ppk *.jks *.keystore *.kdbx *.tfvars *.tfvars.json *.tfstate *.tfstate.* credentials .credentials*
     *credentials.json credentials.toml credentials.y*ml credentials.ini credentials.tfrc.json auth.json
     secret.json secret.y*ml secrets .secrets secrets.json secrets.toml secrets.y*ml secrets.ini secrets.txt
-    client_secret*.json service-account*.json service_account*.json pip.conf .*_history
+    client_secret*.json service-account*.json service_account*.json pip.conf pip.ini .*_history
+    .yarnrc .yarnrc.yml .bunfig.toml .condarc .pg_service.conf .mylogin.cnf .msmtprc .fetchmailrc .authinfo
 """
 # Everything below these folders is a credential.
 _SECRET_FOLDERS = r"/(?:\.ssh|\.gnupg|\.password-store|\.secrets|\.config/gcloud|\.subversion/auth)/"
@@ -79,7 +80,12 @@ def _is_credential(folder: str, name: str) -> bool:
     if "." in folder and any(_compiled(_SETTINGS).search(folder + each) for each in spellings):
         return True
     listed = any(map(_name_pattern().match, spellings)) or _compiled(_TOOL_FOLDERS).search(folder)
-    return bool(listed) and not (_compiled(_TEMPLATE).search(original) or _compiled(_SOURCE).search(original))
+    return bool(listed) and not (is_template(original) or _compiled(_SOURCE).search(original))
+
+
+def is_template(path: str) -> bool:
+    """Whether a file's name says that it is an example to be filled in, as `.env.example` does."""
+    return bool(_compiled(_TEMPLATE).search(path.rpartition("/")[2].lower()))
 
 
 def _original_name(name: str) -> str:

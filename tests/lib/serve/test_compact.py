@@ -195,6 +195,20 @@ def test_null_and_absolute_paths_are_taken(shop, tmp_path):
         assert shop.error("read_file", file_path=outside)["code"] == "INVALID_PATH"
 
 
+def test_a_glob_may_be_absolute(shop):
+    for glob in (f"{shop.root}/src/l*.py", "/src/l*.py"):
+        assert list(rows(shop.text("search_code", pattern="def sieve", glob=glob))) == ["src/last.py:1"]
+    assert shop.text("search_code", pattern="def sieve", glob=f"!{shop.root}/src/**") == "No matches"
+    assert shop.text("list_files", pattern=f"{shop.root}/*.txt") == "notes.txt"
+
+
+def test_a_wrong_path_is_answered_with_the_right_one(shop):
+    assert shop.error("read_file", file_path="lib/kettle.py")["message"].endswith(f"it has {PATH}")
+    assert shop.error("list_tree", path="kitchen")["message"].endswith("it has src/kitchen")
+    assert "directory" in shop.error("read_file", file_path="src")["message"]
+    assert shop.text("read_file", file_path="notes.txt:3-4").startswith("notes.txt:3-4 of 5\n3\tfirst")
+
+
 def test_every_tool_takes_all_repositories(tree):
     tree({"shop/a.py": "def brew():\n    pass\n", "till/b.py": "def brew():\n    brew()\n"})
     with connect(["serve-mcp", "--no-ask", "shop", "till"]) as session:

@@ -39,6 +39,37 @@ def test_credentials_are_withheld_and_no_answer_depends_on_them(tree):
         assert session.text("search_code", pattern="hunter2").count("hunter2") == 6
 
 
+def test_a_copy_or_hard_link_is_withheld_but_a_template_is_not(tree):
+    secret = "HOST=localhost\nTOKEN=hunter2\n"
+    tree({"shop/.gitignore": ".env\n", "shop/.env": secret, "shop/ops/notes.txt": secret})
+    tree({"shop/.yarnrc.yml": "npmAuthToken: hunter2\n", "shop/ops/run": "echo TOKEN=\n"})
+    tree({"shop/app/.env": "HOST=\nTOKEN=\n", "shop/app/.env.example": "HOST=\nTOKEN=\n"})
+    os.link("shop/.env", "shop/settings")
+    with connect(["serve-mcp", "--answers=json", "shop"]) as session:
+        assert session.hits("TOKEN") == ["app/.env.example:2:TOKEN=", "ops/run:1:echo TOKEN="]
+        assert session.hits("TOKEN", path="ops") == ["ops/run:1:echo TOKEN="]
+        for path in ("settings", "ops/notes.txt"):
+            assert session.error("read_file", file_path=path)["details"]["reason"] == "withheld"
+
+
+def test_a_withheld_file_is_not_served_under_its_earlier_names(tree):
+    secret = "".join(f"TOKEN{number}=hunter2\n" for number in range(9))
+    remote = Remote("shop", {"notes.txt": secret})
+    remote.commit({"notes.txt": None, "settings": secret + "MORE=1\n"})
+    remote.commit({"settings": None, "ops/.env": secret})
+    remote.commit({"settings": "TOKEN is in the environment\n", ".gitignore": ".env\n"})
+    git("shop", "rm", "-q", "--cached", "ops/.env")
+    git("shop", "-c", "user.name=a", "-c", "user.email=a@example.org", "commit", "-qm", "untrack")
+    with connect(["serve-mcp", "shop"]) as session:
+        changes = session.text("search_history", pattern="TOKEN")
+        assert "hunter2" not in changes and "+1:TOKEN is in the environment" in changes
+        for revision, path in (("HEAD~4", "notes.txt"), ("HEAD~3", "settings")):
+            assert session.text("search_code", pattern="TOKEN", revision=revision).startswith("No matches")
+            failure = session.error("read_file", file_path=path, revision=revision)
+            assert failure["details"]["reason"] == "withheld"
+        assert "environment" in session.text("read_file", file_path="settings", revision="HEAD~1")
+
+
 def test_nothing_is_served_from_under_rules_that_cannot_be_read(tree):
     """The file is too large to read, since no permission stops root."""
     tree({"shop/a": "tea\n", "shop/sub/.gitignore": "private\n", "shop/sub/private": "tea hunter2\n"})

@@ -144,7 +144,10 @@ class Calls:
         snapshot = snapshot._replace(scope=scope, times=snapshot.times if task.needs == "times" else None)
         if task.needs == "history":
             return await asyncio.to_thread(source.with_history, snapshot, revision)
-        return await asyncio.to_thread(source.at_revision, snapshot, revision) if revision else snapshot
+        if not revision:
+            return snapshot
+        past = await asyncio.to_thread(source.at_revision, snapshot, revision)
+        return past._replace(present=snapshot._replace(times=None))
 
     async def tend(self) -> None:
         """The work between calls. It never ends."""

@@ -22,8 +22,8 @@ _SKIPPED = {
 # The stages' own words for these have advice for someone at a shell.
 _WARNINGS = {"not_utf8": "in another encoding than UTF-8, so a match may be hidden"}
 _SENTENCES = {
-    "no_files_selected": "The filters select no file: a glob with a slash starts at the repository root, not "
-    "at path; `dir/**` selects a directory's files; glob and type must both match",
+    "no_files_selected": "The filters select no file: a glob matches a whole name (*word*), or with a slash "
+    "a whole path from the repository root (**/dir/**); glob and type must both match",
     "byte_limit": "The list stops at the limit of {limit} bytes; pass next_cursor for more",
     "text_limit": "The text stops at the limit of {limit} bytes; go on from line {line} of {path}",
     "ranges_left": "Ranges that did not fit: {count}",

@@ -8,7 +8,7 @@ from siftline.errors import SiftlineError
 from siftline.serve.tools.call_notices import some_of
 from siftline.serve.tools.find_definition import definitions_of
 from siftline.serve.tools.replies import Answer, Call, Reply, to_json
-from siftline.serve.tools.snapshot import Snapshot, not_found
+from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable
 
 RANGE = r"^(?:(.+):)?([1-9][0-9]{0,9})(?:-([0-9]{1,10}))?$"
@@ -33,6 +33,10 @@ def read_file(
     ranges: list[str] | None,
     symbol: str | None,
 ) -> Reply:
+    if file_path and not ranges and ":" in file_path and re.match(RANGE, file_path):
+        # Answers head their lines in this way, so models pass it back. A file of that very name comes first.
+        is_file = any(each.is_file(each.relative(file_path)) for each in call.snapshots)
+        file_path, ranges = (file_path, None) if is_file else (None, [file_path])
     wanted = [_parse(call, file_path, text) for text in ranges or ()]
     if symbol:
         wanted += _of_symbol(call, file_path, symbol)
@@ -50,7 +54,8 @@ def _locate(call: Call, asked: str | None) -> tuple[Snapshot, str]:
     """The file in the first repository that has it."""
     files = [(snapshot, path) for snapshot, path in call.starts(asked) if snapshot.is_file(path)]
     if not files:
-        raise not_found(asked, "file")
+        message = "This is a directory; list_tree or outline shows what is in it"
+        raise SiftlineError("PATH_NOT_FOUND", message, {"path": asked or ""})
     if files[1:]:
         call.notices.say("other_repositories", names=some_of(snapshot.id for snapshot, _ in files[1:]))
     return files[0]

@@ -5,18 +5,20 @@ from contextlib import closing
 from functools import lru_cache
 from heapq import merge
 from itertools import islice
+from typing import cast
 
 from siftline.errors import SiftlineError
 from siftline.match import Query, match
 from siftline.records import Record, unbatch
 from siftline.render.clip import clip
 from siftline.serve.tools.compact import Page, hit_text
+from siftline.serve.tools.disguised import is_disguised
 from siftline.serve.tools.hits import pattern_query
 from siftline.serve.tools.hits_as_json import MAX_LINE
-from siftline.serve.tools.key_files import holds_key
 from siftline.serve.tools.replies import Answer, Call, Reply, read_offset
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable
+from siftline.tree.commit import CommitTree
 from siftline.walk import PathLookup
 
 _SIGNS = {"added": "+", "removed": "-", "message": ""}
@@ -65,9 +67,15 @@ def _changes(
     def is_served(path: str) -> bool:
         return lookup.why_left_out(path) in (None, "missing")
 
+    earlier_names = snapshot.renames(cast(CommitTree, tree.at(snapshot.revisions[0].rpartition(".")[2])))
+
     @lru_cache(maxsize=16)
     def is_withheld(commit: str, path: str) -> bool:
-        return snapshot.scope.withhold_credentials and holds_key(tree.at(commit), path)
+        if not snapshot.scope.withhold_credentials:
+            return False
+        # A name may have been used again since, so the whole history only says which commits to ask about.
+        was_renamed = path in earlier_names() and path in earlier_names(f"^{commit}")
+        return was_renamed or is_disguised(tree.at(commit), path)
 
     start, scope = snapshot.relative(path), snapshot.narrowed(glob, type)
     # With no file's text to show, a message need not have changed a file that is served.

@@ -4,17 +4,18 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from siftline.errors import SiftlineError
 from siftline.links.hosts import Site
 from siftline.links.published import Published
 from siftline.ndjson import without_surrogates
-from siftline.records import Item
-from siftline.serve.tools.call_notices import Notices
-from siftline.serve.tools.key_files import files_with_keys, holds_key
+from siftline.records import Files, Item, batches
+from siftline.serve.tools.call_notices import Notices, some_of
+from siftline.serve.tools.disguised import earlier_names, is_disguised, survey
 from siftline.text import Skipped
 from siftline.tree import Tree
 from siftline.tree.commit import CommitTree
@@ -70,8 +71,15 @@ class Snapshot(NamedTuple):
     times: CommitTimes | None = None
     revisions: Sequence[str] = ()
     """For a search of history: a commit's id, or a range of two."""
+    present: "Snapshot | None" = None
+    """If the tree is that of another revision, the repository as it is now."""
 
     def narrowed(self, glob: str | None, type: str | None) -> Scope:
+        if glob and self.is_local:
+            # A leading slash means the root, unless the glob spells out the root's own path.
+            sign, rest = ("!", glob[1:]) if glob.startswith("!") else ("", glob)
+            if rest.startswith("/") and (below := self._from_root(rest)) != "..":
+                glob = f"{sign}/{below or '**'}"
         return self.scope._replace(globs=(glob,) if glob else (), types=(type,) if type else ())
 
     def names(self, start: str, glob: str | None = None) -> Iterable[Item]:
@@ -82,14 +90,29 @@ class Snapshot(NamedTuple):
         """The walk under a resolved path, less the files whose text must not be shown."""
         scope = self.narrowed(glob, type)
         if scope.withhold_credentials and not self.is_file(start):
-            keys = files_with_keys(self.tree, self.scope, _operands(start))
-            notices.skipped["withheld"] += len(keys)
-            excluded = ("!/" + re.sub(r"([][*?{}\\ ,])", r"\\\1", path) for path in keys)
+            renamed = [path for path in self._renamed_since() if path.startswith(start and start + "/")]
+            hidden = {*survey(self.tree, self.scope, start).disguised, *renamed}
+            notices.skipped["withheld"] += len(hidden)
+            excluded = ("!/" + re.sub(r"([][*?{}\\ ,])", r"\\\1", path) for path in sorted(hidden))
             scope = scope._replace(globs=(*scope.globs, *excluded))
         return walk(_operands(start), scope, tree=self.tree)
 
+    def _renamed_since(self) -> list[str]:
+        """The files of another revision that have since been given a name which is withheld."""
+        if not (self.present and isinstance(tree := self.tree, CommitTree)):
+            return []
+        names = self.present.renames(tree)(f"^{tree.commit}")
+        return [path for path in names if why_left_out(path, self.scope, tree=tree) is None]
+
+    def renames(self, past: CommitTree) -> Callable[..., frozenset[str]]:
+        """A function that gives the names which today's withheld files had: ever, or since a `^COMMIT`."""
+        tip = self.tree.commit or past.git.answer("rev-parse", "-q", "--verify", "HEAD") or past.commit
+        return partial(earlier_names, past.git, past.prefix, survey(self.tree, self.scope).named, tip)
+
     def is_file(self, path: str) -> bool:
-        return bool(path) and self.tree.kind(path) == stat.S_IFREG
+        with suppress(OSError):
+            return bool(path) and self.tree.kind(path) == stat.S_IFREG
+        return False
 
     def is_folder(self, path: str) -> bool:
         return not path or self.tree.kind(path) == stat.S_IFDIR
@@ -99,7 +122,10 @@ class Snapshot(NamedTuple):
             return self.tree.read_lines(path, MAX_READ_BYTES)
         except Skipped as error:
             if error.code == "binary_file_skipped":
-                raise SiftlineError("FILE_BINARY", "The file is binary", {"path": path}) from None
+                message = (
+                    "The file has a NUL byte, so it is binary; search_code with this path shows its lines"
+                )
+                raise SiftlineError("FILE_BINARY", message, {"path": path}) from None
             if error.code == "max_file_bytes_exceeded":
                 sizes = {"path": path, "size_bytes": error.details["size"], "limit_bytes": MAX_READ_BYTES}
                 message = "The file is too large to read; search_code with context shows parts of it"
@@ -166,12 +192,23 @@ class Snapshot(NamedTuple):
         if not path:
             return
         reason = why_left_out(path, self.scope, tree=self.tree)
-        if reason is None and self.scope.withhold_credentials and holds_key(self.tree, path):
+        may_be_withheld = reason is None and self.scope.withhold_credentials
+        if may_be_withheld and (is_disguised(self.tree, path) or path in self._renamed_since()):
             reason = "withheld"
         if reason in _REFUSALS:
             raise SiftlineError("PATH_NOT_FOUND", _REFUSALS[reason], {"path": asked, "reason": reason})
         if reason not in (None, "link", "special"):
-            raise not_found(asked, "file or directory")
+            raise not_found(asked, "file or directory", self._namesakes(path))
+
+    def _namesakes(self, path: str) -> list[str]:
+        """The served files and folders with the last name of a path, which a model often has to guess at."""
+        name = "/" + posixpath.basename(path).lower() + "/"
+        found: dict[str, None] = {}
+        for item in batches(self.names("")):
+            for each in item.paths() if isinstance(item, Files) else ():
+                if (at := f"/{each.lower()}/".find(name)) >= 0:
+                    found[each[: at + len(name) - 2]] = None
+        return sorted(found, key=lambda each: not each.endswith(path))
 
 
 def _operands(start: str) -> tuple[str, ...]:
@@ -192,6 +229,7 @@ def _invalid(path: str, fault: str) -> SiftlineError:
     return SiftlineError("INVALID_PATH", f"The path {fault}", {"path": path})
 
 
-def not_found(path: str | None, kind: str) -> SiftlineError:
-    message = f"The repository serves no {kind} at this path; look for it with list_files or list_tree"
+def not_found(path: str | None, kind: str, similar: Sequence[str] = ()) -> SiftlineError:
+    advice = f"it has {some_of(similar)}" if similar else "look for it with list_files or list_tree"
+    message = f"The repository serves no {kind} at this path; {advice}"
     return SiftlineError("PATH_NOT_FOUND", message, {"path": path or ""})
