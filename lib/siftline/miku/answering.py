@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
+from siftline import git
 from siftline.errors import SiftlineError
 from siftline.miku.diagnostics import TRUNCATING, in_order
 from siftline.miku.hit_limits import HitLimits
 from siftline.miku.items import Items, file_list, readfile_hints
 from siftline.miku.name_patterns import Encodings, query_glob
 from siftline.miku.request import TARGETS, Json, effective_request
-from siftline.miku.root import check_root, resolve_root
 from siftline.miku.utf16 import order
 from siftline.miku.walk_log import WalkLog
 from siftline.pattern import Query
@@ -46,22 +46,30 @@ def answer(request: object, *, tree: Tree = HERE) -> Json:
 
 
 def find_root(request: Json, tree: Tree = HERE) -> str:
-    """The absolute root of an effective request, whose `root` it brings up to date."""
-    root = resolve_root(tree.location(request["root"]), request["detectGitRoot"])
+    """The absolute root of an effective request. With `detectGitRoot`, its `root` is changed to match."""
+    root = "/" + os.path.abspath(tree.location(request["root"])).lstrip("/")
     if request["detectGitRoot"]:
+        if os.path.exists(root):
+            root = git.find_root(root) or root
         request["root"] = os.path.relpath(root, tree.location(""))
-    check_root(root)
+    home = os.environ.get("HOME") or os.path.expanduser("~")
+    try:
+        if {root, os.path.realpath(root)} & {"/", os.path.abspath(home), os.path.realpath(home)}:
+            raise SiftlineError("root_too_broad", "the root is / or the home directory; name a project in it")
+        os.scandir(root).close()
+    except FileNotFoundError:
+        raise SiftlineError("root_not_found", "the root does not exist") from None
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise SiftlineError("root_not_accessible", f"the root cannot be listed: {cause}") from None
     return root
 
 
 def _search(tree: Tree, request: Json) -> Json:
     output, targets = request["output"], request["search"]["targets"]
     encodings = Encodings(request["encoding"])
-    log, limits = (
-        WalkLog(tree, request, with_dirs="directory" in targets),
-        HitLimits(request, encodings, tree),
-    )
-
+    log = WalkLog(tree, request, with_dirs="directory" in targets)
+    limits = HitLimits(request, encodings, tree)
     records = log.records()
     if request["query"]["type"] == "glob":
         limits.take(_glob_hits(records, request))
@@ -136,7 +144,7 @@ def _failure(error: SiftlineError, request: Json, **where: str) -> Json:
 
 
 def _result(request: Json, body: Json, counts: Counter[str], notices: list[Json]) -> Json:
-    """The notices that truncate must be in walk order."""
+    """`truncatedReason` is the first limit that the walk reached, so `notices` must come in its order."""
     reason = next((notice["code"] for notice in notices if notice["code"] in TRUNCATING), None)
     summary: Json = {key: counts[key] for key in _COUNTERS}
     summary |= {"diagnostics": len(notices), "truncated": bool(reason), "truncatedReason": reason}

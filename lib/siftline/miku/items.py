@@ -52,20 +52,11 @@ class Items:
         )
         item: Json
         if first["type"] == "dir":
+            types = ["directory"]
+            item = {"type": "directory", "path": path, "matchTypes": types, "directoryMatched": True}
             if for_agent:
-                item = {
-                    "type": "agentDirectory",
-                    "path": path,
-                    "targetKind": "directory",
-                    "matchTypes": ["directory"],
-                }
-            else:
-                item = {
-                    "type": "directory",
-                    "path": path,
-                    "matchTypes": ["directory"],
-                    "directoryMatched": True,
-                }
+                item = {"type": "agentDirectory", "path": path, "targetKind": "directory"}
+                item["matchTypes"] = types
             return item | {"matchCount": 1} | relevance
 
         spans = [hit for hit in hits if hit["type"] == "span"]

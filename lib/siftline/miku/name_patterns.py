@@ -1,4 +1,4 @@
-"""miku-grep's patterns for names and paths, in which only `*`, `?` and `**` are special, as globs."""
+"""Makes globs of miku-grep's patterns for names and paths, in which only `*`, `?` and `**` are special."""
 
 import re
 from collections.abc import Callable
@@ -18,12 +18,12 @@ def _glob(pattern: str) -> str:
 
 
 def _name_glob(pattern: str) -> str:
-    """With a slash it matches no name, and nor does `.`."""
+    """A pattern that is empty or has a slash can match no name, so it becomes `.`, which matches none."""
     return _glob(pattern) if pattern and "/" not in pattern else "."
 
 
 def walk_globs(search: Json) -> list[str]:
-    """The lists of names to include and exclude."""
+    """The request's lists of names to include and exclude, as globs for `walk`."""
     globs = [_name_glob(name) for name in search["includeFileNamePatterns"]] or ["*"]
     globs += [f"!{_name_glob(name)}" for name in search["excludeFileNamePatterns"]]
     # `*/` lets directories back in, since the globs so far were meant for files.

@@ -1,4 +1,4 @@
-"""Checks a request, in the order that the contract fixes, and fills in its defaults."""
+"""Checks a request, in the same order as the original miku-grep, and fills in its defaults."""
 
 from collections.abc import Collection
 from typing import Any
@@ -55,7 +55,8 @@ class _Section:
         self.fields = fields
 
     def error(self, code: str, key: str, expected: str) -> SiftlineError:
-        return SiftlineError(code, f"{self.name}{'.' * bool(self.name)}{key} must be {expected}")
+        field = f"{self.name}.{key}" if self.name else key
+        return SiftlineError(code, f"{field} must be {expected}")
 
     def get(self, key: str, default: object) -> Any:
         return default if self.fields.get(key) is None else self.fields[key]
@@ -111,7 +112,7 @@ class _Section:
 
 
 def effective_request(request: object) -> Json:
-    """The request with every default filled in. Raises `SiftlineError` with the contract's code."""
+    """The request with every default filled in. Raises `SiftlineError` with miku-grep's code."""
     if not isinstance(request, dict):
         raise SiftlineError("invalid_request", "the request must be a JSON object")
     top = _Section("", request)
@@ -176,18 +177,19 @@ def _output(output: _Section) -> Json:
         "sort": output.choice("sort", ("path", "relevance"), "invalid_output_sort"),
     }
     hints = output.flag("includeReadfileRequestHints", False)
+    code = "invalid_context_lines"
     given = [key for key in ("contextLines", *_SIDES) if key in output.fields]
     if given and effective["mode"] != "detail":
-        raise output.error("invalid_context_lines", given[0], "left out unless output.mode is detail")
+        raise output.error(code, given[0], "left out unless output.mode is detail")
     if "contextLines" in given and len(given) > 1:
-        raise output.error("invalid_context_lines", given[1], "left out when contextLines is given")
+        raise output.error(code, given[1], "left out when contextLines is given")
     effective |= {key: output.integer(key, limits) for key, limits in _OUTPUT_LIMITS.items()}
     effective["includeReadfileRequestHints"] = hints
     for side in _SIDES:
-        key, limits = (
-            ("contextLines", (0, None, *_CONTEXT[2:])) if "contextLines" in given else (side, _CONTEXT)
-        )
-        effective[side] = output.integer(key, limits, "invalid_context_lines")
+        if "contextLines" in given:  # It has no default, so null is refused.
+            effective[side] = output.integer("contextLines", (0, None, *_CONTEXT[2:]), code)
+        else:
+            effective[side] = output.integer(side, _CONTEXT, code)
     return effective
 
 

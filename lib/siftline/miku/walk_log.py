@@ -24,7 +24,7 @@ class Walked(NamedTuple):
 
 
 def _position(path: str) -> bytes:
-    """Orders paths as the walk meets them. With a slash at its end, a folder's is that of entering it."""
+    """A key that orders paths as the walk meets them. `a/` stands for the moment when it enters `a`."""
     return order(path.replace("/", "\0"))
 
 
@@ -93,7 +93,10 @@ class WalkLog:
         elif kind == "too_deep":
             self._counted.append(("directoriesVisited", [path]))
         elif kind == "left_out" and event["kind"] == "file":
-            self._visit_files(*(([], [path]) if event["reason"] == "ignored" else ([path], [])))
+            if event["reason"] == "ignored":
+                self._visit_files([], ignored=[path])
+            else:
+                self._visit_files([path])
         elif kind == "left_out" and event["reason"] == "ignored":
             self._counted.append(("directoriesIgnored", [path]))
         elif kind in ("diagnostic", "ignore_file"):
@@ -110,6 +113,7 @@ class WalkLog:
         self._spend("maxDirectoriesVisited", folders, [])
 
     def _spend(self, limit: str, paths: list[str], more: list[str]) -> None:
+        """Count both lists against a limit, and note the first path that goes past it."""
         room = self._room[limit]
         self._room[limit] -= len(paths) + len(more)
         if self._room[limit] < 0 <= room:
@@ -134,7 +138,7 @@ class WalkLog:
 
 
 def _where_met(note: Json) -> str:
-    """A link is met among the entries, and all else on entering a directory."""
+    """Where in the walk a note arose: at its entry for a link, and otherwise on entering a directory."""
     path: str = note["path"]
     if note.get("code") == "directory_not_readable":
         return path + "/"

@@ -6,7 +6,7 @@ CUT = "…"
 
 
 def clip(text: str, ranges: Ranges, width: int) -> tuple[str, Ranges, bool]:
-    """About `width` characters around the first range, marked where cut; their ranges; whether it was."""
+    """About `width` characters around the first range, the ranges within them, and whether any were cut."""
     if len(text) <= width:
         return text, ranges, False
     first, last = ranges[0] if ranges else (0, 0)

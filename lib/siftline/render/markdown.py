@@ -10,7 +10,7 @@ from siftline.render.style import Style
 from siftline.render.tally import Tally
 from siftline.text import printable
 
-_LINES_A_BLOCK = 2000
+_LINES_PER_BLOCK = 2000
 
 
 def _backticks(text: str, least: int) -> str:
@@ -27,7 +27,7 @@ def code(text: str) -> str:
     """Inline code that nothing in the text can close."""
     text = printable(text)
     marks = _backticks(text, 1)
-    pad = " " * (text[:1] in "` " or text[-1:] in "` ")
+    pad = " " if text[:1] in "` " or text[-1:] in "` " else ""
     return f"{marks}{pad}{text}{pad}{marks}"
 
 
@@ -43,28 +43,28 @@ def markdown(source: Iterable[Item], style: Style, tally: Tally) -> Iterator[str
     """A heading and a block of numbered lines for each file, and a last line on what was left out."""
     rows = Rows()
     block: list[Row] = []
-    listing = False
+    is_in_list = False
     for record in unbatch(source):
         if record["type"] in ("span", "context"):
             for row in rows.add(record):
                 # Each link needs a heading of its own.
                 linked = not row.follows and "url" in record
-                if block and (row.path != block[0].path or linked or len(block) >= _LINES_A_BLOCK):
+                if block and (row.path != block[0].path or linked or len(block) >= _LINES_PER_BLOCK):
                     yield _section(block, style)
-                if listing:
+                if is_in_list:
                     yield "\n"
-                listing = False
+                is_in_list = False
                 block.append(row)
         elif record["type"] in ("file", "dir", "binary") and "path" in record:
             block += rows.flush()
             yield f"{_section(block, style)}- {link(code(record['path']), record.get('url'))}\n"
-            listing = True
+            is_in_list = True
     block += rows.flush()
     yield _section(block, style)
     if not tally.found and not tally.error:
         yield "No hits.\n\n"
     if notice := tally.notice():
-        yield "\n" * listing + f"> {code(notice)}\n"
+        yield ("\n" if is_in_list else "") + f"> {code(notice)}\n"
 
 
 def _section(block: list[Row], style: Style) -> str:

@@ -1,4 +1,4 @@
-"""What a style needs from `match`, when nothing stands between the two."""
+"""Spares `match` the work that a style would not show, when it feeds `render` directly."""
 
 from siftline.pattern.query import Query
 from siftline.render.style import Style

@@ -48,7 +48,7 @@ class Rows:
     """Takes `span` and `context` records. A span's `after` is held back, since the next hit may lie in it."""
 
     def __init__(self, splits: bool = True) -> None:
-        """Unless it `splits`, a LF in a text is an ordinary character."""
+        """With `splits`, a span whose text has several lines gives a row for each."""
         self._splits = splits
         self.path = ""
         self._first = self._last = -1
@@ -56,14 +56,13 @@ class Rows:
         self.is_used = False
 
     def add(self, span: Record) -> Iterator[Row]:
-        path, number, lines = span.get("path", ""), span.get("line"), lines_of(span)
-        if not self._splits:
-            lines = [(span["text"], span.get("ranges", []))]
+        path, number = span.get("path", ""), span.get("line")
+        lines = lines_of(span) if self._splits else [(span["text"], span.get("ranges", []))]
         self.is_used = True
         if number is None or (
             self._splits and span.get("end_line", number + len(lines) - 1) != number + len(lines) - 1
         ):
-            # Its text is not a run of the file's lines: a JSONL record's, say.
+            # The text is not a run of the file's lines. It may be a field of a JSONL record.
             yield from self.flush()
             self._last = -1
             yield from (Row(path, number, *line, span, bool(at)) for at, line in enumerate(lines))

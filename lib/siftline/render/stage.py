@@ -1,6 +1,6 @@
-"""The stage: chooses the printer for a style."""
+"""Chooses the printer for a style. Each is imported only when it is chosen, to keep start-up short."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from time import monotonic
 
 from siftline.records import Item
@@ -17,30 +17,28 @@ def render(
     style.check()
     tally = tally or Tally()
     items = tally.watch(source)
-    if (
-        style.budget is None
-        and style.format == "rg-json"
-        and (style.stats or style.ripgrep or not style.quiet)
-    ):
-        from siftline.render.events import events
-
-        return events(items, style, tally)
-    if style.budget is None and not style.quiet:
-        if style.format == "ndjson":
-            from siftline import ndjson
-
-            return ndjson.encode(items)
-        if style.format == "json":
-            from siftline.render.document import json_document
-
-            return json_document(items, tally)
+    # Under `quiet`, ripgrep still writes the summary of its JSON.
+    is_silent = style.quiet and not (style.format == "rg-json" and (style.stats or style.ripgrep))
+    if style.format in ("rg-json", "ndjson", "json") and style.budget is None and not is_silent:
+        return _json(items, style, tally)
     # The bytes of a name or a line that is not UTF-8 go out as they came in.
-    return (text.encode(errors="surrogateescape") for text in _with_stats(items, style, tally, tree) if text)
+    return (text.encode(errors="surrogateescape") for text in _text(items, style, tally, tree) if text)
 
 
-def _with_stats(items: Iterator[Item], style: Style, tally: Tally, tree: Tree) -> Iterator[str]:
+def _json(items: Iterator[Item], style: Style, tally: Tally) -> Iterator[bytes]:
+    if style.format == "rg-json":
+        from siftline.render.ripgrep_json import messages
+
+        return messages(items, style, tally)
+    from siftline import ndjson
+    from siftline.render.document import json_document
+
+    return ndjson.encode(items) if style.format == "ndjson" else json_document(items, tally)
+
+
+def _text(items: Iterator[Item], style: Style, tally: Tally, tree: Tree) -> Iterator[str]:
     started = monotonic()
-    printed, parting = 0, ""
+    printed = 0
     is_history = False
     if style.format in ("grep", "markdown", "ranked") and not style.quiet and not style.ripgrep:
         is_history, items = starts_with_history(items)
@@ -58,16 +56,15 @@ def _with_stats(items: Iterator[Item], style: Style, tally: Tally, tree: Tree) -
         printer = GrepPrinter(style)
         yield from printer.all(items)
         printed = printer.printed
-        parting = printer.between_files() if style.ripgrep == "many-threads" else ""
+        if style.stats and style.ripgrep == "many-threads":
+            yield printer.between_files()
     else:
-        yield from _text(items, style, tally, tree)
+        yield from _other_format(items, style, tally, tree)
     if style.stats:
-        from siftline.render.statistics import stats_text
-
-        yield parting + stats_text(tally.searched, printed, monotonic() - started)
+        yield _statistics(tally.searched, printed, monotonic() - started)
 
 
-def _text(items: Iterator[Item], style: Style, tally: Tally, tree: Tree) -> Iterable[str]:
+def _other_format(items: Iterator[Item], style: Style, tally: Tally, tree: Tree) -> Iterable[str]:
     if style.budget is not None:
         from siftline.render.budget import RANKED_FORMATS, first_lines, within_budget
 
@@ -75,10 +72,9 @@ def _text(items: Iterator[Item], style: Style, tally: Tally, tree: Tree) -> Iter
             return [within_budget(items, style.budget, style.format, tree=tree)]
         return [first_lines(render(items, Style(style.format, terminal=True)), tally, style.budget)]
     if style.format in ("files", "count", "tree"):
-        from siftline.render.paths import count, files
-        from siftline.render.paths import tree as drawn_tree
+        from siftline.render import paths
 
-        return {"files": files, "count": count, "tree": drawn_tree}[style.format](items, style)
+        return {"files": paths.files, "count": paths.count, "tree": paths.tree}[style.format](items, style)
     if style.format == "markdown":
         from siftline.render.markdown import markdown
 
@@ -90,3 +86,17 @@ def _text(items: Iterator[Item], style: Style, tally: Tally, tree: Tree) -> Iter
     from siftline.render.outline import outline
 
     return (line + "\n" for line in outline(items, tree=tree))
+
+
+def _statistics(counts: Mapping[str, int], printed: int, seconds: float) -> str:
+    """The closing lines of `--stats`, in ripgrep's words."""
+    return (
+        f"\n{counts['matches']} matches\n"
+        f"{counts['lines']} matched lines\n"
+        f"{counts['files_with_hits']} files contained matches\n"
+        f"{counts['files']} files searched\n"
+        f"{printed} bytes printed\n"
+        f"{counts['bytes']} bytes searched\n"
+        f"{seconds:.6f} seconds spent searching\n"
+        f"{seconds:.6f} seconds total\n"
+    )

@@ -7,17 +7,8 @@ from siftline.checks import check_choice, check_count, check_strings
 from siftline.errors import SiftlineError
 
 FORMATS = (
-    "grep",
-    "vimgrep",
-    "files",
-    "count",
-    "tree",
-    "outline",
-    "ranked",
-    "markdown",
-    "json",
-    "ndjson",
-    "rg-json",
+    *("grep", "vimgrep", "files", "count", "tree", "outline", "ranked", "markdown"),
+    *("json", "ndjson", "rg-json"),
 )
 READABLE_WIDTH = 300
 """Where a person or a model is the reader, a longer line is cut."""
@@ -33,6 +24,7 @@ class Style(NamedTuple):
     paths: bool = True
     line_numbers: bool = True
     scores: bool = False
+    """Show the score of each span before its text."""
     max_columns: int | None = None
     """0 never cuts a line."""
     budget: int | None = None
@@ -65,7 +57,7 @@ class Style(NamedTuple):
     hostname: str | None = None
     """The `{host}` of a hyperlink, if it is not this machine's name."""
     ripgrep: str | None = None
-    """Follow ripgrep where it differs from siftline, as it prints on `one-thread` or on `many-threads`."""
+    """Print exactly as ripgrep does. It is `one-thread` or `many-threads`, whose separators differ."""
 
     @property
     def width(self) -> int:

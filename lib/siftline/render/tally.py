@@ -33,9 +33,12 @@ class Tally:
         """The last counts of each stage that came after the last walk."""
         self._closing: Record | None = None
         """The last summary, if no hit has come since."""
-        self._has_spans = self._hides_text = self._was_cut = False
+        self._has_spans = self._was_cut = False
+        self._hides_text = False
+        """Whether a file that was skipped as binary looks like text."""
         self._codes: Counter[str] = Counter()
         self._first: dict[str, Record] = {}
+        """An example of each code of diagnostic."""
 
     def watch(self, source: Iterable[Item]) -> Iterator[Item]:
         """The same stream, counted on its way."""
@@ -71,7 +74,7 @@ class Tally:
                     self._hides_text, self._first[code] = True, record
 
     def _add_summary(self, record: Record) -> None:
-        """Shards add up. Where a stage has read its own output, the later count replaces the earlier."""
+        """Shards add up. In a chain such as `match | match`, the later counts replace the earlier."""
         stage, counts = record.get("stage", ""), _counts(record)
         sums = self.summaries.setdefault(stage, Counter())
         sums.update(counts)
@@ -126,10 +129,12 @@ class Tally:
         return "; ".join(failed + (["not searched: " + ", ".join(skipped)] if skipped else []) + others)
 
     def is_notable(self) -> bool:
-        """Whether the notice is worth a line. Beside hits, links, images and ignored paths are not."""
-        unasked = self._codes.keys() - {"symlink_skipped", "binary_file_skipped"}
+        """Whether to print the notice. With hits, skipped links, images and ignored paths do not count."""
+        surprising = self._codes.keys() - {"symlink_skipped", "binary_file_skipped"}
         is_cut = self.total("unjudged") or self.total("cut")
-        return bool(self.notice() and (not self.found or self.error or unasked or is_cut or self._hides_text))
+        return bool(
+            self.notice() and (not self.found or self.error or surprising or is_cut or self._hides_text)
+        )
 
 
 def _counts(record: Record) -> dict[str, int]:

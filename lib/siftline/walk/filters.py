@@ -52,7 +52,7 @@ class _Choice:
 class PathFilter:
     """A file must match the globs and one of the types. Of the globs, the last to match wins.
 
-    Its methods take paths from a folder, and the spellings of that folder's path which globs may use.
+    Its methods take paths from a folder, and each form of that folder's path that a glob may use.
     """
 
     def __init__(

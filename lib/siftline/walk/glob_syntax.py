@@ -17,21 +17,21 @@ class Syntax(NamedTuple):
     """How a glob is read, and how names are compared with it."""
 
     ripgrep: bool = False
-    """Brackets know no named classes and no backslash, and three stars are not two."""
+    """As in ripgrep: brackets have no named classes or escapes, and `***` does not cross directories."""
     bytewise: bool = False
     """A `?` is one byte, and only ASCII letters have a case."""
     fold_case: bool = False
     compose: bool = False
     """A letter and its combining marks equal the one character that stands for them."""
 
-    def spell(self, text: str) -> str:
+    def normalize(self, text: str) -> str:
         """The form in which globs and names are compared."""
         if text.isascii():
             return text.lower() if self.fold_case else text
         if self.compose:
-            from unicodedata import normalize
+            import unicodedata
 
-            text = normalize("NFC", text)
+            text = unicodedata.normalize("NFC", text)
         if self.bytewise:
             text = os.fsencode(text).decode("latin-1")
             return text.translate(_ASCII_LOWER) if self.fold_case else text
@@ -90,7 +90,7 @@ def _bracket(glob: str, at: int, syntax: Syntax) -> tuple[CharSet, int]:
         else:
             reversed_range = f"{first}-{last}"
         # For ripgrep, `a-c-e` is one range from a to e.
-        at, previous = at + 1, last if first is None else first if syntax.ripgrep else None
+        at, previous = at + 1, last if first is None else (first if syntax.ripgrep else None)
     # For Git, a reversed range holds only its start.
     if reversed_range and syntax.ripgrep:
         raise _invalid(glob, f"the range {reversed_range} is reversed")
@@ -104,7 +104,7 @@ def parse(glob: str, syntax: Syntax) -> list[Segment]:
     """The segments of a glob that has no braces left."""
     _check_length(glob)
     try:
-        glob = syntax.spell(glob)
+        glob = syntax.normalize(glob)
     except UnicodeEncodeError:
         raise _invalid(glob, "it has half a surrogate pair") from None
     if "?" not in glob and "[" not in glob and "\\" not in glob:

@@ -19,7 +19,7 @@ from siftline.walk.glob_syntax import CharSet, Piece, Segment, Syntax, parse
 _Run = tuple[int, Callable[[Any], object]]
 """A width, and a test of that many characters or names."""
 
-_MAX_SPELLINGS = 64
+_MAX_EXPANSIONS = 64
 _MANY_PATHS = 200
 _MAX_ENDINGS = 24
 """Up to this many endings, one `endswith` is faster than looking for each in the joined paths."""
@@ -40,12 +40,12 @@ def _fits(runs: Sequence[_Run], items: Sequence[str]) -> bool:
     return start <= end
 
 
-def _spellings(piece: Piece) -> list[str] | None:
+def _expansions(piece: Piece) -> list[str] | None:
     """Every text that a piece matches, if they are few."""
     texts = [""]
     for part in piece:
         tails = [part] if isinstance(part, str) else _members(part)
-        if tails is None or len(texts) * len(tails) > _MAX_SPELLINGS:
+        if tails is None or len(texts) * len(tails) > _MAX_EXPANSIONS:
             return None
         texts = [text + tail for text in texts for tail in tails]
     return texts
@@ -53,7 +53,7 @@ def _spellings(piece: Piece) -> list[str] | None:
 
 def _members(chars: CharSet) -> list[str] | None:
     spans = [range(ord(first), ord(last) + 1) for first, last in chars.ranges]
-    if chars.negated or sum(map(len, spans)) > _MAX_SPELLINGS:
+    if chars.negated or sum(map(len, spans)) > _MAX_EXPANSIONS:
         return None
     return [chr(code) for span in spans for code in span if code != ord("/")]
 
@@ -65,7 +65,7 @@ def _past_ascii(text: str) -> str:
 
 def _piece_run(piece: Piece) -> _Run:
     width = sum(len(part) if isinstance(part, str) else 1 for part in piece)
-    if (texts := _spellings(piece)) is not None:
+    if (texts := _expansions(piece)) is not None:
         return width, frozenset(texts).__contains__
     if all(isinstance(part, str) or not part.ranges for part in piece):
         # Importing pathspec takes as long as a small search, and rules such as `*.sw?` are common.
@@ -111,14 +111,14 @@ class Glob:
         self.name = texts[0] if name == [texts[:1]] and texts else None
         """The one name that can match, if there is only one."""
         self.text = max(texts, key=len, default="")
-        """What every name that matches holds."""
+        """The longest literal text, which every matching name contains."""
         self.needle = ("/" if start == [self.text] else "") + self.text + ("\0" if end == [self.text] else "")
-        """What a slash, such a name and a NUL hold. Only a whole name has both marks."""
+        """That text as it appears in a listing that has a slash before each name and a NUL after it."""
         if self.name is None and start == end == [self.text]:
-            self.needle = "/" + self.text
+            self.needle = "/" + self.text  # In a glob such as `a*a`, one `a` is not the whole name.
         self.matches_all = len(name) > 1 and not any(name) and not self.anchored
         is_suffix = len(name) == 2 and not name[0] and not self.anchored
-        endings = _spellings(name[1]) if is_suffix else None
+        endings = _expansions(name[1]) if is_suffix else None
         self.suffixes = None if endings is None else tuple(endings)
         """If not None, a path matches exactly when it ends in one of these."""
 
@@ -142,7 +142,7 @@ class Glob:
         return lru_cache(64)(lambda folder: _fits(runs, folder.split("/")[:-1]))
 
     def select(self, folder: str, paths: Sequence[str]) -> list[str]:
-        """The matching paths from a folder, which is empty or ends in a slash. All are already spelled."""
+        """The matching paths from a folder, which is empty or ends in a slash. All are normalized."""
         if (suffixes := self.suffixes) is not None:
             return [path for path in paths if path.endswith(suffixes)]
         text, found = self.text, []
@@ -168,6 +168,7 @@ class GlobList:
                 self._by_name.setdefault(glob.name, []).append(at)
         self._uses = 0
         self._screen: re.Pattern[str] | None = None
+        """Finds any of the needles in one pass."""
 
     def matches(self, folder: str, paths: Sequence[str]) -> list[tuple[int, list[str]]]:
         """Each glob that matches any of the paths from a folder, by position, with those paths in order."""
@@ -175,13 +176,13 @@ class GlobList:
             return []
         listing = "/" + "\0/".join(paths) + "\0"
         if listing.isascii() and folder.isascii() and not self._syntax.fold_case:
-            return self._spelled_matches(folder, paths, listing)
-        listing = self._syntax.spell(listing)
+            return self._normalized_matches(folder, paths, listing)
+        listing = self._syntax.normalize(listing)
         forms = listing[1:-1].split("\0/")
-        found = self._spelled_matches(self._syntax.spell(folder), forms, listing)
+        found = self._normalized_matches(self._syntax.normalize(folder), forms, listing)
         return [(at, _originals(paths, forms, set(matched))) for at, matched in found]
 
-    def _spelled_matches(
+    def _normalized_matches(
         self, folder: str, paths: Sequence[str], listing: str
     ) -> list[tuple[int, list[str]]]:
         found = []
@@ -197,13 +198,13 @@ class GlobList:
             if needle in listing:
                 found.append((at, self.globs[at].select(folder, paths)))
         self._uses += 1
-        if self._uses == 100 and len(self._needles) > 8:  # By now, compiling pays for itself.
+        if self._uses == 100 and len(self._needles) > 8:  # Compiling pays only in a long walk.
             self._screen = _any_of(needle for _, needle in self._needles)
         return sorted(each for each in found if each[1]) if found else found
 
     @cached_property
     def _endings(self) -> tuple[str, ...] | None:
-        """All that the globs ask for, if that is a few suffixes and names which need no spelling."""
+        """The endings of the matching paths, if the globs are only a few plain suffixes and names."""
         endings: set[str] = set()
         for glob in self.globs:
             if glob.suffixes is None and (glob.name is None or glob.anchored):

@@ -81,11 +81,12 @@ class Layer(NamedTuple):
     base: int
     """The length of the name of the directory at which its rules start."""
     lead: str = ""
-    """What its rules see before a path from there."""
+    """What is put before a path from that directory, before the rules see it."""
     root: str = ""
-    """What its rules do not see of a path that starts with it."""
+    """What is then cut from the start of the path, if it is there."""
 
     def folder(self, directory: str) -> str:
+        """A directory's path as this file's rules see it."""
         return (self.lead + directory[self.base :]).removeprefix(self.root)
 
 
@@ -116,7 +117,7 @@ def _matched(layers: Iterable[Layer], directory: str, files: list[str], dirs: li
 
 
 class IgnoreRules(NamedTuple):
-    """All that a directory inherits."""
+    """All the ignore files in force in a directory."""
 
     sources: tuple[str, ...]
     """The names of the ignore files to read in it and below."""
@@ -170,17 +171,14 @@ class IgnoreRules(NamedTuple):
         """
         if not _matched(self.layers, directory, [], [name]).get(name):
             return self
+
+        def is_blanket(rule: Rule, folder: str) -> bool:
+            return not (rule.negated or rule.glob.text) and bool(GlobList([rule.glob]).select(folder, [name]))
+
         layers = []
         for layer in self.layers:
+            folder, rules = layer.folder(directory), layer.file.rules.rules
             lenient = IgnoreFile(layer.file.data, layer.file.syntax)
-            lenient.rules = RuleList(
-                [
-                    rule
-                    for rule in layer.file.rules.rules
-                    if rule.negated
-                    or rule.glob.text
-                    or not GlobList([rule.glob]).select(layer.folder(directory), [name])
-                ]
-            )
+            lenient.rules = RuleList([rule for rule in rules if not is_blanket(rule, folder)])
             layers.append(layer._replace(file=lenient))
         return self._replace(layers=tuple(layers), key=_key(self.key, len(directory)))

@@ -21,7 +21,7 @@ class Memo(dict[Hashable, Any]):
     def keep(
         self, key: Hashable, prefix: str, steps: Iterable[_Step], counts: Counter[str]
     ) -> tuple[list[_Step | Files], Counter[str]]:
-        """Store steps with their files in as few batches as can be, which `match` then knows again."""
+        """Store steps, with each run of files as one batch. `match` caches its work on such a batch."""
         kept: list[_Step | Files] = []
         for is_files, run in groupby(steps, lambda step: isinstance(step, Files)):
             if not is_files:

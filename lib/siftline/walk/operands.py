@@ -32,7 +32,7 @@ def git_root(path: str = ".") -> str:
 
 def stored_spelling(path: str, tree: Tree = HERE) -> str:
     """A path with each name as the tree has it, composed or decomposed. A name that it lacks stays."""
-    spell = Syntax(compose=True).spell
+    composed = Syntax(compose=True).normalize
     found = ""
     for name in path.split("/"):
         if not name.isascii():
@@ -41,13 +41,13 @@ def stored_spelling(path: str, tree: Tree = HERE) -> str:
             except (OSError, ValueError):
                 return path
             if name not in names:
-                name = min((each for each in names if spell(each) == spell(name)), default=name)
+                name = min((each for each in names if composed(each) == composed(name)), default=name)
         found += name + "/"
     return found[:-1]
 
 
 def tidy(path: str) -> str:
-    """With no `.` segment and no spare slash. `..` stays, since it may follow a link."""
+    """A path without `.` segments or spare slashes. `..` stays, since it may come after a link."""
     if "./" not in path and "//" not in path and not path.endswith(("/", ".")):
         return path
     tidied = "/".join(part for part in path.split("/") if part not in ("", "."))
@@ -55,7 +55,7 @@ def tidy(path: str) -> str:
 
 
 def kind_of(path: str, tree: Tree) -> int:
-    """What an operand leads to. Raises `SiftlineError` if that is nothing."""
+    """An operand's kind of file, such as `stat.S_IFREG`. Raises `SiftlineError` if there is none."""
     try:
         if not path:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
@@ -67,7 +67,7 @@ def kind_of(path: str, tree: Tree) -> int:
 
 
 def sorted_starts(paths: Iterable[str], tree: Tree) -> dict[str, int]:
-    """Each path once, tidied, with its kind. A directory's ends in a slash, unless it is empty."""
+    """Each path once, tidied, with its kind. That of a directory is empty or ends in a slash."""
     starts = {}
     for path in paths:
         try:

@@ -1,4 +1,4 @@
-"""The orders that cannot be had while walking: by time, and in reverse."""
+"""Sorts a finished walk by time or in reverse, which cannot be done while it streams."""
 
 import os
 import struct

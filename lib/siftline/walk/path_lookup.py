@@ -14,7 +14,7 @@ Reason = Literal["unreadable", "filtered", "ignored", "withheld", "link", "speci
 
 
 class PathLookup:
-    """It reads each folder once, so it holds for one moment. Paths start at the tree's root."""
+    """Paths start at the tree's root. It reads each folder once, and so does not see later changes."""
 
     def __init__(self, scope: Scope = Scope(), *, tree: Tree = HERE) -> None:
         self._selection = Selection(tree, "", scope.checked(), Counter())
@@ -25,7 +25,7 @@ class PathLookup:
     def why_left_out(self, path: str) -> Reason | None:
         """None if the walk lists this file or enters this directory.
 
-        A path that does not exist is judged as a file, so it is `missing` only if nothing else is against it.
+        A path that does not exist is judged as a file, so it is `missing` only if no other reason applies.
         """
         names = tidy(path).split("/") if tidy(path) else []
         visit = self._first
@@ -39,7 +39,7 @@ class PathLookup:
         return reason
 
     def _step(self, visit: Visit, name: str, is_last: bool) -> tuple[Reason | None, Visit]:
-        """What is against one name in a folder, and the visit that goes on below it."""
+        """Why one name in a folder is left out, if it is, and the visit to what lies below it."""
         selection, scope, folder = self._selection, self._selection.scope, visit.folder
         if folder not in self._directories:
             self._directories[folder] = self._walker.read(visit)

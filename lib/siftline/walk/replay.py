@@ -23,14 +23,15 @@ def recording_names(scope: Scope) -> list[str]:
 
 
 class Replay:
-    """Folders and paths are from the start of the walk, unless they are the recording's own."""
+    """Its paths start where the walk does. Those of the recording start at the index's root."""
 
     def __init__(self, indexed: IndexedFolder, selection: Selection) -> None:
         self._index, self._base = indexed
         self._selection = selection
         self._checked: str | None = None
-        self._unfit: set[str] = set()
-        """Folders that must be entered for real."""
+        """The last folder whose whole subtree was checked for changes."""
+        self._to_enter: set[str] = set()
+        """The folders that the recording cannot answer for."""
         self._memo: Memo | None = None
         scope, tree = selection.scope, selection.tree
         if tree.version is not None and not scope.tracked and scope.changed is None:
@@ -65,13 +66,13 @@ class Replay:
         if self._checked is None or not folder.startswith(self._checked):
             self._checked = folder
             if self._memo is None:
-                narrowed = self._narrowed(recording, folder)
-            elif (narrowed := self._memo.get(("narrowed", folder))) is None:  # type: ignore[assignment]
-                narrowed = self._memo["narrowed", folder] = self._narrowed(recording, folder)
-            self._must_enter(self._changed(recording, folder) + narrowed)
-        if folder not in self._unfit:  # Then the subtree lies within one repository.
-            self._must_enter(self._tracked_otherwise(recording, folder, visit.rules.repository))
-        if folder in self._unfit:
+                diverging = self._diverging(recording, folder)
+            elif (diverging := self._memo.get(("diverging", folder))) is None:  # type: ignore[assignment]
+                diverging = self._memo["diverging", folder] = self._diverging(recording, folder)
+            self._must_enter(self._changed(recording, folder) + diverging)
+        if folder not in self._to_enter:  # Then the subtree lies within one repository.
+            self._must_enter(self._tracking_changed(recording, folder, visit.rules.repository))
+        if folder in self._to_enter:
             return None
         if self._memo is None:
             steps, counts = self._subtree(recording, folder)
@@ -85,8 +86,8 @@ class Replay:
     def _must_enter(self, paths: list[str]) -> None:
         """Have the walk enter every directory above these paths."""
         for path in paths:
-            while path and (path := path[: path.rfind("/") + 1]) not in self._unfit:
-                self._unfit.add(path)
+            while path and (path := path[: path.rfind("/") + 1]) not in self._to_enter:
+                self._to_enter.add(path)
                 path = path[:-1]
 
     def _changed(self, recording: Recording, folder: str) -> list[str]:
@@ -101,7 +102,7 @@ class Replay:
         stamps = recording.stamps[part.start * STAMP_BYTES : part.stop * STAMP_BYTES]
         return [paths[at][len(self._base) :] for at in changed(index.root, paths, stamps)]
 
-    def _narrowed(self, recording: Recording, folder: str) -> list[str]:
+    def _diverging(self, recording: Recording, folder: str) -> list[str]:
         """The entries of a subtree at which the scope makes the walk go elsewhere than the recording did."""
         selection, scope = self._selection, self._selection.scope
         found = self._below(recording.unread, folder) if scope.follow_links else []
@@ -123,11 +124,11 @@ class Replay:
                     pruned.append(path)
         return pruned
 
-    def _tracked_otherwise(
+    def _tracking_changed(
         self, recording: Recording, folder: str, repository: Repository | None
     ) -> list[str]:
         """The entries that a rule matches and that Git has begun or ceased to track."""
-        # A long-lived process has the key at hand. Any other spares itself Git where no rule matches.
+        # A long-lived process already has the key. Any other asks Git for it only if a rule matches.
         recorded = repository and self._memo is not None and recording.tracked_keys.get(repository.top)
         if repository and recorded and recorded == repository.tracked_key:
             return []

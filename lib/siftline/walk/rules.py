@@ -1,4 +1,4 @@
-"""A glob with a sign: one line of an ignore file, or one `--glob`."""
+"""Reads a line of an ignore file, or a `--glob`, as rules: globs that may be negated."""
 
 from typing import NamedTuple
 

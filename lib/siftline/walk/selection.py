@@ -1,4 +1,4 @@
-"""The entries that a scope's flags select, ignore rules apart."""
+"""Applies the options of a scope other than its ignore rules: globs, types, hidden files and the like."""
 
 import os
 from collections import Counter
@@ -67,7 +67,7 @@ class Selection:
         vars(other).update(vars(self), counts=Counter())
         return other
 
-    def _spellings(self, folder: str) -> tuple[str, ...]:
+    def _folder_names(self, folder: str) -> tuple[str, ...]:
         """A glob with a slash starts at the tree's root and, by default, also at the start."""
         if self._ripgrep or self.scope.globs_from_root or not self.prefix:
             return ((self._from_root + folder).removeprefix(self._root_below),)
@@ -92,7 +92,7 @@ class Selection:
     def files(self, folder: str, paths: list[str], allowed: Collection[str] = ()) -> list[str]:
         paths = self.permitted(folder, paths)
         if path_filter := self._filter:
-            paths = path_filter.files(self._spellings(folder), paths)
+            paths = path_filter.files(self._folder_names(folder), paths)
             if self._ripgrep and (path_filter.wants_globs or path_filter.wants_types):
                 return paths
         return without(paths, self._hidden(paths, allowed))
@@ -101,7 +101,7 @@ class Selection:
         """Those to enter."""
         paths = self.permitted(folder, paths)
         if self._filter:
-            paths = self._filter.dirs(self._spellings(folder), paths)
+            paths = self._filter.dirs(self._folder_names(folder), paths)
         hidden = self._hidden(paths, allowed)
         return without(paths, without(hidden, self.restored_dirs(folder, hidden)))
 
@@ -112,14 +112,14 @@ class Selection:
     def restored_dirs(self, folder: str, ignored: list[str]) -> list[str]:
         if not self.overrides or not self._filter:
             return []
-        return self._filter.matched_dirs(self._spellings(folder), ignored)
+        return self._filter.matched_dirs(self._folder_names(folder), ignored)
 
     def shown_dirs(self, folder: str, paths: list[str]) -> list[str]:
         """Of the directories that are kept, those that are results too."""
         if not self.scope.dirs or (self._filter and self._filter.wants_types):
             return []
         if self._filter and self._filter.wants_globs:
-            return self._filter.matched_dirs(self._spellings(folder), paths)
+            return self._filter.matched_dirs(self._folder_names(folder), paths)
         return paths
 
     def credentials(self, folder: str, paths: list[str]) -> list[str]:
@@ -137,7 +137,7 @@ class Selection:
     def keep(
         self, prefix: str, kind: str, reason: str, paths: list[str], kept: list[str], placed: Placed | None
     ) -> list[str]:
-        """`kept`, once the other paths are counted and, if there is anywhere to place them, traced."""
+        """Give back `kept`. The other paths are counted under `reason`, and traced in `placed`."""
         if len(kept) != len(paths):
             self.counts[reason] += len(paths) - len(kept)
             if self.scope.trace and placed is not None:
@@ -148,7 +148,7 @@ class Selection:
     def keep_files(
         self, folder: str, paths: list[str], allowed: Collection[str], placed: Placed | None
     ) -> list[str]:
-        """Of files that are not ignored, those to list. All are counted."""
+        """Of the files that are not ignored, those to list. Each file is counted, kept or not."""
         prefix = self.prefix + folder
         if self.narrows_files:
             paths = self.keep(prefix, "file", "filtered", paths, self.files(folder, paths, allowed), placed)

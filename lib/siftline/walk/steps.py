@@ -22,7 +22,7 @@ class Visit(NamedTuple):
 Step = Item | Visit
 SortKey = Callable[[str], Any]
 Placed = list[tuple[str, Step]]
-"""Steps, each with the name or path at which it comes among the files. Equal ones keep their order."""
+"""Steps, each with the name or path by which it is sorted among the files. The sort is stable."""
 
 
 def event(kind: str, path: str, /, **keys: Any) -> Record:

@@ -8,7 +8,7 @@ from time import monotonic_ns
 
 from orjson import OPT_SORT_KEYS, JSONEncodeError, dumps
 
-from siftline.records import Hits, Item, Record
+from siftline.records import Hits, Item, Ranges, Record
 from siftline.render.printed_lines import byte_offsets
 from siftline.render.rows import Row, Rows
 from siftline.render.style import Style
@@ -17,6 +17,7 @@ from siftline.render.tally import Tally
 _ROW = (
     b'{"type":"%b","data":{"path":%b,"lines":%b,"line_number":%b,"absolute_offset":%d,"submatches":[%b]}}\n'
 )
+_ASCII_MATCH = b'{"match":{"text":%b},"start":%d,"end":%d}'
 _END = (
     b'{"type":"end","data":{"path":%b,"binary_offset":%b,"stats":{"elapsed":%b,"searches":1,'
     b'"searches_with_match":%d,"bytes_searched":%d,"bytes_printed":%d,"matched_lines":%d,"matches":%d}}}\n'
@@ -35,11 +36,19 @@ def _data(text: str) -> bytes:
         return b'{"bytes":"%b"}' % b2a_base64(raw, newline=False)
 
 
+def _submatches(text: str, ranges: Ranges, replacements: list[str] | None) -> bytes:
+    extras = [b',"replacement":' + _data(each) for each in replacements] if replacements else repeat(b"")
+    return b",".join(
+        b'{"match":%b%b,"start":%d,"end":%d}' % (_data(text[start:end]), extra, *in_bytes)
+        for (start, end), in_bytes, extra in zip(ranges, byte_offsets(text, ranges), extras, strict=False)
+    )
+
+
 def _duration(nanoseconds: int) -> dict[str, object]:
     return {"secs": nanoseconds // 10**9, "nanos": nanoseconds % 10**9, "human": f"{nanoseconds / 1e9:.6f}s"}
 
 
-def events(source: Iterable[Item], style: Style, tally: Tally) -> Iterator[bytes]:
+def messages(source: Iterable[Item], style: Style, tally: Tally) -> Iterator[bytes]:
     started = monotonic_ns()
     writer = _Writer(style)
     rows = Rows(splits=False)
@@ -70,10 +79,8 @@ def events(source: Iterable[Item], style: Style, tally: Tally) -> Iterator[bytes
         "matched_lines": counts["lines"],
         "matches": counts["matches"],
     }
-    yield (
-        dumps({"type": "summary", "data": {"elapsed_total": elapsed, "stats": stats}}, option=OPT_SORT_KEYS)
-        + b"\n"
-    )
+    summary = {"type": "summary", "data": {"elapsed_total": elapsed, "stats": stats}}
+    yield dumps(summary, option=OPT_SORT_KEYS) + b"\n"
 
 
 class _Writer:
@@ -84,25 +91,24 @@ class _Writer:
         self._name = b""
         self._started = self._printed = self._lines = self._matches = 0
         self.nul: int | None = None
+        """The offset of the NUL that shows the file to be binary."""
         self.unended: object = None
         """The path and number of a line that has no LF."""
         self.totals: Counter[str] = Counter()
 
     def row(self, row: Row) -> bytes:
-        if row.span:
-            self._lines += 1
-            self._matches += len(row.ranges)
         replacements = row.span.get("replacements") if row.span else None
-        columns = [row.number or 1], [row.text], [row.ranges], [row.offset or 0], [row.span is None]
-        return self.hits(
-            Hits(
-                row.path,
-                *columns,
-                [replacements] if replacements else None,
-                None,
-                (row.path, row.number) == self.unended,
-            )
+        hits = Hits(
+            row.path,
+            lines=[row.number or 1],
+            texts=[row.text],
+            ranges=[row.ranges],
+            offsets=[row.offset or 0],
+            context=[row.span is None],
+            replacements=[replacements] if replacements else None,
+            unended=(row.path, row.number) == self.unended,
         )
+        return self.hits(hits)
 
     def hits(self, hits: Hits) -> bytes:
         ending = b""
@@ -124,34 +130,19 @@ class _Writer:
         ):
             if number != last:
                 text += eol
-            submatches = b""
             if len(ranges) == 1 and not replacements and text.isascii():  # Most hits, in half the time.
                 start, end = ranges[0]
-                submatches = b'{"match":{"text":%b},"start":%d,"end":%d}' % (
-                    dumps(text[start:end]),
-                    start,
-                    end,
-                )
-            elif ranges:
-                extras = (
-                    [b',"replacement":' + _data(each) for each in replacements]
-                    if replacements
-                    else repeat(b"")
-                )
-                submatches = b",".join(
-                    [
-                        b'{"match":%b%b,"start":%d,"end":%d}' % (_data(text[start:end]), extra, *in_bytes)
-                        for (start, end), in_bytes, extra in zip(
-                            ranges, byte_offsets(text, ranges), extras, strict=False
-                        )
-                    ]
-                )
+                submatches = _ASCII_MATCH % (dumps(text[start:end]), start, end)
+            else:
+                submatches = _submatches(text, ranges, replacements) if ranges else b""
             line = b"%d" % number if has_numbers else b"null"
             out.append(
                 _ROW % (b"context" if is_context else b"match", name, _data(text), line, offset, submatches)
             )
         joined = b"".join(out)
         self._printed += len(joined)
+        self._lines += hits.selected()
+        self._matches += sum(map(len, hits.ranges or ()))
         return ending + joined
 
     def end(self, searched: Record | None = None) -> bytes:
@@ -167,14 +158,5 @@ class _Writer:
             totals.update(files=1, files_with_hits=1, lines=lines, matches=matches)
         self._path, self._printed, self._lines, self._matches = None, 0, 0, 0
         elapsed = dumps(_duration(monotonic_ns() - self._started))
-        found = 1 if lines else 0
-        return _END % (
-            self._name,
-            dumps(nul),
-            elapsed,
-            found,
-            counts.get("bytes", 0),
-            printed,
-            lines,
-            matches,
-        )
+        found, size = min(lines, 1), counts.get("bytes", 0)
+        return _END % (self._name, dumps(nul), elapsed, found, size, printed, lines, matches)
