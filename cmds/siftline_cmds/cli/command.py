@@ -8,7 +8,7 @@ from siftline.console import Console
 from siftline.errors import SiftlineError
 from siftline.tree import HERE, Tree
 from siftline_cmds.cli import process
-from siftline_cmds.cli.command_line import CommandLine, Flag, Group
+from siftline_cmds.cli.command_line import CommandLine, Flag, Group, completion_variable
 
 HELP = Flag("-h --help", "Show this help, and stop.")
 VERSION = Flag("-V --version", "Show the version, and stop.")
@@ -34,6 +34,7 @@ class Command:
         versions: Mapping[str, str] | None = None,
     ) -> None:
         self.function, self.operands, self.writes_records = function, operands, writes_records
+        self.description = function.__doc__ or ""
         self.groups = [*groups, COMMON]
         # A command may have a use of its own for a common name, as intentgrep has for -h.
         flags = [flag for group in (COMMON, *groups) for flag in group.flags]
@@ -71,8 +72,3 @@ class Command:
         else:
             return self.function(line, tree, console)
         return 0
-
-
-def completion_variable(name: str) -> str:
-    """The variable through which a shell asks a typer command to complete a word."""
-    return f"_{name.upper().replace('-', '_')}_COMPLETE"

@@ -167,3 +167,8 @@ def _next_value(name: str, rest: Iterator[str]) -> str:
     for word in rest:
         return word
     raise usage_error(f"missing value for flag {name}")
+
+
+def completion_variable(name: str) -> str:
+    """The variable through which a shell asks a typer command to complete a word."""
+    return f"_{name.upper().replace('-', '_')}_COMPLETE"

@@ -9,8 +9,7 @@ import typer
 from siftline import __version__
 from siftline.errors import usage_error
 from siftline_cmds.cli import process
-from siftline_cmds.cli.command import completion_variable
-from siftline_cmds.cli.command_line import Flag
+from siftline_cmds.cli.command_line import Flag, completion_variable
 
 
 def new_app(*, help_flags: tuple[str, ...] = ("-h", "--help")) -> typer.Typer:

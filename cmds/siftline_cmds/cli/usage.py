@@ -4,11 +4,11 @@ import inspect
 import textwrap
 from collections.abc import Iterator
 from difflib import get_close_matches
+from typing import Protocol
 
 from siftline import __version__
 from siftline.errors import SiftlineError, usage_error
-from siftline_cmds.cli.command import Command
-from siftline_cmds.cli.command_line import Flag
+from siftline_cmds.cli.command_line import Flag, Group
 from siftline_cmds.cli.own_flags import GROUPS
 
 _WIDTH = 100
@@ -30,6 +30,13 @@ _FROM_OTHER_TOOLS = {
     "--binary-files": ("--binary", "use -a or --binary"),
 }
 """Flags of grep and ag, each with a flag that the command must have for the advice to hold."""
+
+
+class Described(Protocol):
+    description: str
+    operands: str
+    groups: list[Group]
+    flags: dict[str, Flag]
 
 
 def with_hint(error: SiftlineError, flags: dict[str, Flag], name: str) -> SiftlineError:
@@ -62,12 +69,12 @@ def _hint(unknown: str, flags: dict[str, Flag], command: str) -> str | None:
     return None
 
 
-def help_page(command: Command, name: str) -> str:
+def help_page(command: Described, name: str) -> str:
     """The usage, the command's docstring with its examples, and its flags in their groups."""
     lines = [
         f"Usage: {name} [OPTIONS] {command.operands}".rstrip(),
         "",
-        inspect.cleandoc(command.function.__doc__ or ""),
+        inspect.cleandoc(command.description),
     ]
     for title, flags in _sections(command).items():
         lines += ["", f"{title}:"]
@@ -82,14 +89,14 @@ def help_page(command: Command, name: str) -> str:
     return "\n".join(lines)
 
 
-def _man_page(command: Command, name: str) -> str:
+def _man_page(command: Described, name: str) -> str:
     """The same in roff."""
 
     def escaped(text: str) -> Iterator[str]:
         return ("\\&" + line for line in text.replace("\\", "\\e").replace("-", "\\-").split("\n"))
 
     lines = [f".TH {name.upper()} 1", ".SH SYNOPSIS", *escaped(f"{name} [OPTIONS] {command.operands}")]
-    lines += [".SH DESCRIPTION", ".nf", *escaped(inspect.cleandoc(command.function.__doc__ or "")), ".fi"]
+    lines += [".SH DESCRIPTION", ".nf", *escaped(inspect.cleandoc(command.description)), ".fi"]
     for title, flags in _sections(command).items():
         lines.append(f".SH {title.upper()}")
         for names, help in flags:
@@ -97,7 +104,7 @@ def _man_page(command: Command, name: str) -> str:
     return "\n".join(lines)
 
 
-def _sections(command: Command) -> dict[str, list[tuple[str, str]]]:
+def _sections(command: Described) -> dict[str, list[tuple[str, str]]]:
     """Under each title, every flag's names and help."""
     sections: dict[str, list[tuple[str, str]]] = {}
     for group in command.groups:
@@ -110,7 +117,7 @@ def _sections(command: Command) -> dict[str, list[tuple[str, str]]]:
     return sections
 
 
-def generated(kind: str | None, command: Command, name: str) -> str:
+def generated(kind: str | None, command: Described, name: str) -> str:
     """What `--generate` prints, or with no kind, what `--pcre2-version` does."""
     if kind is None:
         return f"PCRE2 syntax is available, through the engines of siftline {__version__}"
