@@ -33,9 +33,7 @@ def best_first(source: Iterable[Item], style: Style, *, tree: Tree = HERE) -> Ge
     count = 0
     for item in items:
         held.append(item)
-        count += (
-            len(item.lines) if isinstance(item, Hits) else len(item.names) if isinstance(item, Files) else 1
-        )
+        count += 1 if isinstance(item, dict) else len(item.lines if isinstance(item, Hits) else item.names)
         if count > style.budget:
             break
     else:
@@ -68,16 +66,20 @@ def _most_used(items: Iterable[Item], top: int, tree: Tree) -> Iterator[Item]:
     from siftline.rank.dependence import by_dependence
 
     records: dict[str, Record | None] = {}
-    """None stands for a record that has only a path."""
-    for record in unbatch(items):
-        if record["type"] == "file":
-            records[record["path"]] = record if len(record) > 2 else None
+    for item in items:
+        if isinstance(item, Files):
+            records |= dict.fromkeys(item.paths())
+        elif isinstance(item, dict) and item["type"] == "file":
+            records[item["path"]] = item
         else:
-            yield record
+            yield item
+
+    def taken(path: str, **keys: object) -> Record:
+        return cast(Record, (records.pop(path) or {"type": "file", "path": path}) | keys)
+
     best = by_dependence(list(records), top, tree)
     for path, score, importers, used in best:
-        keys = {"score": score, "reasons": [f"used by {importers}"], "used": used}
-        yield cast(Record, (records.pop(path) or {"type": "file", "path": path}) | keys)
+        yield taken(path, score=score, reasons=[f"used by {importers}"], used=used)
     for path in list(records)[: top - len(best)]:
-        yield cast(Record, (records.pop(path) or {"type": "file", "path": path}) | {"score": 0, "used": []})
+        yield taken(path, score=0, used=[])
     yield cast(Record, {"type": "cut", "counts": dict.fromkeys(records, 1)})

@@ -63,18 +63,16 @@ def guess(path: str, line: str, start: int, end: int) -> int:
     return POSSIBLE
 
 
-def are_worth_guessing(lines: list[str], ranges: list[list[tuple[int, int]]]) -> list[bool]:
-    """A screen for millions of hits, far faster than `guess`, that looks at each line's first range.
+def is_worth_guessing(line: str, start: int, end: int) -> bool:
+    """A screen for millions of hits, far faster than `guess` and less exact.
 
     It drops indented statements, and a name that is followed by another and so is a type.
     """
-    is_a_type, has_keyword = _FOLLOWED_BY_NAME.match, _KEYWORD.search
-    return [
-        bool(found)
-        and not (line[-1:] == ";" and line[0] in " \t")
-        and not (is_a_type(line, found[0][1]) and not has_keyword(line, 0, min(found[0][0], 40)))
-        for line, found in zip(lines, ranges, strict=True)
-    ]
+    if line[-1:] == ";" and line[0] in " \t":
+        return False
+    return not _FOLLOWED_BY_NAME.match(line, end) or (
+        start > 2 and bool(_KEYWORD.search(line, 0, min(start, 40)))
+    )
 
 
 def _is_a_use(before: str, after: str) -> bool:

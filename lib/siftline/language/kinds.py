@@ -9,6 +9,8 @@ from siftline.language.languages import language_of
 from siftline.text import Skipped
 from siftline.tree import HERE, Tree
 
+INDEX_FILES = ("__init__", "index", "mod", "lib", "init")
+"""A file of one of these names stands for its folder in an import."""
 HEAD_BYTES = 1024
 """A file that says it is generated does so this close to its start."""
 
@@ -31,7 +33,7 @@ _BY_FOLDER = {
     ),
     "test": re.compile(
         r"/(?:_*[Tt]ests?_*|specs?|test_?data|selftests|_*fixtures_*|__mocks__|e2e|\w+\.\w*Tests?|"
-        r"androidTest|(?:unit|integration)[-_]?tests?|testsuite)/"
+        r"androidTest|(?:unit|integration)[-_]?tests?|testsuite)/|^/t/"
     ),
     "example": re.compile(
         r"/(?:_?[Ee]xamples?|[Ss]amples?|[Dd]emos?|[Bb]enchmarks?|bench(?:es)?|playgrounds?|docs_src)/"
@@ -102,6 +104,11 @@ def says_generated(head: bytes) -> bool:
     """Whether a comment at the start of a file says that a program wrote it."""
     head = head[:HEAD_BYTES].removeprefix(b"\xef\xbb\xbf")
     return b"generated" in head.lower() and _GENERATED.search(head) is not None
+
+
+def shared_start(names: list[str], others: list[str]) -> int:
+    """How many names two lists, such as the folders of two paths, start with alike."""
+    return len(os.path.commonprefix([names, others]))  # noqa: RUF071
 
 
 def outside_prefix(paths: Collection[str]) -> str:

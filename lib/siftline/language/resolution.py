@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from siftline.language.kinds import INDEX_FILES, shared_start
 from siftline.language.names import Name, module_names
 from siftline.language.parsed_part import ParsedPart
 from siftline.language.symbol_builder import FUNCTIONS, Symbol
@@ -17,7 +18,6 @@ _ONE_NAMESPACE = ("c", "csharp", "ruby", "php", "swift", "bash")
 _PACKAGES = ("go", "java")
 """In these, the files of a package see one another's names."""
 _IMPLICIT_SELF = ("c", "java", "csharp", "ruby", "swift", "elixir", "haskell")
-_INDEX_FILES = ("__init__", "index", "mod", "lib", "init")
 
 
 class Unit(NamedTuple):
@@ -218,7 +218,7 @@ class Resolver:
 
 
 def _shared_path(path: str, other: str) -> int:
-    return len(os.path.commonprefix([path.split("/"), other.split("/")]))  # noqa: RUF071
+    return shared_start(path.split("/"), other.split("/"))
 
 
 def _share_a_package(one: Unit, other: Unit) -> bool:
@@ -243,7 +243,7 @@ def _imported(homes: list[Unit], statement: str, unit: Unit) -> list[Unit]:
     def fit(home: Unit) -> tuple[int, int]:
         *folders, stem = home.path.replace("-", "_").split("/")
         stem = stem.partition(".")[0]
-        steps = folders if stem in _INDEX_FILES or unit.family == "go" else [*folders, stem]
+        steps = folders if stem in INDEX_FILES or unit.family == "go" else [*folders, stem]
         if unit.family == "go" and home.package:
             steps = [*steps[-1:], home.package] if home.package in words else []
         named = sum(1 + at for at, step in enumerate(steps[-4:], 4 - len(steps[-4:])) if step in words)

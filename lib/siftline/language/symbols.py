@@ -30,7 +30,6 @@ __all__ = [
     "VALUES",
     "Symbol",
     "Syntax",
-    "imports",
     "is_prose",
     "language_of",
     "load_parsers",
@@ -89,15 +88,6 @@ def symbols_on(path: str, text: str, lines: list[int]) -> list[Symbol] | None:
                 return None
             found += [placed(symbol, part) for symbol in syntax.symbols]
     return found
-
-
-def imports(path: str, text: str) -> list[str]:
-    """A file's `import`, `include`, `use` and `require` statements, as they are written."""
-    return [
-        part.text[start:end].strip()
-        for part in parts(path, text) or ()
-        for start, end in syntax_of(part).imports
-    ]
 
 
 def placed(symbol: Symbol, part: Part) -> Symbol:

@@ -2,12 +2,13 @@
 
 import posixpath
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
-from siftline.language.kinds import file_kinds
-from siftline.rank.roles import Role, roles
+from siftline.language.guesses import UNLIKELY, is_worth_guessing
+from siftline.language.kinds import file_kinds, kinds_of
+from siftline.rank.roles import Role, definition_promise, roles
 from siftline.rank.verdict import Verdict
-from siftline.records import Record
+from siftline.records import Hits, Item, Record, unbatch
 from siftline.text import Skipped
 from siftline.tree import HERE, Tree
 
@@ -35,6 +36,8 @@ _KIND_POINTS = {
     "impl": 45,
 }
 _UNCONFIRMED = 75
+_ROUGH_POINTS = (0, 50, 100)
+"""For a line that is unlikely to, that may and that is likely to define the name which was matched."""
 
 
 def as_code(records: Sequence[Record], *, tree: Tree = HERE) -> Iterator[Verdict]:
@@ -46,6 +49,34 @@ def as_code(records: Sequence[Record], *, tree: Tree = HERE) -> Iterator[Verdict
             yield verdict_on(role, kinds[path])
         else:
             yield Verdict(standing[path], [*(kinds[path] or ["source"])])
+
+
+def rough_score(record: Record) -> float:
+    """What a hit is likely to get, from its path and its line alone. A record that has a score keeps it."""
+    if "score" in record:
+        return record["score"]
+    path, text, ranges = record.get("path", ""), record.get("text", ""), record.get("ranges", [])
+    is_a_use = ranges and "\n" not in text and not is_worth_guessing(text, *ranges[0])
+    return (
+        _path_points(path) + _ROUGH_POINTS[UNLIKELY if is_a_use else definition_promise(path, text, ranges)]
+    )
+
+
+def roughly_above(item: Item, floor: float) -> list[Record]:
+    """The records whose rough score is over a floor."""
+    # No file has more than 0 points, so from that floor up only a definition can pass.
+    if isinstance(item, Hits) and item.ranges and not item.multiline and floor >= 0:
+        rows = zip(item.texts, item.ranges, strict=True)
+        worth = [bool(ranges) and is_worth_guessing(text, *ranges[0]) for text, ranges in rows]
+        if not any(worth):
+            return []
+        item = item.only(worth)
+    return [record for record in unbatch([item]) if rough_score(record) > floor]
+
+
+@lru_cache(maxsize=1024)
+def _path_points(path: str) -> float:
+    return file_points(kinds_of(path))
 
 
 def verdict_on(role: Role, kinds: list[str]) -> Verdict:

@@ -15,9 +15,11 @@ _RECORD_BYTES = 1000
 
 
 def _size(record: Record) -> int:
-    context = [*record.get("before", ()), *record.get("after", ())] if len(record) > 6 else ()
-    text_bytes = len(record.get("text", "")) + sum(map(len, context)) + 64 * len(context)
-    return max(_RECORD_BYTES, text_bytes + 100 * len(record.get("ranges", ())))
+    """About the bytes that it takes in memory."""
+    size = len(record.get("text", "")) + 100 * len(record.get("ranges", ()))
+    if "before" in record or "after" in record:
+        size += sum(len(line) + 64 for line in (*record.get("before", ()), *record.get("after", ())))
+    return max(_RECORD_BYTES, size)
 
 
 class Contenders:
@@ -49,16 +51,16 @@ class Contenders:
     def _promising(self, item: Item) -> Iterable[Record]:
         if self._floor is None:
             return unbatch([item])
-        from siftline.rank.rough_scores import above
+        from siftline.rank.code import roughly_above
 
-        return above(item, self._floor)
+        return roughly_above(item, self._floor)
 
     def _thin(self, top: int) -> None:
         records = self.records
         if self._profile:
             scores = [verdict.score for verdict in self._profile(records)]
         else:
-            from siftline.rank.rough_scores import rough_score
+            from siftline.rank.code import rough_score
 
             scores = self._rough_scores + list(map(rough_score, records[len(self._rough_scores) :]))
         # Scores that depend on the other records drift less if few survive each round.
@@ -67,11 +69,13 @@ class Contenders:
         size = 0
         for at in sorted(range(len(records)), key=lambda at: -scores[at]):
             size += _size(records[at])
-            if len(kept) >= top and size > MAX_RECORDS * _RECORD_BYTES // share:
+            is_full = len(kept) >= top and size > MAX_RECORDS * _RECORD_BYTES // share
+            # Plain uses tie, so the first ones win. A few are spare, for files that prove to be generated.
+            if is_full or (not self._profile and scores[at] <= 0 and len(kept) >= top + MAX_RECORDS // 40):
                 self._floor = None if self._profile or not kept else scores[kept[-1]]
                 break
             kept.append(at)
         kept.sort()
         self.records = [records[at] for at in kept]
         self._rough_scores = [scores[at] for at in kept]
-        self._room = size if self._floor is not None else max(MAX_RECORDS * _RECORD_BYTES - size, size)
+        self._room = max(MAX_RECORDS * _RECORD_BYTES // (1 if self._floor is None else share) - size, size)

@@ -1,20 +1,19 @@
 """Orders a tree's files by how much the others depend on them, for a map of the tree.
 
 The imports of the source files, or of an even sample of them, are resolved to files by their paths alone. No
-build settings are read, so a name that fits several files goes to the nearest.
+build settings are read, so a name that fits several files goes to the nearest. A regex finds the imports: a
+rough count is enough, and parsing would take ten times as long.
 """
 
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import starmap, takewhile
-from operator import eq
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from os.path import normpath
 from typing import NamedTuple
 
-from siftline.language.kinds import is_code, kinds_of, outside_prefix
-from siftline.language.symbols import imports
+from siftline.language.kinds import INDEX_FILES, is_code, kinds_of, outside_prefix, shared_start
 from siftline.text import Skipped
 from siftline.tree import Tree
 from siftline.workers import in_parallel
@@ -27,29 +26,23 @@ _MAX_NAMESAKES = 200
 _USED_NAMES = 40
 
 _KIND_SHARES = {"example": 0.1, "document": 0.1, "test": 0.05, "generated": 0.05, "vendored": 0.02}
-_FRONT_FILES = ("__init__", "index", "mod", "lib", "init")
 _NAMED_FOR_TYPES = (".java", ".kt", ".cs", ".swift", ".scala", ".php")
 """In these languages a file is named for its type, and its neighbours use that with no import."""
+_IMPORT = re.compile(
+    r"""\n[ \t]*+(?=[#a-z])(
+        \#[ \t]*+include.*
+      | (?:import|export)\b[\w\s{},*$]{1,2000}?\bfrom\s*+["'].*         # JavaScript
+      | (?:const|let|var|local)\ [\w\s{},:$]{1,500}+=\ *+require\b.*
+      | (?:from\ [\w.]++\ )?import\ \([^()]*+\)                         # Python and Go, over several lines
+      | (?:pub(?:\(\w+\))?\ )?(?:use|mod)\ [\w\s:{},*\\]{1,2000}+;      # Rust and PHP
+      | (?:from\ [\w.]++\ import|import|alias|use|using|require(?:_relative|_once)?|source)[ (][^\n\#]*
+    )""",
+    re.VERBOSE,
+)
 _QUOTED = re.compile(r"""["'<]([^"'<>\s]+)["'>]""")
 _DOTTED = re.compile(r"\.*\w+(?:(?:\.|::|\\)\w+)*|\.+")
-_KEYWORDS = frozenset(
-    [
-        "import",
-        "from",
-        "use",
-        "using",
-        "pub",
-        "static",
-        "as",
-        "require",
-        "alias",
-        "qualified",
-        "extern",
-        "crate",
-        "mod",
-        "namespace",
-        "global",
-    ]
+_KEYWORD = re.compile(
+    "import|from|use|using|pub|static|as|require|alias|qualified|extern|crate|mod|namespace|global"
 )
 _WORD = re.compile(r"\w+")
 _TYPE_NAME = re.compile(r"\b[A-Z]\w+")
@@ -72,31 +65,35 @@ def _stem(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[0]
 
 
-def _shared(names: list[str], others: list[str]) -> int:
-    """How many names two lists start with alike."""
-    return len(list(takewhile(bool, starmap(eq, zip(names, others, strict=False)))))
-
-
 class _Modules:
     """Finds the files that an import means."""
 
-    def __init__(self, paths: Sequence[str]) -> None:
-        self._by_stem: defaultdict[str, list[str]] = defaultdict(list)
-        self._by_folder: defaultdict[str, list[str]] = defaultdict(list)
-        """Front files by the name of their folder."""
+    def __init__(self, paths: Sequence[str], share: Callable[[str], float]) -> None:
+        self._share = share
+        self._by_name: defaultdict[str, list[str]] = defaultdict(list)
         self._packages: defaultdict[str, list[str]] = defaultdict(list)
         """Go's files by their folder, since it imports whole folders."""
+        self._named = cache(self._files_named)
         for path in paths:
-            self._by_stem[_stem(path)].append(path)
-            if path.endswith(".go"):
-                self._packages[_folder(path)].append(path)
-            elif _stem(path) in _FRONT_FILES:
-                self._by_folder[_stem(_folder(path)[:-1])].append(path)
+            folder, _, name = path.rpartition("/")
+            stem = name.partition(".")[0]
+            self._by_name[stem].append(path)
+            if name.endswith(".go"):
+                if share(path) == 1:
+                    self._packages[_folder(path)].append(path)
+            elif stem in INDEX_FILES:
+                self._by_name[_stem(folder)].append(path)
+
+    def _files_named(self, name: str) -> list[tuple[str, str]]:
+        """The files that the last name of an import may mean, each with the folder before that name."""
+        paths = self._by_name.get(name, [])
+        paths = [path for path in paths if self._share(path) == 1] or paths
+        return [(path, _folder(path if _stem(path) == name else _folder(path)[:-1])) for path in paths]
 
     def imported_by(self, importer: str, statement: str) -> set[str]:
         if quoted := _QUOTED.findall(statement):
             return {path for name in quoted for path in self._quoted(importer, name)}
-        head, *tails = [name for name in _DOTTED.findall(statement) if name not in _KEYWORDS] or [""]
+        head, *tails = [name for name in _DOTTED.findall(statement) if not _KEYWORD.fullmatch(name)] or [""]
         dots = len(head) - len(head.lstrip("."))
         base = normpath(_folder(importer) + "../" * (dots - 1)).split("/") if dots else []
         found = set()
@@ -130,30 +127,26 @@ class _Modules:
 
     def _nearest(self, importer: str, segments: list[str], suffix: str = "") -> list[str]:
         """The file that agrees with most of the last segments, and of those the nearest one."""
-        best: tuple[int, bool, int, int, str] | None = None
-        named = [(path, _folder(path)) for path in self._by_stem.get(segments[-1], ())[:_MAX_NAMESAKES]]
-        fronts = self._by_folder.get(segments[-1], ())[:_MAX_NAMESAKES]
-        for path, folder in named + [(path, _folder(_folder(path)[:-1])) for path in fronts]:
-            agreed = _shared(folder.split("/")[-2::-1], segments[-2::-1])
-            is_in_reach = importer.startswith(folder.removesuffix("src/").removesuffix("lib/"))
+        named = self._named(segments[-1])
+        if len(segments) > 1:
+            agreeing = [each for each in named if f"/{each[1]}".endswith(f"/{segments[-2]}/")]
+            named = agreeing or (named if suffix == "h" else [])
+        elif suffix != "h":
             # One name alone, such as `os`, is likelier a library's than that of a file far away.
-            if path != importer and (agreed or (is_in_reach and len(segments) == 1) or suffix == "h"):
-                same_kind = path.rpartition(".")[2] == (
-                    suffix if suffix == "h" else importer.rpartition(".")[2]
-                )
-                fit = (
-                    agreed,
-                    same_kind,
-                    _shared(path.split("/"), importer.split("/")),
-                    -path.count("/"),
-                    path,
-                )
-                best = max(best or fit, fit)
-        return [best[-1]] if best else []
+            named = [each for each in named if importer.startswith(re.sub(r"(?:src|lib)/$", "", each[1]))]
+        wanted_suffix = "h" if suffix == "h" else importer.rpartition(".")[2]
+
+        def fit(path: str, folder: str) -> tuple[int, bool, int, int]:
+            agreed = shared_start(folder.split("/")[-2::-1], segments[-2::-1])
+            nearness = shared_start(path.split("/"), importer.split("/"))
+            return agreed, path.endswith(f".{wanted_suffix}"), nearness, -path.count("/")
+
+        fits = [(fit(path, folder), path) for path, folder in named[:_MAX_NAMESAKES] if path != importer]
+        return [max(fits)[1]] if fits else []
 
     def of_types(self, importer: str, text: str) -> set[str]:
-        named = (self._by_stem.get(name, ()) for name in set(_TYPE_NAME.findall(text)))
-        return {paths[0] for paths in named if len(paths) == 1 and paths[0] != importer}
+        named = map(self._named, set(_TYPE_NAME.findall(text)))
+        return {files[0][0] for files in named if len(files) == 1} - {importer}
 
     def of_package(self, importer: str) -> list[str]:
         return self._packages.get(_folder(importer), [])
@@ -167,7 +160,7 @@ def _uses(paths: Sequence[str], modules: _Modules, tree: Tree) -> Iterator[tuple
         except Skipped:
             continue
         used: dict[str, list[str]] = {}
-        for statement in imports(path, text):
+        for statement in _IMPORT.findall("\n" + text):
             for target in modules.imported_by(path, statement):
                 used.setdefault(target, []).extend(_WORD.findall(statement))
         if path.endswith(_NAMED_FOR_TYPES):
@@ -186,20 +179,31 @@ def _size(path: str, tree: Tree) -> int:
 
 
 def _share(path: str) -> float:
-    share = math.prod(_KIND_SHARES[kind] for kind in kinds_of(path))
+    """How much a file counts beside plain source. Those in dot folders count for little."""
+    share = math.prod(map(_KIND_SHARES.__getitem__, kinds_of(path)))
     return share / 20 if "/." in "/" + path.removeprefix("./") else share
+
+
+def _evenly(paths: list[str], most: int) -> list[str]:
+    return paths[:: 1 + len(paths) // most]
+
+
+def _sample(sources: list[str], share: Callable[[str], float], tree: Tree) -> list[str]:
+    """Files spread evenly over the plain source. Where that is little, tests and the like are read too."""
+    spread = _evenly(sources, 10 * MAX_FILES_READ)
+    sample = _evenly([path for path in spread if share(path) == 1], MAX_FILES_READ)
+    if len(sample) < MAX_FILES_READ // 4:
+        sample = sorted(spread, key=share, reverse=True)[: MAX_FILES_READ // 4]
+    return sample[:: 1 + sum(min(_size(path, tree), _MAX_FILE_BYTES) for path in sample) // _MAX_BYTES_READ]
 
 
 def by_dependence(paths: Sequence[str], top: int, tree: Tree) -> list[Standing]:
     """The `top` source files, best first."""
     outside = outside_prefix(paths)
-    shares = {path: _share(path.removeprefix(outside)) for path in paths if is_code(path)}
-    modules = _Modules([path for path, share in shares.items() if share == 1] or list(shares))
-    sources = sorted(shares, key=lambda path: -shares[path])
-    count = max(sum(share == 1 for share in shares.values()), min(len(sources), MAX_FILES_READ // 4))
-    sample = [sources[at * count // MAX_FILES_READ] for at in range(MAX_FILES_READ) if count]
-    sample = list(dict.fromkeys(sample))
-    sample = sample[:: 1 + sum(min(_size(path, tree), _MAX_FILE_BYTES) for path in sample) // _MAX_BYTES_READ]
+    share = cache(lambda path: _share(path.removeprefix(outside)))
+    sources = list(filter(is_code, paths))
+    modules = _Modules(sources, share)
+    sample = _sample(sources, share, tree)
     tasks = (sample[at : at + _FILES_PER_TASK] for at in range(0, len(sample), _FILES_PER_TASK))
     uses = dict(in_parallel(lambda task: _uses(task, modules, tree), tasks))
 
@@ -208,21 +212,23 @@ def by_dependence(paths: Sequence[str], top: int, tree: Tree) -> list[Standing]:
     words: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for importer, used in uses.items():
         for target, names in used.items():
-            votes[target] += max(shares[importer], 0.3)
+            votes[target] += max(share(importer), 0.3)
             importers[target] += 1
             words[target].update(dict.fromkeys(names, 1))
-    # A front file mostly exports what it imports, so it hands on its votes.
+    # An index file mostly exports what it imports, so it hands on its votes.
     for importer, used in uses.items():
-        if _stem(importer) in _FRONT_FILES:
+        if _stem(importer) in INDEX_FILES:
             for target in used:
                 votes[target] += votes.get(importer, 0) / math.sqrt(len(used)) / 2
 
     def standing(path: str) -> Standing:
         size = _size(path, tree)
         # A large file that many use says more of a project than a small one that all use.
-        score = math.sqrt(votes.get(path, 0) + 0.3) * math.log2(1 + min(size, 50_000) / 1000) * shares[path]
+        score = math.sqrt(votes.get(path, 0) + 0.3) * math.log2(1 + min(size, 50_000) / 1000) * share(path)
         used = [word for word, _ in words[path].most_common(_USED_NAMES)]
         return Standing(path, round(score, 3), importers[path], used)
 
-    likeliest = sorted(sources, key=lambda path: -votes.get(path, 0) * shares[path])[: top + MAX_FILES_READ]
+    others = sorted(_evenly(sources, top + 10 * MAX_FILES_READ), key=share, reverse=True)
+    voted_for = sorted(votes, key=lambda path: -votes[path] * share(path))
+    likeliest = list(dict.fromkeys(voted_for + others))[: top + MAX_FILES_READ]
     return sorted(map(standing, likeliest), key=lambda each: -each.score)[:top]

@@ -54,10 +54,11 @@ def _hold(source: Iterable[Item], tokens: int, format: str) -> _Held:
     tally, most = Tally(), most_hits(tokens, format)
     hits: list[Record] = []
     counts: Counter[str] = Counter()
+    cut: Counter[str] = Counter()
     is_scored = True
     for record in unbatch(tally.watch(source)):
         if record["type"] == "cut":
-            counts.update(cast(Any, record)["counts"])
+            cut.update(cast(Any, record)["counts"])
         elif record["type"] in HIT_TYPES:
             counts[record.get("path", "-")] += 1
             is_scored = is_scored and "score" in record
@@ -69,6 +70,7 @@ def _hold(source: Iterable[Item], tokens: int, format: str) -> _Held:
         hits.sort(key=lambda hit: -hit["score"])
     # The files of the best hits come first.
     in_order = Counter(dict.fromkeys((hit.get("path", "-") for hit in hits), 0))
+    dict.update(in_order, cut)
     in_order.update(counts)
     return _Held(hits, in_order, brief_notice(tally, tokens), tally)
 
@@ -173,7 +175,8 @@ def _outline(held: _Held, tokens: int, tree: Tree) -> str:
     hits = [hit for hit in held.hits if hit["type"] != "dir"]
     total = len(held.counts) - (len(held.hits) - len(hits))
     priorities: list[float] = []
-    if all("used" in hit for hit in hits):
+    is_map = all("used" in hit for hit in hits)
+    if is_map:
         found = list(_outlines(hits, tree))
         for position, outline in enumerate(found):
             by_weight = sorted(range(len(outline)), key=lambda at: -outline[at].weight)
@@ -188,6 +191,8 @@ def _outline(held: _Held, tokens: int, tree: Tree) -> str:
     def text(count: int) -> str:
         kept = [rows[row] for row in sorted(order[:count])]
         files = sum(row.depth < 0 for row in kept)
+        if is_map and files > 1 and kept[-1].depth < 0 and len(found[files - 1]) > 1:
+            kept, files = kept[:-1], files - 1  # A path would stand without its first symbol.
         hidden = sum(map(len, found[:files])) - len(kept)
         said = [f"left out {total - files} of {many(total, 'file')}"] if files < total else []
         said += [f"left out {many(hidden, 'symbol')} of the files shown"] if hidden else []

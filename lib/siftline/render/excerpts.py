@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from siftline.records import Ranges, Record
 from siftline.render.clip import clip
+from siftline.render.rows import role_of
 from siftline.render.tokens import estimate
 from siftline.text import printable
 
@@ -46,10 +47,10 @@ def in_full(hit: Record) -> Excerpt:
     return Excerpt(
         printable(hit.get("path", "-")),
         line - len(before),
-        before + [_shown(text, ranges, _FULL_WIDTH) for text, ranges in own] + after,
+        before + [_shown(text, ranges, _FULL_WIDTH) + _role(hit) for text, ranges in own] + after,
         frozenset(range(line, line + len(own))),
         line + _telling_row(hit, own),
-        (printable(hit["symbol"]),) if "symbol" in hit else (),
+        (printable(hit["symbol"]),) if "symbol" in hit and "role" not in hit else (),
         hit.get("url", ""),
     )
 
@@ -64,7 +65,7 @@ def on_one_line(hit: Record) -> Excerpt:
     width = _BRIEF_WIDTH
     while estimate(shown := _shown(text.strip(), ranges, width)) > _BRIEF_TOKENS and width > 10:
         width = width * 2 // 3
-    return full._replace(first=full.anchor, lines=[shown])
+    return full._replace(first=full.anchor, lines=[shown + _role(hit)])
 
 
 def merged(excerpts: Iterable[Excerpt]) -> list[Excerpt]:
@@ -129,6 +130,10 @@ def _telling_row(hit: Record, lines: list[tuple[str, Ranges]]) -> int:
         return bool(ranges), (named or bool(ranges)) and not text.lstrip().startswith(("/", "*", "#", "@"))
 
     return max(range(len(lines)), key=worth, default=0)
+
+
+def _role(hit: Record) -> str:
+    return f"\t[{printable(role_of(hit))}]" if "role" in hit else ""
 
 
 def _shown(text: str, ranges: Ranges, width: int) -> str:

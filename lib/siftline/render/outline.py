@@ -1,21 +1,33 @@
 """Signatures with their lines: all those of a file, or those around a file's hits."""
 
 import math
+import re
 from bisect import bisect_left
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import Any, NamedTuple, cast
 
-from siftline.language.languages import language_of
-from siftline.language.symbols import MAX_SIGNATURE, VALUES, Symbol, may_have_symbols, symbols
+from siftline.language.languages import JAVASCRIPTS, language_of
+from siftline.language.symbols import MAX_SIGNATURE, TYPES, VALUES, Symbol, may_have_symbols, symbols
 from siftline.records import Item, Record, unbatch
 from siftline.text import Skipped, printable
 from siftline.tree import HERE, Tree
 from siftline.workers import in_parallel
 
-_TYPES = ("class", "struct", "interface", "trait", "enum", "union", "protocol", "record")
-_LONG_SYMBOL = 200
+_LONG_SYMBOL = 60
+"""Past this many lines, a symbol is no more telling for being longer."""
+_PRIVATE = re.compile(r"(?:\w+ )*?(?:private|fileprivate|protected|internal|defp|local)\b")
+# How a signature starts in the languages where what others may use is marked.
+_PUBLIC = {
+    "go": re.compile(r"(?:func (?:\([^()]*\) )?|type |var |const )?[A-Z]"),
+    "rust": re.compile(r"pub\b"),
+    "swift": re.compile(r"(?:[@\w]+ )*?(?:public|open) "),
+    "c": re.compile(r"(?!static (?!inline))"),
+    **dict.fromkeys(
+        JAVASCRIPTS, re.compile(r"export |(?!(?:async )?function|const|let|var|class|type|interface)")
+    ),
+}
 
 
 class Entry(NamedTuple):
@@ -70,7 +82,7 @@ def _outline(records: list[Record], tree: Tree) -> Outline:
         if language_of(path):
             heading += f" ({skipped.message})"
     if any(record["type"] == "file" for record in records):
-        entries = _weighed(found or [], cast(Any, records[0]).get("used", []))
+        entries = _weighed(found or [], language_of(path) or "", cast(Any, records[0]).get("used", []))
     else:
         entries = _around(records, found or [])
     entries.insert(0, Entry(0, -1, heading, math.inf))
@@ -84,24 +96,53 @@ def _entry(symbol: Symbol, weight: float = 0) -> Entry:
     return Entry(first, symbol.depth, f"{lines}: {symbol.signature}", weight)
 
 
-def _weighed(found: list[Symbol], used: list[str]) -> list[Entry]:
-    """A file's symbols. Those that other files import by name weigh most, and then the long, public ones."""
+def _weighed(found: list[Symbol], language: str, used: list[str]) -> list[Entry]:
+    """The entries for a whole file."""
+    shown = list(_worth_listing(found))
+    weights = [_weight(symbol, language, used) for symbol in shown]
+    # An `impl` block, an extension or a namespace is worth what its best member is.
+    best_at_depth: dict[int, float] = {}
+    for at, symbol in reversed(list(enumerate(shown))):
+        best_member = best_at_depth.pop(symbol.depth + 1, 0)
+        if symbol.kind in ("impl", "namespace"):
+            weights[at] = best_member
+        best_at_depth[symbol.depth] = max(weights[at], best_at_depth.get(symbol.depth, 0))
     entries = []
     outer_weights = [math.inf]
-    for symbol in found:
-        if symbol.depth and symbol.kind in VALUES:  # Fields and enum members would drown the signatures.
-            continue
-        weight = math.log2(2 + min(symbol.end_line - symbol.line, _LONG_SYMBOL))
-        if symbol.name in used and not symbol.depth:
-            weight += 4 + 8 / (1 + used.index(symbol.name) / 4)
-        if symbol.kind in _TYPES:
-            weight += 2
-        if symbol.name.startswith(("_", "#", "test")) or symbol.signature.startswith("private "):
-            weight /= 4
+    for symbol, weight in zip(shown, weights, strict=True):
         del outer_weights[symbol.depth + 1 :]
         outer_weights.append(min(weight, outer_weights[-1]))
         entries.append(_entry(symbol, outer_weights[-1]))
     return entries
+
+
+def _worth_listing(found: list[Symbol]) -> Iterator[Symbol]:
+    """Fields, enum members and each later assignment to a variable would drown the signatures."""
+    variables = set()
+    for symbol, following in zip_longest(found, found[1:]):
+        has_members = following is not None and following.depth > symbol.depth
+        if symbol.kind not in VALUES or has_members:
+            yield symbol
+        elif not symbol.depth and symbol.qualified not in variables:
+            variables.add(symbol.qualified)
+            yield symbol
+
+
+def _weight(symbol: Symbol, language: str, used: list[str]) -> float:
+    """What other files import by name weighs most, and then what is public, documented and long."""
+    weight = math.log2(2 + min(symbol.end_line - symbol.first_line, _LONG_SYMBOL))
+    if symbol.name in used and not symbol.depth:
+        weight += 4 + 8 / (1 + used.index(symbol.name) / 4)
+    if symbol.kind in TYPES and symbol.kind != "type":
+        weight += 2
+    is_private = (
+        symbol.name.startswith(("_", "#", "test"))
+        or symbol.within == "tests"
+        or _PRIVATE.match(symbol.signature)
+    )
+    if is_private or (language in _PUBLIC and not _PUBLIC[language].match(symbol.signature)):
+        weight /= 10
+    return weight
 
 
 def _around(hits: list[Record], found: list[Symbol]) -> list[Entry]:

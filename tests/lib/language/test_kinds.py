@@ -11,6 +11,8 @@ from siftline.language.kinds import file_kinds, is_code
         ("src/build/plan.go", []),
         ("src/PotTest.java", ["test"]),
         ("src/pot.spec.ts", ["test"]),
+        ("t/smoke/tasks.py", ["test"]),
+        ("Examples/Pot.swift", ["example"]),
         ("locale/messages.pot", ["document"]),
         ("CMakeLists.txt", []),
         ("docs/conf.py", ["example"]),

@@ -7,7 +7,7 @@ from siftline.language.languages import LANGUAGES
 from siftline.language.parser import MAX_CHARACTERS
 from siftline.language.parts import Part, parts
 from siftline.language.symbol_builder import SymbolBuilder
-from siftline.language.symbols import imports, language_of, symbols, syntax_of
+from siftline.language.symbols import language_of, symbols, syntax_of
 from siftline.language.units import WINDOW, enclosing, symbol_units
 from siftline.text import split_lines
 
@@ -303,7 +303,8 @@ def test_a_comment_that_the_parser_made_up_is_passed_over():
 
 def test_imports_are_given_as_written():
     text = "import a from 'a';\n// require('b')\nconst { c } = require('c');\n"
-    assert imports("a.js", text) == ["import a from 'a';", "const { c } = require('c')"]
+    imports = syntax_of(Part("javascript", text, text)).imports
+    assert [text[start:end] for start, end in imports] == ["import a from 'a';", "const { c } = require('c')"]
 
 
 @pytest.mark.parametrize(

@@ -155,6 +155,19 @@ def test_an_outline_gives_up_inner_symbols_first(tree):
     assert last == f"[budget: left out {64 - len(lines)} symbols of the files shown]"
 
 
+@pytest.mark.parametrize("format", ["grep", "markdown"])
+def test_a_use_keeps_its_role_and_its_doubt(tree, sh, format):
+    tree({"a.py": "def f(egg):\n    egg.boil()\n"})
+    assert "[call in f, by name only]" in sh(f"siftline --refs boil --budget 200 --format {format}").out
+
+
+def test_a_map_shows_what_is_public_and_no_empty_extension(tree, sh):
+    hidden = "".join(f"func hid{n}() {{\n" + "  work()\n" * 30 + "}\n" for n in range(30))
+    tree({"Pot.swift": hidden + "extension Pot {\n" + "\n" * 90 + "}\npublic func pour() {}\n"})
+    answer = sh("siftline --files --format outline --budget 100").out
+    assert "public func pour()" in answer and "extension" not in answer
+
+
 def test_too_small_a_budget_is_refused():
     with pytest.raises(SiftlineError, match="at least 40 tokens"):
         within_budget([], MIN_TOKENS - 1)

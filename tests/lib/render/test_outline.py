@@ -21,6 +21,14 @@ def test_a_tree(tree, sh):
     ]
 
 
+def test_a_variable_is_listed_once_and_a_field_only_for_its_members(tree, sh):
+    tree({"a.py": "n = 1\nn = 2\n", "b.scala": "object A:\n  val b = 1\n  val c = new C:\n    def d = 1\n"})
+    assert sh("walk | render --format outline").lines == [
+        *("a.py", "  1: n = 1"),
+        *("b.scala", "  1-4: object A", "    3-4: val c = new C", "      4: def d"),
+    ]
+
+
 def test_hits_show_the_symbols_around_them(tree, sh):
     tree({"a.py": POT})
     assert sh("walk | match -w os | render --format outline").lines == [
