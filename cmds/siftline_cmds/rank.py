@@ -8,7 +8,7 @@ from siftline.errors import usage_error
 from siftline.records import STDIN
 from siftline_cmds.cli.command_line import Flag
 from siftline_cmds.cli.functions import start_stage
-from siftline_cmds.cli.inputs import read_question
+from siftline_cmds.cli.named_files import read_question
 from siftline_cmds.cli.process import own_console, read_records, write_records
 
 

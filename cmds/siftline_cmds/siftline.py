@@ -11,7 +11,7 @@ from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine
 from siftline_cmds.cli.conflicts import refuse_conflicts
 from siftline_cmds.cli.flags import NO_CONFIG
-from siftline_cmds.cli.inputs import read_arguments, read_question
+from siftline_cmds.cli.named_files import read_arguments, read_question
 from siftline_cmds.cli.own_flags import GROUPS
 from siftline_cmds.cli.searches import KINDS_WITH_PATTERN, print_information, search_of, worker_limit
 from siftline_cmds.cli.settings import Settings

@@ -13,7 +13,7 @@ from siftline.walk import RIPGREP_SCOPE
 from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine
 from siftline_cmds.cli.flags import NO_CONFIG, RIPGREP_GROUPS
-from siftline_cmds.cli.inputs import read_arguments
+from siftline_cmds.cli.named_files import read_arguments
 from siftline_cmds.cli.searches import print_information, split_operands, worker_limit
 from siftline_cmds.cli.settings import Settings
 from siftline_cmds.cli.stage_options import query_of, reading_of, scope_of, style_of

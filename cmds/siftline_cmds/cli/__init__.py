@@ -2,8 +2,8 @@
 
 `command_line` reads the words against a table of flags: `flags` has ripgrep's, and `own_flags` has the rest.
 Each flag changes one of the `settings`, in the order given, and `searches` makes a `Search` of the outcome.
-`command` joins those steps, `inputs` reads the files that flags name, `process` owns signals and failures,
-and `usage` writes help and hints.
+`command` joins those steps, `named_files` reads the files that flags name, `process` owns signals and
+failures, and `usage` writes help and hints.
 """
 
 import gc

@@ -14,7 +14,7 @@ from siftline.workers import worker_count
 from siftline_cmds.cli.command import Command
 from siftline_cmds.cli.command_line import CommandLine
 from siftline_cmds.cli.conflicts import refuse_conflicts
-from siftline_cmds.cli.inputs import read_list
+from siftline_cmds.cli.named_files import read_list
 from siftline_cmds.cli.settings import Settings
 from siftline_cmds.cli.stage_options import (
     past_of,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 from siftline.console import Console
 from siftline.errors import usage_error
 from siftline.text import codec_name
-from siftline_cmds.cli.inputs import read_list
+from siftline_cmds.cli.named_files import read_list
 from siftline_cmds.cli.settings import Settings
 
 if TYPE_CHECKING:
