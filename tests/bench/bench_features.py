@@ -1,6 +1,6 @@
-"""Times each feature on awkward inputs, beside its peer or its floor, at full size and at a tenth of it.
+"""Times each feature beside its peer: on a tree in each state, and on awkward inputs of two sizes.
 
-usage: bench_features.py TREE [--repeats N] [--only WORD] [--quick]
+usage: bench_features.py TREE [--repeats N] [--only WORD]
 """
 
 import argparse
@@ -14,7 +14,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from timing import RG, header, race, row, run
+from timing import MODES, RG, header, race, row, run, watched
 
 FILES = "rg --files --hidden -g '!.git'"
 PYTHON_API = """from siftline.match import Query, match
@@ -81,7 +81,6 @@ RIPGREPS_FLAGS = [
     "--files",
 ]
 AS_RIPGREP = [(f"`siftline-rg {flags}`", f"siftline-rg {flags}", f"rg {flags}") for flags in RIPGREPS_FLAGS]
-QUICK = "siftline-rg|`-v`|Context|A million"
 
 
 def log(folder, scale):
@@ -137,25 +136,33 @@ GENERATED = [
 ]
 
 
-def compare(case, folder, scratch, repeats, tenth=None):
-    name, ours, peer = (part.replace("../patterns", f"{scratch}/patterns") for part in case)
-    go = partial(run, env={"XDG_CACHE_HOME": f"{scratch}/none"}, keep=False)
-    entrants = {"ours": partial(go, ours, folder), "peer": partial(go, peer, folder)}
-    runs = race(entrants | ({"tenth": partial(go, ours, tenth)} if tenth else {}), repeats)
-    ours, peer = runs["ours"], runs["peer"]
-    growth = (
-        f"{ours.seconds / runs['tenth'].seconds:.1f}, {ours.megabytes / runs['tenth'].megabytes:.1f}"
-        if tenth
-        else ""
-    )
-    row(
-        name,
-        f"{ours.seconds:.2f}",
-        f"{peer.seconds:.2f}",
-        f"{ours.seconds / peer.seconds:.1f}",
-        f"{ours.megabytes:.0f}",
-        growth,
-    )
+def in_each_state(cases, tree, scratch, repeats):
+    """Our time as a multiple of the peer's, with no index, with one, and watched."""
+    header("Features, as a multiple of the peer's time", "Case", "Peer, s", *MODES, "Peak, MB")
+    caches = {mode: {"XDG_CACHE_HOME": f"{scratch}/{mode}"} for mode in MODES}
+    run("siftline-index", tree, caches["indexed"])
+    with watched(tree, f"{scratch}/watched"):
+        for case in cases:
+            name, ours, peer = (part.replace("../patterns", f"{scratch}/patterns") for part in case)
+            entrants = {mode: partial(run, ours, tree, env, keep=False) for mode, env in caches.items()}
+            runs = race(entrants | {"peer": partial(run, peer, tree, keep=False)}, repeats)
+            ratios = (f"{runs[mode].seconds / runs['peer'].seconds:.2f}" for mode in MODES)
+            row(name, f"{runs['peer'].seconds:.2f}", *ratios, f"{runs['no index'].megabytes:.0f}")
+
+
+def at_two_sizes(make, cases, scratch, repeats):
+    go = partial(run, env={"XDG_CACHE_HOME": f"{scratch}/no index"}, keep=False)
+    with tempfile.TemporaryDirectory() as whole, tempfile.TemporaryDirectory() as tenth:
+        make(Path(whole), 10)
+        make(Path(tenth), 1)
+        os.sync()
+        for name, command, peer in cases:
+            entrants = {"ours": (command, whole), "peer": (peer, whole), "tenth": (command, tenth)}
+            runs = race({key: partial(go, *each) for key, each in entrants.items()}, repeats)
+            ours, small = runs["ours"], runs["tenth"]
+            ratio = ours.seconds / runs["peer"].seconds
+            growth = f"{ours.seconds / small.seconds:.1f}, {ours.megabytes / small.megabytes:.1f}"
+            row(name, f"{runs['peer'].seconds:.2f}", f"{ratio:.2f}", f"{ours.megabytes:.0f}", growth)
 
 
 def main():
@@ -163,27 +170,21 @@ def main():
     parser.add_argument("tree")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", default="", help="a regular expression for the names of the cases")
-    parser.add_argument("--quick", action="store_true", help="only ripgrep's features, once each")
     options = parser.parse_args()
-    if options.quick:
-        options.only, options.repeats = options.only or QUICK, 1
-    header("Features, with no index", "Case", "s", "Peer, s", "Ratio", "Peak, MB", "Time and memory at 10×")
+
+    def chosen(cases):
+        return [case for case in cases if re.search(options.only, case[0])]
+
     with tempfile.TemporaryDirectory() as scratch:
         names = run(r"rg -oIN -m1 '\b[a-z]+_[a-z_]{10,}' | sort -u", options.tree).output.split()
-        Path(scratch, "patterns").write_bytes(
-            b"\n".join(random.Random(0).sample(names, min(len(names), 1000)))
-        )
-        for case in AS_RIPGREP + ON_THE_TREE:
-            if re.search(options.only, case[0]):
-                compare(case, options.tree, scratch, options.repeats)
+        sample = random.Random(0).sample(names, min(len(names), 1000))
+        Path(scratch, "patterns").write_bytes(b"\n".join(sample))
+        if cases := chosen(AS_RIPGREP + ON_THE_TREE):
+            in_each_state(cases, options.tree, scratch, options.repeats)
+        header("Awkward inputs", "Case", "Peer, s", "Ratio", "Peak, MB", "Time and memory at 10×")
         for make, cases in GENERATED:
-            if cases := [case for case in cases if re.search(options.only, case[0])]:
-                with tempfile.TemporaryDirectory() as whole, tempfile.TemporaryDirectory() as tenth:
-                    make(Path(whole), 10)
-                    make(Path(tenth), 1)
-                    os.sync()
-                    for case in cases:
-                        compare(case, whole, scratch, options.repeats, tenth)
+            if cases := chosen(cases):
+                at_two_sizes(make, cases, scratch, options.repeats)
 
 
 if __name__ == "__main__":

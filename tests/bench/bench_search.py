@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import median
 
 from queries import QUERIES
-from timing import RG, header, mean_ratio, race, row, run, watched
+from timing import MODES, RG, header, mean_ratio, race, row, run, watched
 
 
 def miku_request(query):
@@ -29,7 +29,6 @@ def miku_request(query):
 
 
 INTERFACES = ("siftline", "siftline-rg", "miku-grep", "pipe")
-MODES = ("no index", "indexed", "watched")
 
 
 def interfaces(query, cwd, cache):
