@@ -10,7 +10,7 @@ WORDS = ["alpha", "bravo", "KETTLE", "kettle", "日本語です", "zulu_9"]
 
 def content(rng):
     body = "".join(" ".join(rng.sample(WORDS, rng.randint(0, 2))) + "\n" for _ in range(rng.randint(0, 4)))
-    odd = [b"\0", b"\xff", b"x" * 300, b"\r", b"filler\n" * 9000]
+    odd = [b"\0", b"\xff", b"x" * 300, b"\r", b"filler\n" * 9000, b"fil\rler\r\n" * 9000]
     if rng.random() < 0.1:
         return body.encode(rng.choice(["utf-16", "utf-8-sig"]))
     return (rng.choice(odd) if rng.random() < 0.3 else b"") + body.encode()

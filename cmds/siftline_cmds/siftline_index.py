@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 import siftline_cmds.cli  # noqa: F401  # It prepares the process for the imports that follow.
+from siftline.checks import check_directory
 from siftline.console import Console
-from siftline.errors import SiftlineError, usage_error
+from siftline.errors import usage_error
 from siftline.index import catalog, store
 from siftline.text import printable
 from siftline.tree import DiskTree, Tree
@@ -37,68 +38,70 @@ def siftline_index(line: CommandLine, tree: Tree, console: Console) -> int:
       siftline-index --watch     the fastest searches, with nothing more to run
       siftline-index ~/linux     an index with no resident process
     """
-    given = [flag for flag in (WATCH, NO_WATCH, STATUS, LIST, CLEAR) if line.has(flag)]
-    if len(given) > 1:
+    actions = [flag for flag in (WATCH, NO_WATCH, STATUS, LIST, CLEAR) if line.has(flag)]
+    if len(actions) > 1:
         raise usage_error("give only one of --watch, --no-watch, --status, --list and --clear")
-    if len(line.operands) > (0 if LIST in given else 1):
+    action = actions[0] if actions else None
+    if len(line.operands) > (0 if action is LIST else 1):
         raise usage_error("name one tree at most, and none with --list")
+    if line.has(WORDS) and action not in (None, WATCH):
+        raise usage_error("--words goes alone, or with --history or --watch")
+    if line.has(HISTORY) and action not in (None, WATCH, CLEAR):
+        raise usage_error("--history goes alone, or with --watch or --clear")
     path = line.operands[0] if line.operands else "."
-    shown = printable(os.path.realpath(path))
-    if line.has(WORDS):
-        if given not in ([], [WATCH]):
-            raise usage_error("--words goes alone, or with --history or --watch")
-        _index_words(path, console)
-        if not given and not line.has(HISTORY):
-            return 0
-    if line.has(HISTORY):
-        if given not in ([], [WATCH], [CLEAR]):
-            raise usage_error("--history goes alone, or with --watch or --clear")
-        _index_history(path, console, clear=CLEAR in given)
-        if WATCH not in given:
-            return 0
-    if LIST in given:
+
+    if action is LIST:
         _list(console)
-    elif STATUS in given:
-        return _show_status(path, console)
-    elif NO_WATCH in given:
+    elif action is NO_WATCH:
         root = marks.watched_root(path) or path
-        outcome = "no longer watched" if marks.unwatch(root) else "not watched"
-        console.print(f"{printable(os.path.realpath(root))}: {outcome}")
-    elif CLEAR in given:
+        _report(console, root, "no longer watched" if marks.unwatch(root) else "not watched")
+    elif action is CLEAR and not line.has(HISTORY):
         marks.unwatch(path)
-        console.print(f"{shown}: {'index removed' if store.files_of(path) else 'no index'}")
+        _report(console, path, "index removed" if store.files_of(path) else "no index")
         store.clear(path)
     else:
-        from siftline.index.build import refresh
-
-        started = time.monotonic()
-        with _progress_bar("files") as progress:
-            files, read = refresh(path, progress=progress)
-        if WATCH in given:
-            marks.watch(path)
-        watched = "; watched" if WATCH in given else ""
-        console.print(f"{shown}: {files:,} files, {read:,} read, {time.monotonic() - started:.1f} s{watched}")
+        check_directory(path)
+        if action is STATUS:
+            return _show_status(path, console)
+        if line.has(WORDS):
+            _index_words(path, console)
+        if line.has(HISTORY):
+            _index_history(path, console, clear=action is CLEAR)
+        if action is WATCH or not (line.has(WORDS) or line.has(HISTORY)):
+            _index_patterns(path, console, watch=action is WATCH)
     return 0
+
+
+def _report(console: Console, root: str, outcome: str) -> None:
+    console.print(f"{printable(os.path.realpath(root))}: {outcome}")
+
+
+def _index_patterns(path: str, console: Console, *, watch: bool) -> None:
+    from siftline.index.build import refresh
+
+    started = time.monotonic()
+    with _progress_bar("files") as progress:
+        files, read = refresh(path, progress=progress)
+    if watch:
+        marks.watch(path)
+    outcome = f"{files:,} files, {read:,} read, {time.monotonic() - started:.1f} s"
+    _report(console, path, f"{outcome}; watched" if watch else outcome)
 
 
 def _index_words(path: str, console: Console) -> None:
     from siftline.ask import prepare
     from siftline.walk import walk
 
-    if not os.path.isdir(path):
-        raise SiftlineError("path_not_found", f"{path} is not a directory; name the top of a tree")
     tree, started = DiskTree(os.path.realpath(path)), time.monotonic()
     with _progress_bar("files") as progress:
         files = prepare(walk(tree=tree), tree=tree, progress=progress)
-    console.print(f"{printable(tree.root)}: the words of {files:,} files, {time.monotonic() - started:.1f} s")
+    _report(console, path, f"the words of {files:,} files, {time.monotonic() - started:.1f} s")
 
 
 def _index_history(path: str, console: Console, *, clear: bool) -> None:
     from siftline.git import Git
     from siftline.history import indexing
 
-    if not os.path.isdir(path):
-        raise SiftlineError("path_not_found", f"{path} is not a directory; name one in a repository")
     git, started = Git.at(path, bare=True), time.monotonic()
     if clear:
         outcome = "index of history removed" if indexing.clear(git) else "no index of history"
@@ -108,7 +111,7 @@ def _index_history(path: str, console: Console, *, clear: bool) -> None:
         outcome = f"{commits:,} commits, {read:,} read, {time.monotonic() - started:.1f} s"
         if lacking:
             outcome += f"; {lacking:,} left out, since this partial clone lacks their files"
-    console.print(f"{printable(git.top)}: {outcome}")
+    _report(console, git.top, outcome)
 
 
 @contextmanager
@@ -130,7 +133,7 @@ def _progress_bar(unit: str) -> Iterator[Callable[[int, int], None] | None]:
 
 def _list(console: Console) -> None:
     for root, size, last_used, _ in catalog.entries():
-        name = printable(root) if root else "(of an earlier release)"
+        name = printable(root) if root else "(an unknown tree)"
         watched = "  (watched)" if root and os.path.exists(marks.mark_of(root)) else ""
         console.print(f"{size / 1e6:9,.1f} MB  {datetime.fromtimestamp(last_used):%F %R}  {name}{watched}")
 
@@ -138,10 +141,8 @@ def _list(console: Console) -> None:
 def _show_status(path: str, console: Console) -> int:
     from siftline.index.status import status
 
-    if not os.path.isdir(path):
-        raise SiftlineError("path_not_found", f"{path} is not a directory; name the top of a tree")
     if not (found := status(path)):
-        console.print(f"{printable(os.path.realpath(path))}: no index; `siftline-index` builds one")
+        _report(console, path, "no index; `siftline-index` builds one")
         return 1
     rows = {
         "root": printable(found.root),

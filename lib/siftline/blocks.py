@@ -15,7 +15,8 @@ from siftline.text import BINARY_PROBE, Skipped, binary_file, codec_for, split_l
 MAX_LINE_BYTES = 32 << 20
 PIECE = 256 << 10
 READ_BYTES = 1 << 20
-_WORTH_NUMPY = 256 << 20
+_ONE_FOR_LF = bytes(10) + b"\1" + bytes(245)
+_SWAPPED_ENDS = bytes.maketrans(b"\0\n", b"\n\0")
 
 
 def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
@@ -37,6 +38,10 @@ class Block(NamedTuple):
     offset: int = 0
     padded: bool = False
     """Its last LF is not in the file."""
+
+    def content(self) -> bytes:
+        """Its bytes as the file has them."""
+        return self.data[: self.size - 1 if self.padded else self.size]
 
     def pieces(self) -> Iterator[tuple[int, int]]:
         """Runs of whole lines that are short enough for all their hits to be held at once."""
@@ -71,14 +76,16 @@ class Nul(NamedTuple):
 Part = Block | LongLine | Nul
 
 
-def count_lines(data: bytes | memoryview, read_so_far: int = 0) -> int:
-    """Far into a large file, numpy is five times as fast and has paid for its import."""
-    if read_so_far > _WORTH_NUMPY:
-        import numpy
-
-        return int(numpy.count_nonzero(numpy.frombuffer(data, numpy.uint8) == 10))
-    count: int = stringzilla.count(data, b"\n")
+def count_lines(data: bytes | memoryview) -> int:
+    """Two vectorized passes are 2 to 15 times as fast as `bytes.count`, depending on the processor."""
+    count: int = stringzilla.bytesum(stringzilla.translate(data, _ONE_FOR_LF))
     return count
+
+
+def swap_line_ends(data: bytes) -> bytes:
+    """Where NUL ends a line, it changes places with LF, so that blocks are made of lines all the same."""
+    swapped: bytes = stringzilla.translate(data, _SWAPPED_ENDS)
+    return swapped
 
 
 def text_lines(data: bytes, padded: bool, errors: str = "replace") -> list[str]:
@@ -145,7 +152,7 @@ def whole_lines(chunks: Iterable[bytes | Nul], line: int = 1, offset: int = 0) -
         if isinstance(chunk, Nul):
             yield chunk
             continue
-        line += count_lines(uncounted, offset)
+        line += count_lines(uncounted)
         uncounted = b""
         if end := chunk.rfind(b"\n") + 1:
             yield from block(chunk, False)
@@ -158,7 +165,7 @@ def whole_lines(chunks: Iterable[bytes | Nul], line: int = 1, offset: int = 0) -
         elif end < len(chunk):
             pending.append(chunk[end:])
     if pending_size:
-        line += count_lines(uncounted, offset)
+        line += count_lines(uncounted)
         yield from block(b"\n", True)
 
 

@@ -1,5 +1,6 @@
 """Checks on the options that a program passes to a stage."""
 
+import os
 from collections.abc import Collection
 
 from siftline.errors import SiftlineError
@@ -17,6 +18,11 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 def check_count(name: str, value: object) -> None:
     if type(value) is not int or value < 0:
         raise invalid_option(f"{name} must be a whole number from 0 up, not {value!r}")
+
+
+def check_directory(path: str) -> None:
+    if not os.path.isdir(path):
+        raise SiftlineError("path_not_found", f"{path} is not a directory; name the top of a tree")
 
 
 def check_string(name: str, value: object) -> None:

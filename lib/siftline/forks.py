@@ -112,7 +112,8 @@ class Worker:
         self.held += len(data)
         while len(partial) >= HEADER and len(partial) >= (end := HEADER + int.from_bytes(partial[:HEADER])):
             self.messages.append(partial[HEADER:end])
-            self.unfinished -= end == HEADER
+            if end == HEADER:
+                self.unfinished -= 1
             del partial[:end]
 
     def stop(self) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 
 from siftline.errors import SiftlineError
-from siftline.records import Files, Hits, Item, Record, batches, stage
+from siftline.records import Files, Hits, Item, Ranges, Record, batches, stage
 
 MAX_RECORD_BYTES = 256 << 20
 _READ_BYTES = 1 << 16
@@ -73,24 +73,19 @@ def encode(source: Iterable[Item]) -> Iterator[bytes]:
             start = _FILE_START + item.prefix
             yield (start + (_FILE_END + start).join(item.names) + _FILE_END).encode()
         elif isinstance(item, Hits) and item.path and item.ranges and item.is_bare():
-            path = item.path
-            yield _dumps_all(
-                [
-                    {
-                        "type": "span",
-                        "path": path,
-                        "line": line,
-                        "end_line": line,
-                        "text": text,
-                        "ranges": ranges,
-                    }
-                    for line, text, ranges in zip(item.lines, item.texts, item.ranges, strict=True)
-                ]
-            )
+            yield _dumps_all(_bare_spans(item.path, item.lines, item.texts, item.ranges))
         elif isinstance(item, Hits) and item.lines:
             yield _dumps_all(item.records())
         else:
             yield b"".join(map(dumps, item.records()))
+
+
+def _bare_spans(path: str, lines: list[int], texts: list[str], ranges: list[Ranges]) -> list[Record]:
+    """What `Hits.records` gives in the everyday case, in one pass and with no copy of the ranges."""
+    return [
+        {"type": "span", "path": path, "line": line, "end_line": line, "text": text, "ranges": found}
+        for line, text, found in zip(lines, texts, ranges, strict=True)
+    ]
 
 
 def _dumps_all(records: list[Record]) -> bytes:
@@ -120,14 +115,16 @@ def read(stream: BufferedIOBase, name: str = "stdin") -> Generator[Item, None, N
         else:
             lines = enumerate(block.split(b"\n"), number)
             records = (_parse(line, name, at) for at, line in lines if line and not line.isspace())
-            for is_bare, run in groupby(
-                records, lambda record: len(record) == 2 and record["type"] == "file"
-            ):
+            for is_bare, run in groupby(records, _is_bare_file):
                 if is_bare:
                     yield Files("", [record["path"] for record in run])
                 else:
                     yield from run
         number += count
+
+
+def _is_bare_file(record: Record) -> bool:
+    return len(record) == 2 and record["type"] == "file"
 
 
 def _whole_lines(stream: BufferedIOBase, name: str) -> Iterator[bytes]:
@@ -148,9 +145,8 @@ def _plain_paths(block: bytes, count: int) -> list[str] | None:
     """The paths of a block that holds only what `walk` writes: a fifth of the cost of parsing each line."""
     if not block.startswith(_FILE_START.encode()) or not block.endswith(_FILE_END.encode()):
         return None
-    paths = block.decode(errors="surrogateescape")[len(_FILE_START) : -len(_FILE_END)].split(
-        _FILE_END + _FILE_START
-    )
+    inner = block.decode(errors="surrogateescape")[len(_FILE_START) : -len(_FILE_END)]
+    paths = inner.split(_FILE_END + _FILE_START)
     return paths if len(paths) == count and _needs_no_escape("".join(paths)) else None
 
 
@@ -167,14 +163,9 @@ def _plain_hits(block: bytes, count: int) -> list[Hits] | None:
         numbers = set(map(type, chain(lines, ends, *pairs)))
         if numbers != {int} or set(map(len, pairs)) - {2} or set(map(type, ranges)) != {list}:
             return None
-        if (
-            set(kinds) != {"span"}
-            or lines != ends
-            or min(lines) < 0
-            or "\n" in "".join(texts)
-            or "\0" in "".join(paths)
-            or "" in paths
-        ):
+        if set(kinds) != {"span"} or lines != ends or min(lines) < 0:
+            return None
+        if "\n" in "".join(texts) or "\0" in "".join(paths) or "" in paths:
             return None
     except (ValueError, KeyError, TypeError):
         return None

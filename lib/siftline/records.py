@@ -108,9 +108,7 @@ class Hits(NamedTuple):
         """Many texts go from a worker to its parent as one string, in a third of the time."""
         if len(self.texts) > _FEW_ROWS and (joined := "\n".join(self.texts)).count("\n") < len(self.texts):
             first, last = self.lines[0], self.lines[-1]
-            lines = (
-                range(first, last + 1) if self.context and last - first + 1 == len(self.lines) else self.lines
-            )
+            lines = range(first, last + 1) if last - first + 1 == len(self.lines) else self.lines
             return _unpack_hits, (self.path, lines, joined, *self[3:])
         return tuple.__new__, (Hits, tuple(self))
 
@@ -128,10 +126,12 @@ class Hits(NamedTuple):
             {"type": "span", "path": path, "line": line, "end_line": line, "text": text}
             for line, text in zip(self.lines, self.texts, strict=True)
         ]
-        for span in () if path else spans:
-            del span["path"]
-        for span in spans if self.multiline else ():
-            span["end_line"] += span["text"].count("\n")
+        if not path:
+            for span in spans:
+                del span["path"]
+        if self.multiline:
+            for span in spans:
+                span["end_line"] += span["text"].count("\n")
         for span, ranges in zip(spans, self.ranges or (), strict=False):
             span["ranges"] = ranges.copy()
         for span, offset in zip(spans, self.offsets or (), strict=False):
@@ -141,13 +141,18 @@ class Hits(NamedTuple):
         for span, is_context in zip(spans, self.context or (), strict=False):
             if is_context:
                 span["type"] = "context"
-        for span in spans if self.passthru else ():
-            span["passthru"] = True
+        if self.passthru:
+            for span in spans:
+                span["passthru"] = True
         if self.unended and self.offsets:
             spans[-1]["unended"] = True
-        for span in spans if self.keys else ():
-            span.update(cast(Record, self.keys))
+        if self.keys:
+            for span in spans:
+                span.update(cast(Record, self.keys))
         return spans
+
+    def without_context(self) -> "Hits":
+        return self.only([not is_context for is_context in self.context]) if self.context else self
 
     def only(self, keep: list[bool]) -> "Hits":
         """The rows for which the list is true. Those past its end are dropped."""

@@ -141,7 +141,9 @@ def read_text(path: str, encoding: str | None = None, limit: int = MAX_WHOLE_FIL
 
 def split_lines(text: str) -> list[str]:
     """LF ends a line and a CR before it is dropped. A final LF starts no further line."""
-    lines = text.replace("\r\n", "\n").split("\n")
+    if "\r" in text:  # Looking for one character is many times faster than `replace` is at finding none.
+        text = text.replace("\r\n", "\n")
+    lines = text.split("\n")
     if not lines[-1]:
         lines.pop()
     return lines

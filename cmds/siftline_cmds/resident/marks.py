@@ -11,7 +11,7 @@ import struct
 import time
 from contextlib import suppress
 
-from siftline.cache import cache_dir, cache_path
+from siftline.cache import cache_dir, cache_path, replace_file
 from siftline.errors import SiftlineError
 from siftline.index import store
 from siftline_cmds import client
@@ -56,9 +56,7 @@ def watch(root: str) -> None:
         raise SiftlineError("cannot_watch", "the tree is indexed, but watching it needs Linux")
     cache_dir("watch")
     mark = mark_of(root)
-    with open(os.open(mark + ".new", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-        file.write(os.fsencode(os.path.realpath(root)))
-    os.replace(mark + ".new", mark)
+    replace_file(mark, os.fsencode(os.path.realpath(root)))
     address, deadline = client.address(mark), time.monotonic() + _START_SECONDS
     # Asking starts the process if there is none. One that is slow to start only makes searches slower.
     while time.monotonic() < deadline:

@@ -5,10 +5,12 @@ import time
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from siftline.cache import cache_dir, create_private, exclusively, replace_file
+from siftline.checks import check_directory
 from siftline.errors import SiftlineError
 from siftline.index import catalog, store
 from siftline.index.reader import Index
@@ -25,7 +27,7 @@ _MESSAGE_BLOCKS = 500
 _MIN_LIVE_SHARE = 0.9
 _GROWTH = 4
 """A segment is merged with the newer ones until it is this many times their size."""
-_NOTHING = Tables("", 0.0, [], b"", b"", b"", b"", bytes(4), b"", b"", b"")
+_NOTHING = Tables("", 0.0, [])
 
 
 class Refreshed(NamedTuple):
@@ -37,11 +39,12 @@ def refresh(
     root: str, paths: Sequence[str] | None = None, progress: Callable[[int, int], None] | None = None
 ) -> Refreshed:
     """Index `paths`, or what a walk finds. `progress` gets the files done and their total."""
-    if not os.path.isdir(root):
-        raise SiftlineError("path_not_found", f"{root} is not a directory; name the top of a tree")
+    check_directory(root)
     root = os.path.realpath(root)
     path = store.index_path(root)
-    with catalog.locked(root):
+    cache_dir("index")
+    with exclusively(path + ".lock"):
+        catalog.note_use(root)
         try:
             return _refresh(root, path, paths, progress)
         except OSError as error:
@@ -51,10 +54,6 @@ def refresh(
             listed = store.load(path)
             store.remove_segments(root, keep={segment.name for segment in listed.segments} if listed else ())
             catalog.prune()
-
-
-def _private(path: str) -> BinaryIO:
-    return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb")
 
 
 def _refresh(
@@ -79,9 +78,7 @@ def _refresh(
                 progress(len(draft.picks), len(paths))
     tables, renumber = draft.tables(root, paths, recordings)
     tables = tables._replace(segments=_segments(path, old.segments or [], draft.pending, renumber))
-    with _private(path + ".new") as file:
-        file.write(store.dumps(tables))
-    os.replace(path + ".new", path)
+    replace_file(path, store.dumps(tables))
     return Refreshed(len(paths), draft.read)
 
 
@@ -104,7 +101,7 @@ def _sign_changed(root: str, old: Index, paths: Sequence[str]) -> Iterator[list[
 
 
 class _Draft:
-    """The old index's tables with the newly read files appended, and which of them all are now in use."""
+    """The old index's tables with the newly read files appended. `picks` has the entry for each path."""
 
     def __init__(self, old: Index) -> None:
         self.stamps = bytearray(old.tables.stamps)
@@ -132,7 +129,7 @@ class _Draft:
             self.first_blocks.append(len(self.extents) // 3)
 
     def tables(self, root: str, paths: Sequence[str], recordings: bytes) -> tuple[Tables, Numbers]:
-        """The new tables, and each draft block's new number. That is -1 if it is gone, and at index -1."""
+        """The new tables, and the new number of each block, or -1 if it is gone. Block -1 stays -1."""
         picks = np.frombuffer(self.picks, np.int32)
         firsts = np.frombuffer(self.first_blocks, np.int32)
         counts = np.diff(firsts)[picks]
@@ -166,7 +163,8 @@ def _segments(
         shards = reader.segment.shards
         owners = [renumber[np.frombuffer(shard.owners, np.int32)] for shard in shards]
         live = sum(int(np.count_nonzero(each >= 0)) for each in owners)
-        if live < _MIN_LIVE_SHARE * sum(len(each) - 7 for each in owners) or live <= _GROWTH * pending.count:
+        stored = sum(len(each) - 7 for each in owners)  # Up to seven columns of a shard are padding.
+        if live < _MIN_LIVE_SHARE * stored or live <= _GROWTH * pending.count:
             pending.take_back(reader, renumber)
         else:
             shards = [
@@ -175,6 +173,6 @@ def _segments(
             kept.insert(0, reader.segment._replace(shards=shards))
     if pending.count:
         name = new_name()
-        with _private(f"{path}.{name}") as file:
+        with create_private(f"{path}.{name}") as file:
             kept.append(pending.write(file, name, renumber))
     return kept

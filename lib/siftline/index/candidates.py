@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from siftline.index.extents import Candidates, Extents, KeptNames
 from siftline.index.reader import Index, Indexes
 from siftline.index.recording import has
-from siftline.index.store import BINARY, HAS_BOM, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
+from siftline.index.store import BINARY, HAS_BOM, HAS_CR, KEY_BYTES, NOT_UTF8, OPAQUE
 from siftline.pattern import Pattern
 from siftline.records import Files
 from siftline.tree import Tree
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 _MAX_EXTENT = 256 << 10
 _MAX_EXTENTS = 128
 """A file's extents are held in memory together. One with more is read whole, as a stream."""
-
-
 _NOTHING = Candidates([], [])
 
 
@@ -39,7 +37,7 @@ class Demands(NamedTuple):
     """A file that may have more bytes, or a longer line, must be read."""
     counts_bytes: bool = False
     not_raw: Callable[[list[str]], Collection[str]] | None = None
-    """Picks the files that are searched in another form than the bytes which the index read."""
+    """Picks the files whose text is not the bytes that the index read, as with `--encoding`."""
 
 
 class _Coverage:
@@ -121,6 +119,9 @@ class CandidateFilter:
         whole = [*coverage.absent, *self._changed(index, coverage, batch, changes, wanted)]
         if self._demands.not_raw and (others := self._demands.not_raw(paths := batch.paths())):
             whole += [at for at, path in enumerate(paths) if path in others]
+        if self._tree.commit:
+            for at, extents in wanted.items():
+                wanted[at] = extents or (index.stamp_of(coverage.numbers[at]), None)
         wanted.update(dict.fromkeys(whole))
         order = sorted(wanted)
         ruled_out = (0, 0)
@@ -172,23 +173,23 @@ class CandidateFilter:
         wanted: dict[int, Extents | None] = {}
         demands, positions, files = self._demands, coverage.positions, coverage.files
         firsts, block_files, table = index.first_blocks, index.block_files, index.block_extents
-        flags, stamps, start = index.tables.flags, index.tables.stamps, files.start
-        # The copy on disk of a commit's file is read as an extent even if it is small, to check its stamp.
+        flags, start = index.tables.flags, files.start
+        # A file of one block is cheapest to read whole, unless it is a commit's, whose stamp is checked.
         small = 0 if self._tree.commit else 1
         whole_files = demands.whole_files or demands.spans_lines
+        # In strict reading a lone CR ends a line, so the blocks' line numbers do not hold.
+        indivisible = HAS_BOM | HAS_CR if demands.limits else HAS_BOM
         for block in _between(blocks, firsts[start], firsts[files.stop]):
             file = block_files[block]
             if (at := positions[file - start]) < 0:
                 continue
-            if firsts[file + 1] - firsts[file] <= small or whole_files or flags[file] & READ_WHOLE:
+            if firsts[file + 1] - firsts[file] <= small or whole_files or flags[file] & indivisible:
                 wanted[at] = None
                 continue
             offset, length, line = table[3 * block : 3 * block + 3]
             if at not in wanted:
-                stamp = bytes(stamps[file * STAMP_BYTES : (file + 1) * STAMP_BYTES])
-                wanted[at] = stamp, [(offset, length, line)]
-            elif known := wanted[at]:
-                extents = known[1]
+                wanted[at] = index.stamp_of(file), [(offset, length, line)]
+            elif (known := wanted[at]) and (extents := known[1]):
                 last_offset, last_length, last_line = extents[-1]
                 if last_offset + last_length == offset and last_length < _MAX_EXTENT:
                     extents[-1] = last_offset, last_length + length, last_line

@@ -1,16 +1,15 @@
 """All the indexes in the cache: whose they are, when they were last used, and which can go.
 
-Every file of an index starts with its key. `KEY.lock` holds the root, and its time is that of the last use.
+Every file of an index starts with its key. Builds take turns through `KEY.lock`, which also holds the
+root, and whose time is that of the last use.
 """
 
-import fcntl
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
-from siftline.cache import cache_dir, cache_path
+from siftline.cache import cache_dir, cache_path, create_private
 from siftline.index import store
 
 UNUSED_DAYS = 90
@@ -29,18 +28,8 @@ def note_use(root: str) -> None:
     """Keep what is stored for a real path from being pruned."""
     with suppress(OSError):
         cache_dir("index")
-        with open(os.open(store.index_path(root) + ".lock", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+        with create_private(store.index_path(root) + ".lock") as file:
             file.write(os.fsencode(root))
-
-
-@contextmanager
-def locked(root: str) -> Iterator[None]:
-    """Builds of one index take turns."""
-    cache_dir("index")
-    with open(os.open(store.index_path(root) + ".lock", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        note_use(root)
-        yield
 
 
 def entries() -> list[Entry]:
@@ -54,7 +43,7 @@ def entries() -> list[Entry]:
                 status = file.stat()
                 if suffix == "lock":
                     with open(file.path, "rb") as lock:
-                        root = os.fsdecode(lock.read().partition(b"\0")[0])
+                        root = os.fsdecode(lock.read())
                 paths.append(file.path)
                 found[key] = Entry(root, size + status.st_size, max(last_used, status.st_mtime), paths)
     return sorted(found.values(), key=lambda entry: -entry.last_used)

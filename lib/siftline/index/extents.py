@@ -4,8 +4,11 @@ from typing import Any, NamedTuple
 
 Extent = tuple[int, int, int]
 """The offset, length and first line number of a run of whole lines."""
-Extents = tuple[bytes, list[Extent]]
-"""The parts of a file that may match, with the stamp that it must still have. A binary file has none."""
+Extents = tuple[bytes, list[Extent] | None]
+"""The stamp that a file must still have on disk, and its parts that may match.
+
+A binary file has no parts. None stands for the whole of a commit's file, which is quicker to read from disk.
+"""
 
 
 class Candidates(NamedTuple):

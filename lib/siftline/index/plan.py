@@ -10,6 +10,7 @@ from typing import NamedTuple
 from siftline.index import grams
 from siftline.index.grams import BEYOND_ASCII, GRAM, SHAPE_BYTES, SHAPE_STARTS, SHAPES
 from siftline.pattern.nodes import (
+    REPLACEMENT_CHAR,
     Anchor,
     Chars,
     Choice,
@@ -29,7 +30,6 @@ _MAX_CLASS = 20
 _MAX_COPIES = 8
 _MAX_GRAMS = 32
 _ENOUGH_GRAMS = 12
-_REPLACEMENT = 0xFFFD
 _EITHER_CASE = 0x100
 """It is added to a small letter that stands for its capital too."""
 _SMALL = {_EITHER_CASE + code: code for code in range(128)}
@@ -114,7 +114,7 @@ def _spell_text(chars: Chars) -> Strings | None:
     if chars.unicode or sum(last - first + 1 for first, last in chars.spans) > _MAX_CLASS:
         return None
     codes = [code for first, last in chars.spans for code in range(first, last + 1)]
-    if _REPLACEMENT in codes:  # It also stands for invalid bytes.
+    if REPLACEMENT_CHAR in codes:
         return None
     texts = {grams.fold(chr(code).encode(errors="surrogatepass")).decode("latin-1") for code in codes}
     both = {text for text in texts if "a" <= text <= "z" and text.upper() in texts}

@@ -1,6 +1,7 @@
 """An index that is open, and how to find the one that covers a directory."""
 
 import os
+import re
 import sys
 from _weakref import ref  # The `weakref` module takes a millisecond to import.
 from bisect import bisect_left, bisect_right
@@ -46,7 +47,7 @@ class Index:
 
     @cached_property
     def paths(self) -> list[str]:
-        """Of each file, by number, which is in order."""
+        """The path of each file. Files are numbered in the order of their paths."""
         return str(self.tables.paths, "utf-8", "surrogatepass").split("\0") if self.tables.paths else []
 
     @cached_property
@@ -61,13 +62,13 @@ class Index:
     @cached_property
     def flagged(self) -> list[int]:
         """The files that have something to report, or to read, whatever the pattern."""
-        marks = bytes(self.tables.flags).translate(
-            bytes(flags & ~(store.READ_WHOLE | store.HAS_BOM) != 0 for flags in range(256))
-        )
-        found = [-1]
-        while (at := marks.find(1, found[-1] + 1)) >= 0:
-            found.append(at)
-        return found[1:]
+        notable = bytes(flags & (store.BINARY | store.OPAQUE | store.NOT_UTF8) for flags in range(256))
+        return [
+            found.start() for found in re.finditer(rb"[^\0]", bytes(self.tables.flags).translate(notable))
+        ]
+
+    def stamp_of(self, file: int) -> bytes:
+        return bytes(self.tables.stamps[file * STAMP_BYTES : (file + 1) * STAMP_BYTES])
 
     def recorded_stamps(self) -> list[tuple[list[str], store.Buffer]]:
         """Sorted paths with their stamps: the files, and the directories and rules that shaped the walk."""
@@ -133,10 +134,7 @@ class Index:
         """The paths, from the root, that are new or not provably unchanged."""
         if not (paths := list(paths)):
             return []
-        table, size = self.tables.stamps, STAMP_BYTES
-        known = b"".join(
-            [table[n * size : (n + 1) * size] if n >= 0 else UNKNOWN for n in self.numbers(paths)]
-        )
+        known = b"".join([self.stamp_of(file) if file >= 0 else UNKNOWN for file in self.numbers(paths)])
         return [paths[at] for at in stamps.changed(self.root, paths, known)]
 
 
@@ -145,12 +143,12 @@ _open_indexes: dict[str, ref[Index]] = {}
 
 @lru_cache(maxsize=3)
 def _load(path: str, _stamp: bytes) -> Index | None:
-    """Both stages of a composition ask for the same one. If it is out of date, it is only slower."""
+    """It is cached by the stamp of its file, since `walk` and `match` both ask for the same index."""
     if not (tables := store.load(path)):
         return None
     index = Index(path, tables)
     identity = index.identity
-    _open_indexes[index.identity] = ref(index, lambda _: _open_indexes.pop(identity, None))
+    _open_indexes[identity] = ref(index, lambda _: _open_indexes.pop(identity, None))
     with suppress(OSError):
         os.utime(path + ".lock")  # The catalog takes this as its last use.
     return index

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from siftline.blocks import Block, Nul, whole_lines
 from siftline.index import grams
 from siftline.index.grams import BEYOND_ASCII, CASE_BITS, GRAM, MULTIPLIER, SHAPE_BYTES, fold
-from siftline.index.store import BINARY, HAS_BOM, KEY_BYTES, NOT_UTF8, OPAQUE, READ_WHOLE
+from siftline.index.store import BINARY, HAS_BOM, HAS_CR, KEY_BYTES, NOT_UTF8, OPAQUE
 from siftline.text import codec_for, is_plainly_binary
-from siftline.tree.base import content_hasher
+from siftline.tree.base import content_hasher, content_key
 from siftline.tree.stamps import UNKNOWN, may_change_unseen, settled_stamp, size_of
 
 _BLOCK = 48 << 10
 _MAX_LINE = 4 << 20
+_MAX_HASHED_BINARY = 8 << 20
 _MIN_BITS, _MAX_BITS = 11, 17
 _MAX_LOAD = 0.26
 """A signature is halved while its grams would fill no more of it than this."""
@@ -64,16 +65,21 @@ def _sign(fd: int, stamp: bytes) -> Signed:
     if not codec.startswith("utf-8"):
         return opaque
     if 0 in head:
-        return opaque._replace(flags=BINARY) if is_plainly_binary(head) else opaque
+        if not is_plainly_binary(head):
+            return opaque
+        # With its key, a search of a commit knows that the file is binary without asking Git for it.
+        key = content_key(os.pread(fd, size, 0)) if size <= _MAX_HASHED_BINARY else opaque.content_key
+        return opaque._replace(flags=BINARY, content_key=key)
     extents: list[int] = []
     signatures = []
-    flags, hasher = 0 if codec == "utf-8" else READ_WHOLE | HAS_BOM, content_hasher(size)
+    flags = 0 if codec == "utf-8" else HAS_BOM
+    hasher = content_hasher(size)
     for part in whole_lines(_chunks(fd, head, size)):
         if not isinstance(part, Block) or part.size > _MAX_LINE:
             return opaque
         text = block = part.data[: min(part.size, size - part.offset)]
         if 13 in block:
-            flags |= READ_WHOLE
+            flags |= HAS_CR
         if not block.isascii():
             text = fold(block) + BEYOND_ASCII + _page_texts(block)
             try:
@@ -112,7 +118,7 @@ def _signature(block: bytes, text: bytes) -> bytes:
     table[(_shape_hashes(block) >> (64 - bits)).view(np.intp)] = True
     wanted = max(int(np.count_nonzero(table) / _MAX_LOAD).bit_length(), _MIN_BITS)
     while bits > wanted:
-        # A gram's place is the top bits of its hash, so neighbours merge.
+        # A gram's bit is chosen by the top bits of its hash, so neighbouring bits merge.
         step = min(bits - wanted, 3)
         table = table.view(_HALVINGS[step]) != 0
         bits -= step

@@ -20,11 +20,10 @@ class Status(NamedTuple):
 
 
 def status(path: str) -> Status | None:
-    place = Indexes().locate(os.path.join(path, ""))
-    if not place or place.within.segments is None:
+    located = Indexes().locate(os.path.join(path, ""))
+    if not located or located.within.segments is None:
         return None
-    index = place.within
-    root = index.tables.root
+    index, root = located.within, located.within.root
     start = len(os.path.join(root, ""))
     paths = [record["path"][start:] for record in walk([root]) if record["type"] == "file"]
     changed = len(index.stale(paths)) + len(set(index.paths).difference(paths))

@@ -25,17 +25,17 @@ import stringzilla
 
 from siftline.cache import cache_path
 
-FORMAT = f"siftline index 8 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
+FORMAT = f"siftline index 9 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
 PAGE = 4096
 KEY_BYTES = 20
 NAME_BYTES = 6
 
+# The flags of a file.
 BINARY = 1
 OPAQUE = 2
 """It has no signature: it is UTF-16, has an enormous line, or could not be read."""
 NOT_UTF8 = 4
-READ_WHOLE = 8
-"""It has a BOM or a CR, so that a block cannot be read alone."""
+HAS_CR = 8
 HAS_BOM = 16
 
 
@@ -61,20 +61,20 @@ class Tables(NamedTuple):
     root: str
     built: float
     segments: list[Segment]
-    paths: Buffer
+    paths: Buffer = b""
     """Of the files, in order, with a NUL between them."""
-    stamps: Buffer
-    flags: Buffer
+    stamps: Buffer = b""
+    flags: Buffer = b""
     """A byte for each file."""
-    content_keys: Buffer
+    content_keys: Buffer = b""
     """For each file, its `content_key`, or zeros."""
-    first_blocks: Buffer
+    first_blocks: Buffer = bytes(4)
     """int32 for each file, and one more."""
-    block_files: Buffer
+    block_files: Buffer = b""
     """int32 for each block."""
-    block_extents: Buffer
+    block_extents: Buffer = b""
     """int64 offset, length and line number for each block."""
-    recording: Buffer
+    recording: Buffer = b""
     """The packed `Recordings`."""
 
 
@@ -133,7 +133,7 @@ def remove_segments(root: str, keep: Collection[str]) -> None:
     """Remove the segments that are no longer listed, and what a killed build left."""
     for path in files_of(root):
         name = os.path.basename(path).partition(".")[2]
-        is_segment = len(name) == 2 * NAME_BYTES and set(name) <= set("0123456789abcdef")
-        if name == "new" or (is_segment and name not in keep):
+        has_random_name = len(name) == 2 * NAME_BYTES and set(name) <= set("0123456789abcdef")
+        if has_random_name and name not in keep:
             with suppress(FileNotFoundError):
                 os.remove(path)

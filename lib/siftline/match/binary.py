@@ -8,7 +8,7 @@ BUFFER_BYTES = 64 << 10
 _BOM_BYTES = 3
 
 
-def watched(chunks: Iterator[bytes], offset: int, *, stop: bool) -> Iterator[bytes | Nul]:
+def marking_nul(chunks: Iterator[bytes], offset: int, *, stop: bool) -> Iterator[bytes | Nul]:
     """The chunks, with a `Nul` after the lines that ripgrep searches before it sees one.
 
     Unless it is to stop there, each NUL then ends a line.
@@ -39,7 +39,7 @@ def _searched_before(chunk: bytes, nul: int, is_first: bool) -> int:
     return done
 
 
-def watched_at_start(chunks: Iterator[bytes]) -> Iterator[bytes | Nul]:
+def marking_nul_at_start(chunks: Iterator[bytes]) -> Iterator[bytes | Nul]:
     """In a file that it holds whole, ripgrep looks at the start, and then only at the lines that it shows."""
     first = next(chunks, b"")
     if (nul := first.find(0, 0, BUFFER_BYTES)) >= 0:

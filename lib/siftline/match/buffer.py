@@ -21,9 +21,7 @@ from siftline.text import BINARY_PROBE, Skipped, codec_for, is_plainly_binary
 from siftline.tree import Tree
 
 OPEN = os.O_RDONLY | os.O_NONBLOCK
-SWAP_ENDS = bytes.maketrans(b"\0\n", b"\n\0")
-"""Where NUL ends a line, it changes places with LF, so that blocks are made of lines all the same."""
-_ON_THE_WEB = {
+_WEB_SUPERSETS = {
     "ascii": "cp1252",
     "iso8859-1": "cp1252",
     "gbk": "gb18030",
@@ -70,8 +68,8 @@ class Buffer:
             return None
         codec = self._tree.encoding(path)
         if self._query.verbatim:
-            # ripgrep has the web's encodings, and replaces invalid bytes even if it is told UTF-8.
-            return _ON_THE_WEB.get(codec, codec)
+            # ripgrep reads these names as browsers do, and replaces invalid bytes even if it is told UTF-8.
+            return _WEB_SUPERSETS.get(codec, codec)
         return None if codec == "utf-8" else codec
 
     def _is_preprocessed(self, path: str) -> bool:
@@ -86,6 +84,7 @@ class Buffer:
         return path.endswith(PACKED)
 
     def _begin(self, path: str, can_be_mapped: bool) -> None:
+        """Settle what a NUL will do in this file."""
         reading = self._reading
         self.mode = "text" if self._query.null_data else reading.binary
         if self.mode == "stop" and path in reading.named:
@@ -104,9 +103,10 @@ class Buffer:
         if tree.commit is None and not self._is_converted(path):
             fd = os.open(tree.location(path), OPEN)
             try:
-                yield from (
-                    self._read_strictly(path, fd, size, strict) if strict else self._read(path, fd, size)
-                )
+                if strict:
+                    yield from self._read_strictly(path, fd, size, strict)
+                else:
+                    yield from self._read(path, fd, size)
             finally:
                 os.close(fd)
         elif strict:
@@ -185,23 +185,23 @@ class Buffer:
             if encoding == "utf-8":
                 chunks = blocks.recoded(chunks, encoding)
         if self._query.null_data:
-            chunks = (chunk.translate(SWAP_ENDS) for chunk in chunks)
+            chunks = map(blocks.swap_line_ends, chunks)
         if self.mode == "skip" and path in self._reading.named:
             first = next(chunks, b"")
             self.mode = "report" if is_plainly_binary(first) else "text"
             chunks = chain([first], chunks)
         if self.mode == "skip":
             chunks = blocks.unless_binary(chunks, live=live)
-        yield from whole_lines(self._watched(chunks, 0))
+        yield from whole_lines(self._marking_nul(chunks, 0))
 
-    def _watched(self, chunks: Iterator[bytes], offset: int) -> Iterator[bytes | Nul]:
+    def _marking_nul(self, chunks: Iterator[bytes], offset: int) -> Iterator[bytes | Nul]:
         if self.mode in ("skip", "text") or (self.is_held_whole and offset):
             return chunks
-        from siftline.match.binary import watched, watched_at_start
+        from siftline.match.binary import marking_nul, marking_nul_at_start
 
         if self.is_held_whole:
-            return watched_at_start(chunks)
-        return watched(chunks, offset, stop=self.mode == "stop")
+            return marking_nul_at_start(chunks)
+        return marking_nul(chunks, offset, stop=self.mode == "stop")
 
     def _read_in_place(self, fd: int, size: int) -> Iterator[Part]:
         """A large UTF-8 file whose start is in the buffer. Nothing is copied while its lines fit."""
@@ -215,10 +215,10 @@ class Buffer:
             offset += end
             if offset >= stop:
                 return
-            line += count_lines(view[:end], offset)
+            line += count_lines(view[:end])
             size = os.preadv(fd, [view[: blocks.READ_BYTES]], offset)
         os.lseek(fd, offset, os.SEEK_SET)
-        yield from whole_lines(self._watched(_chunks(fd), offset), line, offset)
+        yield from whole_lines(self._marking_nul(_chunks(fd), offset), line, offset)
 
 
 def _chunks(fd: int) -> Iterator[bytes]:

@@ -15,11 +15,12 @@ from siftline.pattern import Query
 from siftline.records import Files, Item, searched
 from siftline.text import Skipped
 from siftline.tree import Tree
-from siftline.tree.stamps import stamp
+from siftline.tree.stamps import size_of, stamp
 
 if TYPE_CHECKING:
     from siftline.tree.commit import CommitTree
 
+_MAX_HELD_BYTES = 8 << 20
 _PAGE = 4096
 _FIRST_BOM_BYTE = 0xEF
 
@@ -72,7 +73,10 @@ class ContentSearch:
         contents = tree.read_each([path for path, parts in zip(paths, extents, strict=True) if not parts])
         for path, parts in zip(paths, extents, strict=True):
             if parts and (blocks := _read_extents(path, root, parts)) is not None:
-                yield from self._in_extents(path, blocks)
+                if parts[1] is None:
+                    yield from self.search.read(path, content=blocks[0].content())
+                else:
+                    yield from self._in_extents(path, blocks)
             else:
                 content = next(tree.read_each([path]) if parts else contents)
                 if not isinstance(content, Skipped):
@@ -88,13 +92,8 @@ class ContentSearch:
     ) -> Iterator[Item]:
         """The hot loop. A small, plain file with no hit costs three system calls and one scan."""
         search, strict, buffer = self.search, self._strict, self.search.buffer
-        data, view, scan, ends, every_file = (
-            buffer.data,
-            buffer.view,
-            search.scan,
-            search.ends,
-            search.every_file,
-        )
+        data, view = buffer.data, buffer.view
+        scan, ends, every_file = search.scan, search.ends, search.every_file
         piece, find = [view[:PIECE]], data.find
         passed = passed_bytes = 0
         plain_size = min(PIECE - 1, *strict) if strict else PIECE - 1
@@ -141,14 +140,18 @@ class ContentSearch:
         if not blocks:
             yield from self.search.binary(path)
         proposing = filter(self.search.proposes, blocks)
-        if first := next(proposing, None):  # Many candidates have none, and need no more set-up.
+        if first := next(proposing, None):  # Many candidates have no hit, and need no more set-up.
             yield from self.search.in_extents(path, chain([first], proposing))
 
 
 def _read_extents(path: str, root: int | None, extents: Extents) -> list[Block] | None:
     """None unless the very file that was read is the one whose offsets the index holds."""
     known, parts = extents
-    if not parts:
+    if parts is None:
+        if size_of(known) > _MAX_HELD_BYTES:
+            return None
+        parts = [(0, size_of(known), 1)]
+    elif not parts:
         return []
     blocks = []
     try:

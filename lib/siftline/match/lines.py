@@ -3,13 +3,10 @@
 import sys
 from collections.abc import Callable, Iterable
 from itertools import accumulate, compress
-from operator import not_
 from typing import TypeVar
 
-import stringzilla
-
-from siftline.blocks import text_lines
-from siftline.match.scanning import NOT_UTF8, compile_scanner
+from siftline.blocks import count_lines, text_lines
+from siftline.match.scanning import NOT_UTF8, compile_scanner, propose_nothing
 from siftline.pattern import Pattern, Query
 from siftline.records import Hits, Item, Ranges, diagnostic
 
@@ -35,16 +32,17 @@ class LineFinder:
         self._seconds = TIME_LIMIT
         self._scanner = compile_scanner(pattern, notes_invalid=notes_invalid)
         # `-v` decodes every line anyway, and looking for a text in each costs less than its proposal.
-        self._unwanted = (
-            pattern.plain_text
-            if query.invert and not (notes_invalid or pattern.is_multiline or query.count_only)
-            else None
-        )
-        self.scan = len if self._unwanted else self._scanner.into(self.ends)
+        decodes_all = query.invert and not (notes_invalid or pattern.is_multiline or query.count_only)
+        self._unwanted = pattern.plain_text if decodes_all else None
+        self.scan = propose_nothing if self._unwanted else self._scanner.into(self.ends)
         self._codec = "ascii" if query.verbatim and pattern.is_bytewise else "utf-8"
         self._errors = "surrogateescape" if query.verbatim or pattern.has_bytes else "replace"
         self._hides_cr = query.verbatim and query.crlf
         self._needs_ranges = query.ranges and not query.invert
+        self._minds_cr = not pattern.is_literal or pattern.needs_cr
+        # Where invalid bytes are kept, the scan lets a dot match them and the pattern does not.
+        may_differ = query.verbatim and not pattern.is_literal
+        self._is_exact_beyond_ascii = self._scanner.exact_beyond_ascii and not may_differ
 
     def may_select(self, view: bytes | memoryview) -> bool:
         """Scan whole lines, before `select`."""
@@ -69,25 +67,19 @@ class LineFinder:
 
     def timeouts(self, path: str) -> list[Item]:
         """A diagnostic for each of the `hard_lines`, which it then forgets."""
-        message = "the pattern ran out of time on line {}, which was not searched; simplify it"
-        messages = [message.format(line) for line in self.hard_lines]
-        if len(messages) >= MAX_HARD_LINES:
-            messages[-1] = messages[-1].replace("which was", "and the rest of the file was")
-        rows = zip(self.hard_lines, messages, strict=True)
-        found: list[Item] = [
-            diagnostic("error", "regex_timeout", text, path, line=line) for line, text in rows
-        ]
+        found: list[Item] = []
+        for count, line in enumerate(self.hard_lines, 1):
+            what = "and the rest of the file" if count == MAX_HARD_LINES else "which"
+            message = f"the pattern ran out of time on line {line}, {what} was not searched; simplify it"
+            found.append(diagnostic("error", "regex_timeout", message, path, line=line))
         self.hard_lines.clear()
         return found
 
     def _is_exact_on(self, data: bytes) -> bool:
-        scanner = self._scanner
-        if not scanner.exact or (13 in data and (not self.pattern.is_literal or self.pattern.needs_cr)):
+        """Whether every line of the data that the scan proposes does match."""
+        if not self._scanner.exact or (self._minds_cr and b"\r" in data):
             return False
-        # Where invalid bytes are kept, a dot does not match them.
-        return (
-            scanner.exact_beyond_ascii and (self.pattern.is_literal or not self.query.verbatim)
-        ) or data.isascii()
+        return self._is_exact_beyond_ascii or data.isascii()
 
     def _line_ends(self, data: bytes) -> set[int]:
         """The end of each line in which a proposal ends."""
@@ -106,7 +98,7 @@ class LineFinder:
         if not self._is_exact_on(data):
             return len(self.select("", data, line, padded).lines)
         matching = len(self._line_ends(data))
-        return int(stringzilla.count(data, b"\n")) - matching if self.query.invert else matching
+        return count_lines(data) - matching if self.query.invert else matching
 
     def select(self, path: str, data: bytes, line: int, padded: bool, with_starts: bool = False) -> Hits:
         """The selected lines of the data just scanned. `with_starts` gives their offsets within it."""
@@ -117,10 +109,11 @@ class LineFinder:
         if unwanted := self._unwanted:
             keep = [unwanted not in text for text in texts]
         elif self._is_exact_on(data):
-            keep = list(map(not_, map(self._line_ends(data).__contains__, line_starts(data)[1:])))
+            ends = self._line_ends(data)
+            keep = [end not in ends for end in line_starts(data)[1:]]
         else:
             matching = {*self._matching(path, data, line, padded, False).lines, *self.hard_lines}
-            keep = list(map(not_, map(matching.__contains__, numbers)))
+            keep = [number not in matching for number in numbers]
         starts = list(compress(line_starts(data), keep)) if with_starts else None
         kept = list(compress(numbers, keep)), list(compress(texts, keep))
         return Hits(path, *kept, None, starts, unended=padded and keep[-1])
@@ -130,10 +123,10 @@ class LineFinder:
         numbers, starts, raw = _lines_at(data, ends, line)
         unended = padded and bool(starts) and data.find(10, starts[-1]) == len(data) - 1
         texts = self.decode(raw, unended)
-        hits = Hits(path, numbers, texts, None, starts if with_starts else None, None, None, None, unended)
+        hits = Hits(path, numbers, texts, offsets=starts if with_starts else None, unended=unended)
         if self._needs_ranges:
             ranges = self.ranges(hits)
-            hits = Hits(path, numbers, texts, ranges, hits.offsets, None, None, None, unended)
+            hits = Hits(path, numbers, texts, ranges, hits.offsets, unended=unended)
             return hits if all(ranges) else hits.only(list(map(bool, ranges)))
         if not texts or self._is_exact_on(raw) or self._all_match_in_ascii(raw, len(texts)):
             return hits
@@ -193,14 +186,14 @@ def _lines_at(data: bytes, ends: list[int], line: int) -> tuple[list[int], list[
     numbers = []
     starts = []
     lines = []
-    find, rfind, count = data.find, data.rfind, stringzilla.count
+    find, rfind, view = data.find, data.rfind, memoryview(data)
     stop = 0
     ends.sort()
     for end in ends:
         if end > stop:
             start = rfind(10, 0, end - 1) + 1
             if start > stop:
-                line += count(data, b"\n", stop, start)  # Twice as fast as `bytes.count`.
+                line += count_lines(view[stop:start])
             stop = find(10, end - 1) + 1
             numbers.append(line)
             starts.append(start)

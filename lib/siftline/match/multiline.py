@@ -25,15 +25,16 @@ class _Row(NamedTuple):
 
 
 class WholeFile:
-    """Raises `TimeoutError`."""
+    """The matches of a file, which are found at once. That may raise `TimeoutError`."""
 
     def __init__(self, finder: LineFinder, data: bytes, padded: bool) -> None:
         self._finder = finder
         self._data = data
         self._padded = padded
+        self._size = len(data) - 1 if padded else len(data)
         query, pattern = finder.query, finder.pattern
         self._end = end = "\0" if query.null_data else "\n"
-        text = finder.decode_whole(data[:-1] if padded else data)
+        text = finder.decode_whole(data[: self._size])
         self._text = text
         seconds = TIME_LIMIT + len(data) / _BYTES_PER_SECOND
         self._ranges = pattern.ranges(text, seconds) if finder.ends else []
@@ -105,10 +106,14 @@ class WholeFile:
             runs = context_runs([row[:2] for row in rows], query.before, query.after)
             rows = list(self._between(rows, everything if query.passthru else runs, True))
         # Where each character is one byte, the rows know their offsets, and no line need be measured.
-        is_bytewise = self._data.isascii() and len(self._text) == len(self._data) - int(self._padded)
+        is_bytewise = self._data.isascii() and len(self._text) == self._size
         starts = line_starts(self._data) if query.offsets and rows and not is_bytewise else None
+        replaces = query.replacement is not None
         for at in range(0, len(rows), _ROWS_AT_ONCE):
             some = rows[at : at + _ROWS_AT_ONCE]
+            replacements = (
+                [[self._replacements[n] for n in row.matches] for row in some] if replaces else None
+            )
             yield Hits(
                 path,
                 [row.first for row in some],
@@ -116,9 +121,7 @@ class WholeFile:
                 list(map(self._ranges_in, some)),
                 [starts[row.first - 1] if starts else row.start for row in some] if query.offsets else None,
                 [row.is_context for row in some] if has_context else None,
-                None
-                if query.replacement is None
-                else [[self._replacements[n] for n in r.matches] for r in some],
+                replacements,
                 unended=self._padded and some[-1].end == len(self._text),
                 multiline=True,
                 passthru=query.passthru,

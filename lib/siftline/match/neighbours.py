@@ -37,7 +37,8 @@ class Neighbours:
         starts: list[int] = []
         pieces = []
         unended = False
-        earlier = self._tail(self._earlier, min(query.before, line - 1 - self._shown))
+        unshown = min(query.before, line - 1 - self._shown)
+        earlier = self._earlier[_back(self._earlier, len(self._earlier), unshown) :]
         whole = self._earlier = earlier + data
         shift = len(earlier)
         if query.passthru:
@@ -68,10 +69,6 @@ class Neighbours:
             unended=unended,
             passthru=query.passthru,
         )
-
-    @staticmethod
-    def _tail(data: bytes, count: int) -> bytes:
-        return data[_back(data, len(data), count) :]
 
     def _runs(
         self, data: bytes, shift: int, line: int, numbers: list[int], starts: list[int]
@@ -117,9 +114,8 @@ def with_own_context(items: Iterable[Item], before: int, after: int) -> Iterator
                 others.append(item)
 
     def numbered(row: Record) -> Iterable[tuple[int, str]]:
-        return enumerate(
-            row["text"].split("\n") if row["end_line"] > row["line"] else [row["text"]], row["line"]
-        )
+        texts = row["text"].split("\n") if row["end_line"] > row["line"] else [row["text"]]
+        return enumerate(texts, row["line"])
 
     own, neighbouring = tee(rows())
     lines = chain.from_iterable(map(numbered, neighbouring))

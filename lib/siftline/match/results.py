@@ -1,7 +1,7 @@
 """One file's results, from its blocks: its hits with their context, or their count."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import Any, cast
 
 from siftline.blocks import Block, LongLine, Nul, Part, count_lines
@@ -30,6 +30,8 @@ def file_results(
 
 
 class _File:
+    """The state of one file's search. Most of it serves ripgrep's rules for limits, NULs and statistics."""
+
     def __init__(self, finder: LineFinder, buffer: Buffer, path: str, keys: dict[str, Any] | None) -> None:
         self._finder = finder
         self._query = query = finder.query
@@ -42,11 +44,8 @@ class _File:
         self._wanted = query.max_count
         """How many more lines may be selected."""
         self._last_selected = 0
-        self._overlooks_a_line = (
-            query.verbatim
-            and query.invert
-            and not (query.passthru or query.null_data or query.dialect == "pcre")
-        )
+        is_tested_by_line = query.passthru or query.null_data or query.dialect == "pcre"
+        self._overlooks_a_line = query.verbatim and query.invert and not is_tested_by_line
         """With `stop_on_nonmatch` and `invert`, ripgrep goes on past the first line that should stop it."""
         self._stop_line: int | None = None
         """With `stop_on_nonmatch`, the first line that was not selected after one that was."""
@@ -54,12 +53,16 @@ class _File:
         self._nul: int | None = None
         self._is_utf8 = True
         self._is_over = False
-        self._count = self._lines = self._matches = self._bytes = self._piece_offset = 0
+        self._count = self._piece_offset = 0
+        self._lines = self._matches = self._bytes = 0
+        """The figures for `Query.stats`."""
 
     def results(self, parts: Iterable[Part], scanned: bool) -> Iterator[Item]:
         is_multiline = self._finder.pattern.is_multiline
         held: list[Block] = []
-        for part in parts if self._wanted != 0 or self._neighbours else ():
+        if self._wanted == 0 and not self._neighbours:
+            parts = ()
+        for part in parts:
             if isinstance(part, Nul):
                 self._nul = part.offset
                 self._is_over = self._buffer.mode == "stop"
@@ -109,6 +112,9 @@ class _File:
         finder, query = self._finder, self._query
         data, size, line, offset, _ = block
         view = memoryview(data)
+        only_counts = query.count_only and not (
+            query.ranges or query.offsets or query.after or query.stop_on_nonmatch
+        )
         counted = 0
         for start, end in [(0, size)] if scanned else block.pieces():
             padded = block.padded and end == size
@@ -119,9 +125,7 @@ class _File:
             if start:
                 line += count_lines(view[counted:start])
                 counted = start
-            if query.count_only and not (
-                query.ranges or query.offsets or query.after or query.stop_on_nonmatch or self._long_lines
-            ):
+            if only_counts and not self._long_lines:
                 self._count_lines(data[start:end], line, padded)
             else:
                 yield from self._in_piece(data[start:end], line, offset + start, padded)
@@ -165,11 +169,7 @@ class _File:
             return self._stop_line or line
         if self._goes_by_line:
             return rows.lines[-1] if rows.lines else line - 1
-        spans = [
-            n
-            for n, is_context in zip(rows.lines, rows.context or repeat(False), strict=False)
-            if not is_context
-        ]
+        spans = rows.without_context().lines
         last = spans[-1] if spans else line - 1
         if self._query.invert and len(spans) <= (self._query.max_count or 0):
             # It has looked ahead to the next line that matches.
@@ -211,7 +211,7 @@ class _File:
         return hits
 
     def _given(self, hits: Hits) -> Iterator[Item]:
-        """Count the rows, and give those that a NUL does not hold back."""
+        """Count the rows, and give those that come before the file is known to be binary."""
         query = self._query
         shown = len(hits.lines) if self._nul is None else 0
         if self._nul is None and self._buffer.is_held_whole:
@@ -231,7 +231,8 @@ class _File:
                 )
             hits = hits.only([True] * shown)
             self._is_over = query.verbatim or self._count > 0
-            yield from [hits._replace(keys=self._keys)] if shown else ()
+            if shown:
+                yield hits._replace(keys=self._keys)
             return
         self._add(hits)
         if hits.lines and not query.count_only:
@@ -242,7 +243,7 @@ class _File:
         if not (query.stats or query.count_only):
             self._count += hits.selected()
             return
-        spans = hits.only([not is_context for is_context in hits.context]) if hits.context else hits
+        spans = hits.without_context()
         counts = list(map(len, spans.ranges)) if spans.ranges else [0] * len(spans.lines)
         at_least_one = sum(counts) + counts.count(0)
         self._count += at_least_one if query.count_matches or hits.multiline else len(counts)
@@ -262,7 +263,8 @@ class _File:
         if query.count_only and is_stopped:
             yield diagnostic("info", "binary_file_skipped", "binary file: it has a NUL byte", path)
         elif query.without_match:
-            yield from () if self._count else [cast(Record, {"type": "file", "path": path, **keys})]
+            if not self._count:
+                yield cast(Record, {"type": "file", "path": path, **keys})
         elif query.count_only and (self._count or query.include_zero):
             yield cast(Record, {"type": "count", "path": path, "count": self._count, **keys})
         elif nul is not None and self._count and not query.count_only:

@@ -19,6 +19,10 @@ _INVALID_UTF8 = (
 )
 
 
+def propose_nothing(_lines: bytes | memoryview) -> None:
+    """It stands in for a scan where none is needed."""
+
+
 class Scanner(NamedTuple):
     """Prefilters compiled together. The flags are those of `Prefilter`, and hold for them all."""
 
@@ -30,7 +34,7 @@ class Scanner(NamedTuple):
     def into(self, ends: list[int]) -> Callable[[bytes | memoryview], object]:
         """A function that scans whole lines, and adds the end of each proposal to the list."""
         if not self.database:
-            return len
+            return propose_nothing
         add, carry_on = ends.append, pyperscan.Scan.Continue
 
         def propose(_context: None, tag: object, _start: int, end: int) -> pyperscan.Scan:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from mmap import mmap
 from typing import Any, cast
 
-from siftline.blocks import Block, Part
-from siftline.match.buffer import SWAP_ENDS, Buffer
+from siftline.blocks import Block, Part, swap_line_ends
+from siftline.match.buffer import Buffer
 from siftline.match.lines import LineFinder
 from siftline.match.reading import Reading
 from siftline.match.scanning import NOT_UTF8
@@ -78,7 +78,7 @@ class FileSearch:
         if self._is_plain and not (self.wants_invalid and NOT_UTF8 in self.ends):
             return self._plain_results(path, [(data[:size], size, line, offset, padded)])
         if self.query.null_data:
-            data = data[: size - 1 if padded else size].translate(SWAP_ENDS) + b"\n"
+            data = swap_line_ends(data[: size - 1 if padded else size]) + b"\n"
             size, padded = len(data), True
         return self._scanned_results(path, [Block(data, size, line, offset, padded)])
 
@@ -87,7 +87,7 @@ class FileSearch:
         return self._plain_results(path, blocks) if self._is_plain else self._scanned_results(path, blocks)
 
     def _plain_results(self, path: str, blocks: Iterable[tuple[Any, int, int, int, bool]]) -> list[Item]:
-        """The everyday cases, which take a third less time without the machinery for the others."""
+        """Lines or counts with no context and no limit. It takes a third less time than `file_results`."""
         finder, query, count = self._finder, self.query, 0
         keys = self._keys(path) if self._has_keys else None
         found: list[Item] = []
@@ -97,7 +97,9 @@ class FileSearch:
             elif (hits := finder.select(path, data, line, padded)).lines:
                 found.append(hits._replace(keys=keys) if keys else hits)
         finder.ends.clear()
-        if count := count if query.max_count is None else min(count, query.max_count):
+        if query.max_count is not None:
+            count = min(count, query.max_count)
+        if count:
             found.append(cast(Record, {"type": "count", "path": path, "count": count, **(keys or {})}))
         return found + finder.timeouts(path) if finder.hard_lines else found
 
@@ -146,8 +148,6 @@ class FileSearch:
     def _keys(self, path: str) -> dict[str, str] | None:
         """What a later stage must know to read the same text."""
         tree = self._tree
-        if tree.encodings is None and not tree.commit:
-            return None
         keys = {}
         if path and (codec := tree.encoding(path)) != "utf-8":
             keys["encoding"] = codec

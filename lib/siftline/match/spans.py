@@ -1,11 +1,12 @@
 """Searches what is already in a record: the text of a span, or a path."""
 
 from contextlib import suppress
+from itertools import compress
 
 from siftline.context import attach
 from siftline.match.lines import TIME_LIMIT
 from siftline.pattern import Pattern, Query
-from siftline.records import Ranges, Record, diagnostic, version_of
+from siftline.records import Files, Ranges, Record, diagnostic, version_of
 from siftline.text import Skipped
 from siftline.tree import Tree
 
@@ -17,13 +18,20 @@ def timed_out(record: Record) -> Record:
 
 
 class RecordSearch:
-    """Each method gives the record if it is selected, and may raise `TimeoutError`."""
+    """`path` and `text` give the record if it is selected, and may raise `TimeoutError`."""
 
     def __init__(self, pattern: Pattern, query: Query, tree: Tree) -> None:
         self._pattern = pattern
         self._query = query
         self._tree = tree
         self._file: tuple[object, list[str]] = (None, [])
+
+    def paths(self, files: Files) -> list[Record]:
+        """The records of a batch whose paths may be selected. One call for all is far cheaper than `path`."""
+        paths = files.paths()
+        if not self._query.invert and (found := self._pattern.are_in(paths)) is not None:
+            paths = list(compress(paths, found))
+        return Files("", paths).records()
 
     def path(self, record: Record) -> Record | None:
         ranges = self._pattern.ranges(record.get("path", ""), TIME_LIMIT)

@@ -53,21 +53,17 @@ def match(
     """
     reading.check()
     tree = (tree or DiskTree(root)).with_encoding(reading.encoding)
-    # Other programs would be started with the environment of an earlier search.
+    # A worker that is kept from an earlier search would start programs with that search's environment.
     starts_programs = reading.preprocessor or reading.unzip
     recipe = None if starts_programs else send_recipe(partial(_work, query, reading, tree, use_index))
     search = _Search(query, reading, tree, use_index)
     counts = Counter(files=0, hits=0)
     per_file: Counter[object] = Counter()
-    for is_stdin, items in groupby(
-        batches(source), lambda item: isinstance(item, dict) and item["type"] == "stdin"
-    ):
-        # Standard input is read here, so that its hits appear as they come.
-        messages = (
-            search.stdin()
-            if is_stdin
-            else in_parallel(search.run, tasks(items, counts, search.narrow), recipe)
-        )
+    for is_stdin, items in groupby(batches(source), _is_stdin):
+        if is_stdin:  # It is read by this process, so that its hits appear as they come.
+            messages = search.stdin()
+        else:
+            messages = in_parallel(search.run, tasks(items, counts, search.narrow), recipe)
         with closing(messages):
             for message in messages:
                 if deadline is not None and monotonic() > deadline:
@@ -83,6 +79,10 @@ def match(
                         counts["hits"] += item.get("count", 1)
                     yield item
     yield summary("match", **counts)
+
+
+def _is_stdin(item: Item) -> bool:
+    return isinstance(item, dict) and item["type"] == "stdin"
 
 
 def _work(
@@ -135,6 +135,8 @@ class _Search:
             return self._contents.candidates(item)
         if isinstance(item, Files) and "file" not in self._paths:
             return self._contents.files(item.paths()) if self._content else iter(())
+        if isinstance(item, Files) and not self._content:
+            return self._one_by_one(self._records.paths(item))
         return self._one_by_one(unbatch([item]))
 
     def _one_by_one(self, records: Iterable[Record]) -> Iterator[Item]:

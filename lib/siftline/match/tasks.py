@@ -18,9 +18,9 @@ Task = list[Record | Hits | Candidates | str]
 def tasks(
     items: Iterable[Item], counts: Counter[str], narrow: Callable[[Files], Candidates | None] | None
 ) -> Iterator[Task]:
-    """Small at first, so that a small search ends early and a large one gets its workers soon.
+    """Tasks are small at first, so that a small search ends early and a large one gets its workers soon.
 
-    `narrow` leaves the candidates of a batch, if that takes too little time to be left to the workers.
+    `narrow` is given if finding a batch's candidates is so quick that the workers need not share it.
     """
     task: Task = []
     room = limit = _FIRST_TASK
@@ -33,8 +33,8 @@ def tasks(
             rest = (narrow and narrow(item)) or item
             if isinstance(rest, Candidates) and not rest.paths and not rest.ruled_out[0]:
                 continue
-        elif isinstance(item, dict):
-            counts["files"] += item["type"] == "file"
+        elif isinstance(item, dict) and item["type"] == "file":
+            counts["files"] += 1
         done = 0
         while rest is not None:
             if isinstance(rest, Files):

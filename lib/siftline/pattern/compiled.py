@@ -85,14 +85,9 @@ class Pattern:
     def plain_text(self) -> str | None:
         """The one text that it matches, if it is as simple as that."""
         items = self._tree.items if isinstance(self._tree, Sequence) else ()
-        spans = [item.spans for item in items if isinstance(item, Chars) and not (item.raw or item.unicode)]
-        if (
-            not items
-            or len(spans) < len(items)
-            or not all(len(each) == 1 and each[0][0] == each[0][1] for each in spans)
-        ):
-            return None
-        return "".join(chr(each[0][0]) for each in spans)
+        sets = [item for item in items if isinstance(item, Chars) and not item.raw]
+        codes = [chars.spans[0][0] for chars in sets if nodes.is_one_character(chars)]
+        return "".join(map(chr, codes)) if items and len(codes) == len(items) else None
 
     @property
     def needs_nul(self) -> bool:
@@ -200,10 +195,9 @@ class Pattern:
             engine, text = self._byte_engine, byte_by_byte(text)
         matches = None
         if not self._is_slow:
+            patience = min(seconds, _PATIENCE * (1 + len(text) / 1e6))
             try:
-                matches = self._backtracking(
-                    engine, text, min(seconds, _PATIENCE * (1 + len(text) / 1e6)), most
-                )
+                matches = self._backtracking(engine, text, patience, most)
             except TimeoutError:
                 self._is_slow = True
         if matches is None:

@@ -21,6 +21,8 @@ from siftline.pattern.nodes import (
 
 MAX_NESTING = 50
 CONTROL_ESCAPES = {"f": 12, "n": 10, "r": 13, "t": 9, "v": 11}
+OPEN_CLASS = r"a [ is not closed; write \[ for the character itself"
+LONE_BACKSLASH = r"it ends in a lone \; write \\ for the character itself"
 _BOUNDS: dict[str, tuple[int, int | None]] = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _ANY_CASE = {
     **dict.fromkeys(("lu", "ll", "lt", "uppercaseletter", "lowercaseletter", "titlecaseletter"), "LC"),
@@ -88,10 +90,13 @@ class Parser(ABC):
         return Choice(tuple(branches)) if len(branches) > 1 else branches[0]
 
     def sequence(self) -> Node:
-        items = []
+        items: list[Node] = []
         while self.peek() not in ("", "|", ")"):
-            if (item := self.item()) is not None:
-                items.append(item)
+            match self.item():
+                case Group(Sequence(inner), number=None, atomic=False):
+                    items += inner  # Then `(?i:text)` is known to be as simple as `text`.
+                case item if item is not None:
+                    items.append(item)
         return Sequence(tuple(items))
 
     def inside_group(self) -> Node:

@@ -3,7 +3,7 @@
 import re
 
 from siftline.pattern.cases import Fold
-from siftline.pattern.descent import CONTROL_ESCAPES, Parser
+from siftline.pattern.descent import CONTROL_ESCAPES, LONE_BACKSLASH, OPEN_CLASS, Parser
 from siftline.pattern.nodes import (
     ASCII_WORD,
     EMPTY,
@@ -23,7 +23,6 @@ _SPACES = "\t\r  \xa0\xa0\u1680\u1680\u2000\u200a\u202f\u202f\u205f\u205f\u3000\
 _CLASSES = {"d": from_pairs("09"), "s": from_pairs(_SPACES + _LINE_ENDS), "w": ASCII_WORD}
 _ANCHORS = {"b": "boundary", "B": "not_boundary", "A": "start", "z": "end", "Z": "end"}
 _NAME = r"((?!\d)[\w$]+)"
-_OPEN_CLASS = r"a [ is not closed; write \[ for the character itself"
 
 
 class EcmaParser(Parser):
@@ -107,7 +106,7 @@ class EcmaParser(Parser):
         if self.peek() == "c":
             control = self.take_match("c[A-Za-z0-9_]" if in_class else "c[A-Za-z]")
             return ord(control[0][1]) % 32 if control else ord("\\")
-        char = self.next(r"it ends in a lone \; write \\ for the character itself")
+        char = self.next(LONE_BACKSLASH)
         if char == "k" and any(self._all_groups):
             raise self.error(r"\k cannot stand in a class")
         if char in "dswDSW":
@@ -128,5 +127,5 @@ class EcmaParser(Parser):
         return negation(union(members)) if negated else union(members)
 
     def _point(self) -> int | Chars:
-        char = self.next(_OPEN_CLASS)
+        char = self.next(OPEN_CLASS)
         return self._escape(in_class=True) if char == "\\" else ord(char)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from siftline.errors import SiftlineError
 
 LAST_CHAR = 0x10FFFF
+REPLACEMENT_CHAR = 0xFFFD
+"""In decoded text it also stands for invalid bytes, so it has no one spelling in a file."""
 _ADVICE = {"multiline": "-U lifts that", "text": "-a searches them as text", "pcre": "-P allows it"}
 Spans = tuple[tuple[int, int], ...]
 if TYPE_CHECKING:
@@ -127,6 +129,15 @@ def holds(chars: Chars, code: int) -> bool:
     return any(first <= code <= last for first, last in chars.spans)
 
 
+def is_one_character(chars: Chars) -> bool:
+    return not chars.unicode and len(chars.spans) == 1 and chars.spans[0][0] == chars.spans[0][1]
+
+
+def has_surrogates(spans: Iterable[tuple[int, int]]) -> bool:
+    """Where a text keeps its invalid bytes, surrogates stand for them."""
+    return any(first < 0xE000 and last >= 0xD800 for first, last in spans)
+
+
 def shortest(node: Node) -> int:
     """The fewest characters that a match can have."""
     if isinstance(node, Chars):
@@ -172,7 +183,7 @@ def set_source(chars: Chars) -> str:
         return chars.unicode
     if not chars.spans:
         return r"[^\x00-\U0010ffff]"
-    if len(chars.spans) == 1 and chars.spans[0][0] == chars.spans[0][1]:
+    if is_one_character(chars):
         return _escape(chars.spans[0][0])
     return f"[{''.join(_escape(a) if a == b else f'{_escape(a)}-{_escape(b)}' for a, b in chars.spans)}]"
 

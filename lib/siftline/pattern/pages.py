@@ -6,12 +6,11 @@ All the characters of four bytes that share a first one count as one page.
 
 from functools import cache, lru_cache
 
-from siftline.pattern.nodes import Chars
+from siftline.pattern.nodes import REPLACEMENT_CHAR, Chars, has_surrogates
 
 _MAX_PAGES = 48
 _PAGE_CHARS = 64
 _FIRST_OF_FOUR_BYTES = 0x10000
-_REPLACEMENT = 0xFFFD
 _FOUR_BYTE_PAGES = [bytes([first]) for first in range(0xF0, 0xF5)]
 
 
@@ -37,8 +36,7 @@ def pages(chars: Chars) -> list[bytes] | None:
         for first, last in spans
         for number in range(first // _PAGE_CHARS, min(last, _FIRST_OF_FOUR_BYTES - 1) // _PAGE_CHARS + 1)
     }
-    # U+FFFD also stands for invalid bytes, and so do the surrogates.
-    if any(first <= _REPLACEMENT <= last or (first <= 0xDFFF and last >= 0xD800) for first, last in spans):
+    if has_surrogates(spans) or any(first <= REPLACEMENT_CHAR <= last for first, last in spans):
         return None
     found = [chr(number * _PAGE_CHARS).encode()[:-1] for number in sorted(numbers)]
     if len(found) > _MAX_PAGES:

@@ -2,7 +2,7 @@
 
 import re
 
-from siftline.pattern.descent import CONTROL_ESCAPES
+from siftline.pattern.descent import OPEN_CLASS
 from siftline.pattern.nodes import (
     ASCII_WORD,
     Anchor,
@@ -18,7 +18,7 @@ from siftline.pattern.nodes import (
     negation,
     union,
 )
-from siftline.pattern.rust import NAMED_CLASSES, OPEN_CLASS, RustParser
+from siftline.pattern.rust import NAMED_CLASSES, RustParser
 from siftline.pattern.spelling import source
 
 _BLANKS = from_pairs("\t\t  \xa0\xa0\u1680\u1680\u180e\u180e\u2000\u200a\u202f\u202f\u205f\u205f\u3000\u3000")
@@ -107,7 +107,7 @@ class PcreParser(RustParser):
         if digit := self.take_match(r"x([0-9a-fA-F])(?![0-9a-fA-F])"):
             return int(digit[1], 16)
         if char := self.take_match(r"[eb<>]|[^\0-\x7f]"):
-            return {**CONTROL_ESCAPES, "e": 27, "b": 8}.get(char[0], ord(char[0]))
+            return {"e": 27, "b": 8}.get(char[0], ord(char[0]))
         return super()._escape()
 
     def _class(self) -> Chars:

@@ -5,10 +5,13 @@ and maybe elsewhere. A `spanning` one matches in any text that holds a match, ac
 It works on bytes, since Hyperscan's UTF-8 mode is undefined on invalid text.
 """
 
+from functools import lru_cache
+
 from siftline.pattern import nodes
 from siftline.pattern.nodes import (
     ASCII_WORD,
     LAST_CHAR,
+    REPLACEMENT_CHAR,
     Anchor,
     Chars,
     Choice,
@@ -31,7 +34,6 @@ from siftline.pattern.pages import pages
 
 _MAX_COUNT = 40
 _MAX_SPELLED_OUT = 8
-_REPLACEMENT = 0xFFFD
 _HIGH_BYTES = (0x80, 0xFF)
 _ANYTHING = r"[^\n]*"
 _REST_OF_LINE = _ANYTHING + r"\n"
@@ -147,9 +149,9 @@ class Prefilter:
             return self._class(spans) + ("" if at_edge else r"[\x80-\xbf]*")
         narrow = chars.spans if chars.raw else ascii_part(chars.spans)
         options = [self._class(narrow)] if _without_newline(narrow) or (narrow and self._spanning) else []
-        for first, last in () if chars.raw else chars.spans:
-            for code in range(max(first, 128), last + 1):
-                options.append(_escaped(chr(code).encode(errors="surrogatepass")))
+        if not chars.raw:
+            wide = [code for first, last in chars.spans for code in range(max(first, 128), last + 1)]
+            options += [_escaped(chr(code).encode(errors="surrogatepass")) for code in wide]
         return options[0] if len(options) == 1 else f"(?:{'|'.join(options) or self._loosely(_NOTHING)})"
 
     def _class(self, spans: Spans) -> str:
@@ -175,6 +177,7 @@ def _optional(node: Node) -> bool:
     return isinstance(node, Repeat) and not node.least
 
 
+@lru_cache(maxsize=1024)
 def _without_newline(spans: Spans) -> Spans:
     return complement(merged((*complement(spans), (10, 10))))
 
@@ -186,12 +189,12 @@ def _any_length(chars: Chars) -> Spans | None:
     if not chars.unicode:
         wide = [(max(first, 128), last) for first, last in chars.spans if last > 127]
         count = sum(last - first + 1 for first, last in wide)
-        # U+FFFD also stands for invalid bytes.
-        if count <= _MAX_SPELLED_OUT and not any(first <= _REPLACEMENT <= last for first, last in wide):
+        if count <= _MAX_SPELLED_OUT and not any(first <= REPLACEMENT_CHAR <= last for first, last in wide):
             return None
     return (*ascii_part(chars.spans), _HIGH_BYTES)
 
 
+@lru_cache(maxsize=1024)
 def _byte_class(spans: Spans) -> str:
     if len(spans) == 1 and spans[0][0] == spans[0][1]:
         return f"\\x{spans[0][0]:02x}"

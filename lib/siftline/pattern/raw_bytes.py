@@ -21,6 +21,7 @@ from siftline.pattern.nodes import (
     Spans,
     ascii_part,
     difference,
+    has_surrogates,
     intersection,
     merged,
 )
@@ -38,10 +39,6 @@ def as_bytes(chars: Chars) -> Chars:
     return Chars(spans, raw=bool(spans) and spans[-1][1] > 127)
 
 
-def one_character(chars: Chars) -> bool:
-    return not chars.unicode and len(chars.spans) == 1 and chars.spans[0][0] == chars.spans[0][1]
-
-
 def byte_by_byte(text: str) -> str:
     return text.encode(errors="surrogateescape").decode("ascii", "surrogateescape")
 
@@ -56,15 +53,11 @@ def in_characters(text: str, ranges: Ranges) -> Ranges:
 
 def avoiding_invalid(leaf: Node) -> Node:
     """A leaf of a tree as ripgrep means it: an invalid byte is no character, and no edge of a word."""
-    if isinstance(leaf, Chars) and not leaf.raw and ("^" in leaf.unicode or _has_surrogates(leaf.spans)):
+    if isinstance(leaf, Chars) and not leaf.raw and ("^" in leaf.unicode or has_surrogates(leaf.spans)):
         return difference(leaf, _SURROGATES)
     if isinstance(leaf, Anchor) and not leaf.ascii and (openers := _NOT_BESIDE_INVALID.get(leaf.kind)):
         return Sequence((leaf, *(Look(_SURROGATES, opener) for opener in openers)))
     return leaf
-
-
-def _has_surrogates(spans: Spans) -> bool:
-    return any(first < 0xE000 and last >= 0xD800 for first, last in spans)
 
 
 def over_bytes(leaf: Node) -> Node:

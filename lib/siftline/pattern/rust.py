@@ -1,7 +1,7 @@
 """ripgrep's syntax, which is that of Rust's `regex` crate, plus look-around and back-references."""
 
 from siftline.pattern.cases import Fold, simple_fold
-from siftline.pattern.descent import CONTROL_ESCAPES, Parser
+from siftline.pattern.descent import CONTROL_ESCAPES, LONE_BACKSLASH, OPEN_CLASS, Parser
 from siftline.pattern.forms import cluster_at, in_any_form, with_decomposed
 from siftline.pattern.nodes import (
     ASCII_WORD,
@@ -16,11 +16,12 @@ from siftline.pattern.nodes import (
     from_pairs,
     holds,
     intersection,
+    is_one_character,
     negation,
     union,
 )
 from siftline.pattern.query import Query
-from siftline.pattern.raw_bytes import ESCAPED_BYTES, as_bytes, one_character
+from siftline.pattern.raw_bytes import ESCAPED_BYTES, as_bytes
 from siftline.posix_classes import POSIX_CLASSES
 
 NAMED_CLASSES = {**POSIX_CLASSES, "ascii": "\0\x7f", "word": "09AZ__az"}
@@ -38,7 +39,6 @@ _ANCHORS = {
     "z": "end",
 }
 _HEX_DIGITS = {"x": 2, "u": 4, "U": 8}
-OPEN_CLASS = r"a [ is not closed; write \[ for the character itself"
 
 
 def line_anchor(side: str, flags: frozenset[str], query: Query) -> Anchor:
@@ -145,7 +145,7 @@ class RustParser(Parser):
     def _without_line_ends(self, chars: Chars) -> Chars:
         for end in self.line_ends:
             if holds(chars, ord(end)):
-                if one_character(chars):
+                if is_one_character(chars):
                     cause = "it holds a newline, but one line is matched at a time"
                     raise self.error(cause, needs="multiline")
                 # No line holds its LF or NUL, and a set is simpler to match if it keeps them.
@@ -204,7 +204,7 @@ class RustParser(Parser):
         return self.groups_before + int(name) if is_number else self.names.get(name, 0)
 
     def _escape(self) -> int | Chars:
-        char = self.next(r"it ends in a lone \; write \\ for the character itself")
+        char = self.next(LONE_BACKSLASH)
         if chars := _PERL_CLASSES.get(char.lower()) if char.isascii() else None:
             chars = Chars(chars.spans, "\\" + char.lower()) if "u" in self.flags else chars
             return negation(chars) if char.isupper() else chars

@@ -103,14 +103,15 @@ class Tree(ABC):
         """The same files in other encodings. None keeps the present ones."""
         if encodings is None or encodings == self.encodings:
             return self
-        other = object.__new__(type(self))
-        vars(other).update(vars(self), encodings=encodings)
-        return other
+        return self._replace(encodings=encodings)
 
     def rooted_at(self, root: str) -> Self:
         """The same files on disk, with paths that start at another directory."""
+        return self._replace(root=root)
+
+    def _replace(self, **changes: object) -> Self:
         other = object.__new__(type(self))
-        vars(other).update(vars(self), root=root)
+        vars(other).update(vars(self), **changes)
         return other
 
     def of(self, record: Record) -> "Tree":

@@ -174,6 +174,27 @@ def test_offsets_are_not_used_on_a_file_that_was_saved_after_its_stamp_was_taken
     assert [hits.lines for hits in search.candidates(candidates)] == [[1], [30_001]]
 
 
+def test_only_the_matching_block_of_a_crlf_file_is_read(tree):
+    tree({"log": b"filler of some length\r\n" * 9000 + b"needle\r\n"})
+    refresh(".")
+    search = ContentSearch(Query(["needle$"]), Reading(), HERE, True)
+    candidates = search.filter.narrow(Files("", ["log"]))
+    ((_, [(offset, _, _)]),) = candidates.extents
+    assert offset > 0
+    assert [(hits.lines, hits.texts) for hits in search.candidates(candidates)] == [([9001], ["needle"])]
+
+
+def test_a_commit_whose_files_are_all_indexed_needs_no_blob(tree, sh):
+    tree({"bom": b"\xef\xbb\xbftea\r\ncup", "logo.png": b"\x89PNG\0tea", "plain": "pot\ntea\n"})
+    sh("git init -q; git add .; git commit -qm one; siftline-index")
+    searches = "siftline --rev HEAD tea; siftline --rev HEAD -C1 tea; siftline --rev HEAD zebra"
+    expected = sh(searches.replace("siftline", "siftline --no-index"))
+    sh("git ls-tree HEAD | cut -c13-52 | sed 's,..,.git/objects/&/,' | xargs rm -f")
+    found = sh(searches)
+    assert (found.out, found.err) == (expected.out, expected.err)
+    assert "bom:1:tea" in found.out
+
+
 def test_a_file_written_through_a_memory_map_is_not_stale(tree):
     tree({"a": "alpha\n"})
     with open("a", "r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
