@@ -79,6 +79,12 @@ def split_range(revision: str) -> tuple[str, str, str] | None:
     return (old or "HEAD", dots, new or "HEAD") if dots and not revision.startswith(":/") else None
 
 
+def resolve_range(revision: str, resolve: Callable[[str], str]) -> str:
+    """A revision, or a range of two, with an id on each side. No part of it can then pass for an option."""
+    sides = split_range(revision)
+    return resolve(sides[0]) + sides[1] + resolve(sides[2]) if sides else resolve(revision)
+
+
 class Git(NamedTuple):
     """One repository. Commands run at its top, so their paths start there.
 
@@ -176,10 +182,18 @@ class Git(NamedTuple):
 
     def resolve(self, revision: str, kind: str = "commit") -> str:
         """The id of the commit, or the tree, that a revision names. Raises `unknown_revision`."""
-        # Two steps, since a suffix would become part of the pattern in a revision such as `:/fix`.
-        if (named := self._object_id(revision)) and (found := self._object_id(f"{named}^{{{kind}}}")):
+        # A suffix would become part of the text in a revision such as `:/fix`, so that takes two steps.
+        named = self._object_id(revision) if ":" in revision else revision
+        if named and (found := self._object_id(f"{named}^{{{kind}}}")):
             return found
         raise self.unknown_revision(revision)
+
+    def commit_at(self, name: str) -> str:
+        """The id of the commit that a name of our own making leads to, or nothing."""
+        return self.answer("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+
+    def commit_time(self, commit: str) -> int:
+        return int(self.text("log", "-1", "--format=%ct", commit, "--") or 0)
 
     def _object_id(self, name: str) -> str:
         if "\0" in name:
@@ -209,7 +223,7 @@ class Git(NamedTuple):
         try:
             with open(self.common_path("shallow"), encoding="ascii", errors="replace") as file:
                 return file.read().split()
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return []
 
     def is_partial(self) -> bool:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from siftline.codesearch.remote import GitRunner, same_remote
 from siftline.codesearch.workspace import Clone
 from siftline.errors import SiftlineError
+from siftline.walk.revisions import index_entries
 
 _MARKER = "siftline-clone"
 
@@ -18,16 +19,6 @@ _MARKER = "siftline-clone"
 def mark_as_ours(git_dir: str) -> None:
     with open(os.path.join(git_dir, _MARKER), "w", encoding="ascii") as file:
         file.write("codesearch-sync manages this clone, and resets it to its remote.\n")
-
-
-def shallow_commits(clone: Clone) -> list[str]:
-    """The commits at which a fetch cut the history. Each came from a remote."""
-    with (
-        suppress(FileNotFoundError, NotADirectoryError),
-        open(f"{clone.git_dir}/shallow", encoding="ascii") as file,
-    ):
-        return file.read().split()
-    return []
 
 
 def refusal(clone: Clone, reason: str, code: str = "sync_failed") -> SiftlineError:
@@ -47,11 +38,7 @@ def check_replaceable(clone: Clone, fresh: str | None = None) -> None:
         for name in files + [name for name in dirs if os.path.islink(os.path.join(folder, name))]:
             path = os.path.join(folder, name)
             copy = os.path.join(fresh or "", os.path.relpath(path, place))
-            if (
-                not os.path.isfile(path)
-                or not os.path.isfile(copy)
-                or not filecmp.cmp(path, copy, shallow=False)
-            ):
+            if not (os.path.isfile(path) and os.path.isfile(copy) and filecmp.cmp(path, copy, shallow=False)):
                 raise refusal(clone, "is not a clone")
 
 
@@ -74,7 +61,7 @@ def take_over(clone: Clone, runner: GitRunner, url: str) -> None:
 def _is_in_status_file(clone: Clone) -> bool:
     """A status file can vouch for a clone with no marker: it names the commit that a sync fetched there."""
     commit = clone.stored().commit
-    return commit in shallow_commits(clone) and not os.path.islink(clone.checkout())
+    return commit in clone.git.shallow_commits() and not os.path.islink(clone.checkout())
 
 
 def _local_work(clone: Clone, runner: GitRunner, url: str) -> Iterator[str]:
@@ -84,9 +71,7 @@ def _local_work(clone: Clone, runner: GitRunner, url: str) -> Iterator[str]:
         yield "linked working trees"
     if git.text("remote") != "origin":
         yield "other remotes"
-    refs = dict(
-        line.split() for line in git.text("for-each-ref", "--format=%(refname) %(objectname)").splitlines()
-    )
+    refs = clone.refs()
     tags = [ref for ref in refs if ref.startswith("refs/tags/")]
     theirs = runner.list_remote(url) if tags else {}
     for ref in refs:
@@ -94,7 +79,7 @@ def _local_work(clone: Clone, runner: GitRunner, url: str) -> Iterator[str]:
         is_followed = name == clone.repository.branch or f"refs/remotes/origin/{name}" in refs
         if not is_followed and not ref.startswith("refs/remotes/origin/") and theirs.get(ref) != refs[ref]:
             yield f"the local ref {ref}"
-    pushed = "--remotes=origin", "--tags", *shallow_commits(clone)
+    pushed = "--remotes=origin", "--tags", *git.shallow_commits()
     if git.text("rev-list", "-1", "--all", "--reflog", "--not", *pushed, "--"):
         yield "commits that were never pushed"
     if _has_edits(clone, runner):
@@ -104,19 +89,15 @@ def _local_work(clone: Clone, runner: GitRunner, url: str) -> Iterator[str]:
 def _has_edits(clone: Clone, runner: GitRunner) -> bool:
     """A missing file is no edit: a checkout that was cut off looks like that."""
     git = clone.git
-    head = git.answer("rev-parse", "-q", "--verify", "HEAD")
+    head = git.commit_at("HEAD")
     staged = (
         ("diff-index", "--cached", "--name-only", "--diff-filter=d", head, "--") if head else ("ls-files",)
     )
     if git.run(*staged):
         return True
-    for submodule in (
-        entry.partition("\t")[2]
-        for entry in git.fields("ls-files", "-z", "--stage")
-        if entry.startswith("16")
-    ):
-        if os.path.lexists(os.path.join(clone.checkout(), submodule, ".git")):
-            return True
+    submodules = index_entries(git)[1]
+    if any(os.path.lexists(os.path.join(clone.checkout(), path, ".git")) for path in submodules):
+        return True
     # An index of our own, since the clone's may be missing, or may have been told to overlook edits.
     index = clone.own("check.index")
     place = {"GIT_DIR": clone.git_dir, "GIT_WORK_TREE": clone.checkout(), "GIT_INDEX_FILE": index}

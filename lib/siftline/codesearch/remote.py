@@ -88,15 +88,8 @@ def remote_of(repository: Repository, secret: Secret | None) -> Remote:
     if secret and secret.auth_type == "ssh_key" and secret.ssh_key_path:
         key = os.path.abspath(os.path.expanduser(secret.ssh_key_path))
         hide(key)
-        options = [
-            "-o",
-            "IdentitiesOnly=yes",
-            "-o",
-            "StrictHostKeyChecking=accept-new",
-            "-o",
-            "BatchMode=yes",
-        ]
-        environment["GIT_SSH_COMMAND"] = shlex.join(["ssh", "-i", key, *options])
+        options = "-o IdentitiesOnly=yes -o StrictHostKeyChecking=accept-new -o BatchMode=yes"
+        environment["GIT_SSH_COMMAND"] = f"ssh -i {shlex.quote(key)} {options}"
     count = environment.get("GIT_CONFIG_COUNT", "")
     for number, (name, value) in enumerate(settings, int(count) if count.isdecimal() else 0):
         environment[f"GIT_CONFIG_KEY_{number}"], environment[f"GIT_CONFIG_VALUE_{number}"] = name, value

@@ -7,14 +7,14 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any, BinaryIO
 
 from siftline.codesearch.config import Config
 from siftline.codesearch.files import Repository
-from siftline.codesearch.ownership import check_replaceable, mark_as_ours, shallow_commits, take_over
+from siftline.codesearch.ownership import check_replaceable, mark_as_ours, take_over
 from siftline.codesearch.remote import GitRunner, remote_of, without_remote
-from siftline.codesearch.workspace import Clone, State, try_lock
+from siftline.codesearch.workspace import Clone, State
 from siftline.errors import SiftlineError
 from siftline.serve.log import event, mask, timestamp
 
@@ -59,7 +59,10 @@ def _locked(clone: Clone) -> Iterator[BinaryIO]:
     deadline = time.monotonic() + _LOCK_SECONDS
     os.makedirs(clone.own(), exist_ok=True)
     with open(clone.own("sync.lock"), "a+b", buffering=0) as file:
-        while not try_lock(file, fcntl.LOCK_EX):
+        while True:
+            with suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
             if time.monotonic() > deadline:
                 raise SiftlineError("sync_failed", "another process has held sync.lock for too long")
             time.sleep(0.02)
@@ -78,9 +81,8 @@ class _Update:
 
     def run(self) -> State:
         clone = self.clone
-        if not os.path.lexists(clone.git_dir) or (
-            os.path.isdir(clone.git_dir) and not os.listdir(clone.git_dir)
-        ):
+        is_hollow = os.path.isdir(clone.git_dir) and not os.listdir(clone.git_dir)
+        if is_hollow or not os.path.lexists(clone.git_dir):
             state = self._first_clone()
             if not clone.repository.branches:
                 return state
@@ -99,25 +101,15 @@ class _Update:
         clone, aside = self.clone, self.clone.own("cloning")
         check_replaceable(clone)
         shutil.rmtree(aside, ignore_errors=True)
-        options = (
-            "--quiet",
-            self.depth_option,
-            "--single-branch",
-            "--no-local",
-            "--no-tags",
-            "--origin=origin",
-        )
+        options = "--quiet", "--single-branch", "--no-local", "--no-tags", "--origin=origin"
         try:
-            self.runner.run("clone", *options, f"--branch={self.branch}", "--", self.url, aside)
+            self.runner.run(
+                "clone", *options, self.depth_option, f"--branch={self.branch}", "--", self.url, aside
+            )
             mark_as_ours(f"{aside}/.git")
             check_replaceable(clone, aside)
-            forgotten: dict[str, Any] = {
-                "commit": None,
-                "others": {},
-                "foreign": False,
-                "history_depth": self.depth,
-            }
-            clone.store(clone.stored().model_copy(update=forgotten))
+            anew: dict[str, Any] = {"commit": None, "others": {}, "foreign": False}
+            clone.store(clone.stored().model_copy(update={**anew, "history_depth": self.depth}))
             if os.path.isdir(clone.git_dir):
                 shutil.rmtree(clone.checkout())
             os.rename(aside, clone.checkout())
@@ -134,20 +126,18 @@ class _Update:
         for pattern in ("*.lock", "refs/**/*.lock", "logs/**/*.lock", "objects/pack/tmp_*"):
             for name in glob.glob(pattern, root_dir=self.clone.git_dir, recursive=True):
                 os.remove(os.path.join(self.clone.git_dir, name))
-        # A workspace may hold a second checkout of ours, which nothing reads.
+        # A workspace that an earlier release made holds a second checkout, which nothing reads.
         shutil.rmtree(self.clone.own("standby"), ignore_errors=True)
 
     def _in_clone(self, *arguments: str, stdin: str = "") -> str:
         place = {"GIT_DIR": self.clone.git_dir, "GIT_WORK_TREE": self.clone.checkout()}
         return self.runner.run(*arguments, place=place, stdin=stdin)
 
-    def _commit_at(self, name: str | None) -> str:
-        return self.git.answer("rev-parse", "-q", "--verify", f"{name}^{{commit}}") if name else ""
-
     def _keep_local_commits(self, stored: State) -> None:
         """Commits that someone made by hand get a branch of their own, before ours is moved off them."""
-        fetched = [*filter(None, [self._commit_at(stored.commit)]), *shallow_commits(self.clone)]
-        for tip in {self._commit_at("HEAD"), self._commit_at(f"refs/heads/{self.branch}")} - {"", *fetched}:
+        served = stored.commit and self.git.commit_at(stored.commit)
+        fetched = [*([served] if served else []), *self.git.shallow_commits()]
+        for tip in set(map(self.git.commit_at, ("HEAD", f"refs/heads/{self.branch}"))) - {"", *fetched}:
             if self.git.text("rev-list", "-1", tip, "--not", "--remotes=origin", *fetched, "--"):
                 self._in_clone("branch", "--force", "--no-track", f"kept-{tip[:12]}", tip)
                 self._report_kept(f"branch kept-{tip[:12]}")
@@ -166,7 +156,7 @@ class _Update:
         if self.branch not in wanted:
             raise SiftlineError("sync_failed", f"the remote has no branch or tag {self.branch}")
         self._point_origin(":".join(wanted[self.branch]))
-        ours, kept = self._fetched_refs(), {local for _, local in wanted.values()}
+        ours, kept = self.clone.refs(_BRANCHES, _TAGS), {local for _, local in wanted.values()}
         if gone := ours.keys() - kept:
             self._in_clone(
                 "update-ref", "--no-deref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in gone)
@@ -188,10 +178,6 @@ class _Update:
             raise SiftlineError("sync_failed", f"the tag {self.branch} does not name a commit")
         return commits.pop(self.branch), commits, wanted[self.branch][1].startswith(_TAGS)
 
-    def _fetched_refs(self) -> dict[str, str]:
-        lines = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", _BRANCHES, _TAGS)
-        return dict(line.split(" ") for line in lines.split("\n") if line)
-
     def _point_origin(self, refspec: str) -> None:
         """This also takes a token out of an adopted clone's URL."""
         settings = self.git.settings(r"^remote\.origin\.")
@@ -203,7 +189,7 @@ class _Update:
         """The state once `commit` is served."""
         if commit == old.commit:
             return old
-        first = when = self.clone.commit_time(commit)
+        first = when = self.git.commit_time(commit)
         times = {}
         if old.commit:
             first, times = old.first_commit_time, dict(old.change_times)
@@ -217,12 +203,12 @@ class _Update:
 
     def _check_out(self, commit: str, old_branch: str | None, is_tag: bool) -> None:
         """Files that stay the same are not touched, so the index stays good for them."""
-        head, current = self._commit_at("HEAD"), self.git.text("branch", "--show-current")
+        head, current = self.git.commit_at("HEAD"), self.git.text("branch", "--show-current")
         if head:
             self._keep_edits(commit)
         if head == commit and current == ("" if is_tag else self.branch) and self._is_clean():
             return
-        is_free = not self._commit_at(f"refs/heads/{self.branch}")
+        is_free = not self.git.commit_at(f"refs/heads/{self.branch}")
         if current == old_branch and is_free and not is_tag:
             # The old name could stand in the new one's way, as `main` does for `main/next`.
             self._in_clone("branch", "-m", "--", current, self.branch)

@@ -17,7 +17,6 @@ from siftline.codesearch.workspace import Clone, State
 from siftline.errors import SiftlineError
 from siftline.index.store import index_path
 from siftline.links.hosts import Site
-from siftline.links.published import signature
 from siftline.serve import log
 from siftline.serve.answer_settings import Settings
 from siftline.serve.endpoint import Endpoint
@@ -25,6 +24,7 @@ from siftline.serve.protocol.server import serve
 from siftline.serve.runtime.source import Source, finishing
 from siftline.serve.tools.snapshot import CommitTimes, Links, Snapshot
 from siftline.tree.commit import CommitTree
+from siftline.tree.stamps import stamp
 from siftline.walk import IGNORE_FILES, EncodingsByGlob, Scope
 
 MAX_PARALLEL_SYNCS = 4
@@ -98,7 +98,7 @@ class SyncedRepository(Source):
             if self._clone.has_history(self._state):
                 snapshot = snapshot._replace(revisions=tips)
             # A sync that changes nothing costs no refresh, and one that ends a checkout does.
-            version = tips, self._state.history_depth, signature(f"{self._clone.git_dir}/index")
+            version = tips, self._state.history_depth, stamp(f"{self._clone.git_dir}/index")
             is_current = version == self._indexed and os.path.exists(index_path(self._root))
             if not is_current and (counts := await self.refresh_index(snapshot)):
                 self._indexed = version
@@ -137,13 +137,8 @@ def serve_team(config: Config, settings: ServerFile) -> None:
             # A sync may be cut off at any point, so these threads need no shutdown.
             for repository in config.repositories if settings.enable_scheduler else ():
                 threading.Thread(target=_keep_synced, args=(config, repository, turns), daemon=True).start()
-            ids = [source.id for source in sources]
-            log.event(
-                "server_start",
-                transport=endpoint.transport,
-                repositories=ids,
-                scheduler=settings.enable_scheduler,
-            )
+            facts = {"transport": endpoint.transport, "repositories": [source.id for source in sources]}
+            log.event("server_start", **facts, scheduler=settings.enable_scheduler)
             yield
 
     answering = Settings(**{key: getattr(settings, key) for key in Settings._fields})

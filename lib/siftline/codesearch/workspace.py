@@ -9,21 +9,20 @@ Calls read a commit from Git's objects and never from the checkout, so neither a
 can show them a mixture. A clone with no status file is served if its checkout is complete.
 """
 
-import fcntl
 import json
 import os
 import re
 from fnmatch import fnmatchcase
-from typing import Any, BinaryIO, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from siftline.codesearch.files import Repository
 from siftline.codesearch.remote import without_remote
 from siftline.errors import SiftlineError
-from siftline.git import Git
-from siftline.links.published import signature
+from siftline.git import Git, resolve_range
 from siftline.serve.log import timestamp
+from siftline.tree.stamps import stamp, stamps_of
 
 _REVISION = re.compile(r"(?:refs/heads/|refs/tags/)?(?P<name>[^~^]+)(?P<steps>(?:[~^]\d{0,9}){0,64})")
 _COMMIT_ID = re.compile(r"[0-9a-fA-F]{4,64}")
@@ -69,10 +68,15 @@ class Clone(NamedTuple):
 
     def signature(self) -> object:
         """Changes whenever `state()` may have, through our sync or anyone's Git."""
-        return signature(self.own("status.json")), self.git_signature()
+        return stamp(self.own("status.json")), self.git_signature()
 
     def git_signature(self) -> str:
-        return repr([signature(f"{self.git_dir}/{name}") for name in ("HEAD", "index", "logs/HEAD")])
+        return stamps_of(self.git_dir, ("HEAD", "index", "logs/HEAD")).hex()
+
+    def refs(self, *prefixes: str) -> dict[str, str]:
+        """The id of each ref, by its full name."""
+        lines = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes)
+        return dict(line.split(" ") for line in lines.split("\n") if line)
 
     def stored(self) -> State:
         try:
@@ -110,20 +114,18 @@ class Clone(NamedTuple):
         if head == state.commit:
             return
         # Someone else's fetch and reset is followed. A commit made by hand is not: the host lacks it.
-        is_fetched = head == git.answer("rev-parse", "-q", "--verify", f"refs/remotes/origin/{branch}")
-        if not is_fetched and state.commit and git.answer("rev-parse", "-q", "--verify", f"{state.commit}^0"):
+        is_fetched = head == git.commit_at(f"refs/remotes/origin/{branch}")
+        if not is_fetched and state.commit and git.commit_at(state.commit):
             return
         git.run("diff-index", "--cached", "--quiet", head, "--")
         is_whole = not os.path.exists(f"{self.git_dir}/index.lock") and not git.run("ls-files", "-d")
         state.commit = head if is_whole else None
         state.branch = branch if ref == "HEAD" else ref.removeprefix("refs/heads/")
-        state.first_commit_time, state.change_times = self.commit_time(head), {}
-        signatures = (signature(f"{self.git_dir}/{name}") for name in ("FETCH_HEAD", "HEAD"))
-        if not state.last_outcome and (newest := next(filter(None, signatures), None)):
-            state.last_sync_at = timestamp(newest[2] / 1e9)
-
-    def commit_time(self, commit: str) -> int:
-        return int(self.git.text("log", "-1", "--format=%ct", commit, "--") or 0)
+        state.first_commit_time, state.change_times = git.commit_time(head), {}
+        if not state.last_outcome:
+            fetched = f"{self.git_dir}/FETCH_HEAD"
+            newest = fetched if os.path.exists(fetched) else f"{self.git_dir}/HEAD"
+            state.last_sync_at = timestamp(os.path.getmtime(newest))
 
     def status(self, state: State) -> dict[str, Any]:
         unready = "failed" if state.last_outcome == "failure" else "uninitialized"
@@ -172,7 +174,7 @@ class Clone(NamedTuple):
         tips = self.tips(state).values()
         if revision in tips:
             return revision
-        commit = self.git.answer("rev-parse", "-q", "--verify", f"{revision}^{{commit}}")
+        commit = self.git.commit_at(revision)
         if commit in tips:
             return commit
         if not commit or not self.has_history(state):
@@ -185,14 +187,4 @@ class Clone(NamedTuple):
         if not self.has_history(state):
             message = "The repository keeps no history; its administrator can set history_depth, and sync"
             raise SiftlineError("no_history", message, {"repository": self.repository.id})
-        sides = re.split(r"(\.\.\.?)", revision or "HEAD", maxsplit=1)
-        sides[::2] = [self.commit_of(state, side or "HEAD") for side in sides[::2]]
-        return "".join(sides)
-
-
-def try_lock(file: BinaryIO, kind: int) -> bool:
-    try:
-        fcntl.flock(file, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+        return resolve_range(revision or "HEAD", lambda side: self.commit_of(state, side))

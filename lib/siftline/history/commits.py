@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from siftline.git import Git, split_range
+from siftline.git import Git, resolve_range
 
 _FIRST_BATCH = 8
 _LARGEST_BATCH = 512
@@ -36,15 +36,10 @@ class Range(NamedTuple):
 
 def resolve_revisions(git: Git, revisions: Sequence[str]) -> tuple[str, ...]:
     """Raises `unknown_revision`. Each is a commit, `A..B`, `A...B`, `A^!` or `^A`."""
-    resolved = []
-    for revision in revisions:
-        if sides := split_range(revision):
-            resolved.append(git.resolve(sides[0]) + sides[1] + git.resolve(sides[2]))
-        elif revision.startswith("^"):
-            resolved.append("^" + git.resolve(revision[1:]))
-        else:
-            resolved.append(git.resolve(revision))
-    return tuple(resolved)
+    return tuple(
+        "^" + git.resolve(each[1:]) if each.startswith("^") else resolve_range(each, git.resolve)
+        for each in revisions
+    )
 
 
 def in_batches(items: Iterable[_T]) -> Iterator[list[_T]]:

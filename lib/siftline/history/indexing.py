@@ -60,7 +60,7 @@ def _remove(path: str) -> None:
 
 
 def _refresh(git: Git, progress: Callable[[int, int], None] | None) -> Refreshed:
-    head = git.answer("rev-parse", "-q", "--verify", "HEAD")
+    head = git.commit_at("HEAD")
     with closing(Database(git)) as database:
         writer = _Writer(database)
         # HEAD goes first, so that its commits lie in the order in which most searches read them.

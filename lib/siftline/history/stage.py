@@ -53,7 +53,7 @@ def history(
     paths = [stored_spelling(path, tree) for path in paths]
     shown_paths = ShownPaths(git, tree, paths, scope.checked(), keep)
     tops = tuple(shown_paths.starts)
-    if tuple(revisions) == ("HEAD",) and not git.answer("rev-parse", "-q", "--verify", "HEAD"):
+    if tuple(revisions) == ("HEAD",) and not git.commit_at("HEAD"):
         raise SiftlineError("unknown_revision", f"the repository at {git.top} has no commit yet")
     commits = Range(git, resolve_revisions(git, revisions), tops if all(tops) else ())
     for top, path in shown_paths.starts.items():

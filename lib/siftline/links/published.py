@@ -11,12 +11,14 @@ from siftline.git import Git
 from siftline.links.hosts import HOSTINGS, Site
 from siftline.links.remotes import site_of
 from siftline.text import Skipped, read_bytes
+from siftline.tree.stamps import stamp
 
 
 class Published(NamedTuple):
     """The newest commit under a working tree that is on its site."""
 
     root: str
+    remote: str
     site: Site
     commit: str
 
@@ -24,18 +26,9 @@ class Published(NamedTuple):
         """The link for a path relative to the root, or None if the file differs from the commit."""
         blob = _blobs_under(self.root)(self.commit).get(path)
         file = os.path.join(self.root, path)
-        if blob is None or not _holds(file, blob, signature(file)):
+        if blob is None or not _holds(file, blob, stamp(file)):
             return None
         return self.site.url(self.commit, path, line, end_line)
-
-
-def signature(path: str) -> tuple[int, ...] | None:
-    """A value that changes when a file does."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def find_site(git: Git) -> tuple[str, Site]:
@@ -74,12 +67,12 @@ def find_published(root: str) -> Published:
     """Raises `SiftlineError` with the reason if the working tree at `root` can have no links."""
     git = Git(root)
     remote, site = find_site(git)
-    commit = git.answer("rev-parse", "--quiet", "--verify", "HEAD")
+    commit = git.commit_at("HEAD")
     if commit and (commits := unpushed(git, remote, "--boundary", commit)):
         commit = next((line[1:] for line in commits if line[0] == "-"), "")
     if not commit:
         raise SiftlineError("no_links", f"no links: no commit of this branch is on remote {remote}")
-    return Published(root, site, commit)
+    return Published(root, remote, site, commit)
 
 
 @lru_cache(maxsize=16)
@@ -97,7 +90,7 @@ def _blobs(root: str, commit: str) -> dict[str, str]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _holds(file: str, blob: str, _signature: object) -> bool:
+def _holds(file: str, blob: str, _stamp: bytes) -> bool:
     """Whether a file has a blob's lines. Its bytes decide: Git's index can be told to overlook edits."""
     try:
         data = read_bytes(file)

@@ -54,8 +54,9 @@ class CommitTree(Tree):
         """The commit that a branch, a tag or the like names in the repository of `paths`, or of the root."""
         git = repository_of_operands(root, paths)
         if split_range(revision):
-            message = f"{revision!r} is a range of commits; name one, or search them all with --history"
-            raise SiftlineError("unknown_revision", message, {"revision": revision})
+            cause = f"{revision!r} is a range of commits; name one"
+            details = {"revision": revision, "cause": cause}
+            raise SiftlineError("unknown_revision", f"{cause}, or search them all with --history", details)
         tree = cls(root, git.resolve(revision), encodings, git=git)
         tree._entries.lacking = frozenset()  # A process that lives long may have outlived a fetch.
         return tree

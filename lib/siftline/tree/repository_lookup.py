@@ -14,9 +14,7 @@ def _repository_at(directory: str) -> Git:
     return Git.at(directory, bare=True)
 
 
-@lru_cache(maxsize=512)
-def _has_commit(git: Git, commit: str) -> bool:
-    return bool(git.answer("rev-parse", "-q", "--verify", "--end-of-options", f"{commit}^0"))
+_commit_at = lru_cache(maxsize=512)(Git.commit_at)
 
 
 def repository_of_record(root: str, path: str, commit: str) -> Git:
@@ -25,7 +23,7 @@ def repository_of_record(root: str, path: str, commit: str) -> Git:
     with suppress(SiftlineError):
         nearest = _repository_at(os.path.abspath(os.path.join(root, os.path.dirname(path))))
         holds_root = f"{directory}/".startswith(f"{nearest.top}/")  # The usual case needs no question to Git.
-        if holds_root or _has_commit(nearest, commit):
+        if holds_root or _commit_at(nearest, commit):
             return nearest
     return _repository_at(directory)
 
@@ -34,7 +32,7 @@ def repository_of_operands(root: str, paths: Sequence[str]) -> Git:
     """The one repository that holds the paths, which need not exist on disk."""
     # A search starts here, and a process that lives long may have seen repositories come and go.
     _repository_at.cache_clear()
-    _has_commit.cache_clear()
+    _commit_at.cache_clear()
     found = {Git.at(os.path.join(root, path), bare=True) for path in paths or [""]}
     if len(found) > 1:
         tops = " and ".join(sorted(git.top for git in found)[:2])

@@ -28,7 +28,7 @@ def named_by_git(directory: str, tracked: bool, changed: str | None) -> set[str]
 
 def _compared(git: Git, revision: str) -> tuple[str | None, str | None]:
     """The old and new sides, as `git diff` reads a revision. None is nothing, or the working tree."""
-    if revision == "HEAD" and not git.answer("rev-parse", "--quiet", "--verify", "HEAD"):
+    if revision == "HEAD" and not git.commit_at("HEAD"):
         return None, None  # Before the first commit, every file is new.
     if not (sides := split_range(revision)):
         return git.resolve(revision, "tree"), None
@@ -51,7 +51,7 @@ def _nested(git: Git, path: str) -> Git | None:
     return Git(top) if not os.path.islink(top) and git_directory(top) else None
 
 
-def _index(git: Git, prefix: str) -> tuple[list[str], list[str]]:
+def index_entries(git: Git, prefix: str = "") -> tuple[list[str], list[str]]:
     """The tracked files and the submodules."""
     files: list[str] = []
     submodules: list[str] = []
@@ -61,7 +61,7 @@ def _index(git: Git, prefix: str) -> tuple[list[str], list[str]]:
 
 
 def _all_files(git: Git, prefix: str, *, untracked: bool) -> Iterator[str]:
-    files, submodules = _index(git, prefix)
+    files, submodules = index_entries(git, prefix)
     yield from files
     for path in submodules:
         yield from _all_in_nested(git, path, untracked=untracked)
@@ -96,7 +96,7 @@ def _changed_files(
         )
     if untracked:
         yield from _untracked_files(git, prefix)
-    for path in _index(git, prefix)[1]:
+    for path in index_entries(git, prefix)[1]:
         if nested := _nested(git, path):
             sides = [side and _submodule_commit(git, side, path, nested) for side in (old, new)]
             if new is None or sides[1]:
@@ -111,7 +111,7 @@ def _submodule_commit(git: Git, tree: str, path: str, submodule: Git) -> str | N
     if not entry.startswith(_SUBMODULE):
         return None
     commit = entry.split()[2]
-    if not submodule.answer("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}"):
+    if not submodule.commit_at(commit):
         message = f"the submodule {submodule.top} lacks commit {commit[:12]}; run `git fetch` in it"
         raise SiftlineError("missing_objects", message)
     return commit

@@ -209,6 +209,17 @@ def test_a_wrong_path_is_answered_with_the_right_one(shop):
     assert shop.text("read_file", file_path="notes.txt:3-4").startswith("notes.txt:3-4 of 5\n3\tfirst")
 
 
+def test_an_error_speaks_of_arguments_and_says_its_cause_once(shop):
+    crossing = shop.error("search_code", pattern=r"a\nb")
+    assert crossing["message"].endswith("set multiline") and crossing["details"] == {}
+    assert "--" not in shop.error("list_tree", revision="v1..v2")["message"]
+    assert shop.error("search_history", pattern="a", path="gone")["details"] == {"path": "gone"}
+
+
+def test_a_subject_that_matches_is_not_repeated(shop):
+    assert shop.text("search_history", pattern="change", messages=True).count("change") == 1
+
+
 def test_every_tool_takes_all_repositories(tree):
     tree({"shop/a.py": "def brew():\n    pass\n", "till/b.py": "def brew():\n    brew()\n"})
     with connect(["serve-mcp", "--no-ask", "shop", "till"]) as session:

@@ -14,8 +14,9 @@ from siftline.serve.answer_settings import Settings
 from siftline.serve.runtime.model_pool import ModelPool
 from siftline.serve.runtime.pool import Pool
 from siftline.serve.runtime.source import Source
+from siftline.serve.tools.call_notices import some_of
 from siftline.serve.tools.replies import Call, Reply, to_json
-from siftline.serve.tools.snapshot import Snapshot
+from siftline.serve.tools.snapshot import Snapshot, Where
 from siftline.workers import worker_count
 
 ALL_REPOSITORIES = "*"
@@ -72,7 +73,7 @@ class Calls:
         except Exception as error:
             if isinstance(error, SiftlineError) and error.code == "invalid_arguments":
                 raise
-            failure = log.mask(_failure(task.name, error))
+            failure = log.mask(_failure(task.name, error, self._settings))
             cause = {"code": failure["code"], "message": failure["message"]}
             log.event("tool_call_error", logging.WARNING, tool=task.name, **cause)
             return to_json(failure), True
@@ -119,6 +120,8 @@ class Calls:
             return task.function(call, entries, **arguments)
         names = [arguments.pop("repository"), *(arguments.pop("more_repositories", None) or ())]
         revision = arguments.pop("revision") or None
+        if "glob" in arguments:
+            arguments["where"] = Where(*map(arguments.pop, Where._fields))
         is_all = names[0] == ALL_REPOSITORIES
         sources = list(self.sources.values()) if is_all else list(map(self._source, dict.fromkeys(names)))
         for source in sources:
@@ -134,7 +137,7 @@ class Calls:
 
     def _source(self, name: str) -> Source:
         if name not in self.sources:
-            message = "No repository has this id; list_repositories shows those that are served"
+            message = f"No repository has this id; list_repositories shows {some_of(self.sources)}"
             raise SiftlineError("REPO_NOT_FOUND", message, {"repository": name})
         return self.sources[name]
 
@@ -165,7 +168,7 @@ class Calls:
         self._models.close()
 
 
-def _failure(tool: str, error: Exception) -> dict[str, Any]:
+def _failure(tool: str, error: Exception, settings: Settings) -> dict[str, Any]:
     """The one place where an exception becomes an MCP tool error."""
     if not isinstance(error, SiftlineError) or error.code == "crash":
         reason = error.details["reason"] if isinstance(error, SiftlineError) else type(error).__name__
@@ -177,5 +180,9 @@ def _failure(tool: str, error: Exception) -> dict[str, Any]:
     code = _CODES.get(error.code, "BACKEND_FAILURE")
     # An error whose advice is for someone at a shell also has its bare cause.
     message = error.details.get("cause", error.message)[:_MAX_MESSAGE]
-    details = {"tool": tool} if code == "TIMEOUT" else {"stderr": message}
+    if error.details.get("needs") == "multiline" and tool == "search_code":
+        message += "; set multiline"
+    # Programs look for the cause under `stderr`, but a model need not pay for it twice.
+    cause = {"stderr": message} if settings.answers == "json" else {}
+    details = {"tool": tool} if code == "TIMEOUT" else cause
     return {"code": code, "message": message[:1].upper() + message[1:].rstrip("."), "details": details}

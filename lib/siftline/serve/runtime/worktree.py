@@ -1,21 +1,20 @@
 """A directory served as it is at the moment of each call, uncommitted and untracked files included."""
 
 import asyncio
-import logging
 import os
-import re
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from siftline.errors import SiftlineError
-from siftline.git import Git
+from siftline.git import Git, resolve_range
 from siftline.index.watcher import Watcher
-from siftline.links.published import find_published, find_site, signature, unpushed
+from siftline.links.published import find_published, unpushed
 from siftline.serve import log
 from siftline.serve.runtime.source import Source, finishing
 from siftline.serve.tools.snapshot import Links, Snapshot
 from siftline.tree.commit import CommitTree
+from siftline.tree.stamps import stamp
 from siftline.walk import Scope
 
 _SCOPE = Scope(globs_from_root=True, fail_closed=True)
@@ -38,17 +37,10 @@ def _ask_git(root: str) -> _GitFacts:
     try:
         if not (git := Git.find(root)):
             return facts
-        branch, head = git.text("branch", "--show-current"), git.answer("rev-parse", "-q", "--verify", "HEAD")
+        branch, head = git.text("branch", "--show-current"), git.commit_at("HEAD")
         remotes = git.text("remote").split()
-        names = [
-            "HEAD",
-            "logs/HEAD",
-            "config",
-            "packed-refs",
-            "FETCH_HEAD",
-            "reftable",
-            f"refs/heads/{branch}",
-        ]
+        names = ["HEAD", "logs/HEAD", "config", "packed-refs", "FETCH_HEAD", "reftable"]
+        names.append(f"refs/heads/{branch}")
         for remote in remotes:
             # Git renames a ref into place, so the folder shows a push to a branch of another name.
             names += [f"refs/remotes/{remote}", f"refs/remotes/{remote}/{branch}"]
@@ -64,10 +56,10 @@ def _ask_git(root: str) -> _GitFacts:
 
 
 def _links_to_commits(snapshot: Snapshot, tree: CommitTree, revisions: Sequence[str]) -> Links | None:
-    if not snapshot.links:
+    if not (published := snapshot.links and snapshot.links.published):
         return None
-    remote, site = find_site(tree.git)
-    return Links(site, tree.commit, tree.prefix, unpushed=frozenset(unpushed(tree.git, remote, *revisions)))
+    local = frozenset(unpushed(tree.git, published.remote, *revisions))
+    return Links(published.site, tree.commit, tree.prefix, unpushed=local)
 
 
 class WorkingTree(Source):
@@ -79,7 +71,7 @@ class WorkingTree(Source):
         self._watcher = Watcher(self.root)
         self._sweep_due: float | None = None
         self._facts = _GitFacts()
-        self._facts_signature: object = None
+        self._facts_stamps: object = None
         self._facts_lock = asyncio.Lock()
 
     async def entry(self) -> dict[str, Any]:
@@ -99,19 +91,19 @@ class WorkingTree(Source):
 
     def forget(self) -> None:
         self._watcher.close()
-        self._watcher, self._facts_signature = Watcher(self.root), None
+        self._watcher, self._facts_stamps = Watcher(self.root), None
 
     async def _git_facts(self) -> _GitFacts:
-        if self._facts_signature != list(map(signature, self._facts.files)):
+        if self._facts_stamps != list(map(stamp, self._facts.files)):
             await finishing(self._read_git_facts())
         return self._facts
 
     async def _read_git_facts(self) -> None:
         async with self._facts_lock:
             for _ in range(2):  # The first answer says which files to look at.
-                if (current := list(map(signature, self._facts.files))) != self._facts_signature:
+                if (current := list(map(stamp, self._facts.files))) != self._facts_stamps:
                     self._facts = await asyncio.to_thread(_ask_git, self.root)
-                    self._facts_signature = current
+                    self._facts_stamps = current
 
     def _follow_root(self) -> bool:
         """Whether there is a directory to serve."""
@@ -137,10 +129,7 @@ class WorkingTree(Source):
 
     def with_history(self, snapshot: Snapshot, revision: str | None) -> Snapshot:
         tree = CommitTree.at_revision("HEAD", snapshot.tree.root)
-        # Each side becomes an id, so that nothing a client sends can reach Git as an option.
-        sides = re.split(r"(\.\.\.?)", revision or "HEAD", maxsplit=1)
-        sides[::2] = [tree.git.resolve(side or "HEAD") for side in sides[::2]]
-        revisions = ["".join(sides)]
+        revisions = [resolve_range(revision, tree.git.resolve) if revision else tree.commit]
         return snapshot._replace(revisions=revisions, links=_links_to_commits(snapshot, tree, revisions))
 
     async def tend(self) -> None:
@@ -159,14 +148,8 @@ class WorkingTree(Source):
             if watcher is not self._watcher:
                 watcher.close()
             elif watcher.failure and not had_failed:
-                advice = "every call checks each file instead, which is slower"
-                log.event(
-                    "watch_unavailable",
-                    logging.INFO,
-                    repository=self.id,
-                    error=watcher.failure,
-                    advice=advice,
-                )
+                facts = {"error": watcher.failure, "advice": "every call checks each file, which is slower"}
+                log.event("watch_unavailable", repository=self.id, **facts)
         if counts:
             log.event("index_ready", repository=self.id, **counts)
 

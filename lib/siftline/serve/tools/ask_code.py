@@ -1,33 +1,21 @@
 """`ask_code`: `walk | ask`, which never waits for a model."""
 
 from siftline.render import Style
-from siftline.serve.tools.budgeted import Found, collect, within
+from siftline.serve.tools.budgeted import within
 from siftline.serve.tools.compact import Page
-from siftline.serve.tools.replies import Call, Reply
+from siftline.serve.tools.replies import Call, Found, Reply
+from siftline.serve.tools.snapshot import Where
 
 
 def ask_code(
-    call: Call,
-    *,
-    question: str,
-    path: str | None,
-    glob: str | None,
-    type: str | None,
-    max_results: int,
-    budget: int,
-    download_error: str | None,
+    call: Call, *, question: str, where: Where, max_results: int, budget: int, download_error: str | None
 ) -> Reply:
     """`download_error` is why the server's last attempt to fetch a model failed, if it did."""
     from siftline.ask import ask
 
-    found: Found = []
-    for snapshot, start in call.starts(path):
-        files = snapshot.walk(call.notices, start, glob, type)
-        found += collect(
-            call, snapshot, ask(files, question, top=max_results, tree=snapshot.tree, download=False)
-        )
-    found.sort(key=lambda each: -each[1]["score"])
-    call.notices.note_empty_filters(glob, type)
+    found = call.gather(
+        where, lambda files, tree: ask(files, question, top=max_results, tree=tree, download=False)
+    )
     if download_error and call.notices.said.pop("model_not_ready", None) is not None:
         call.notices.say("model_unavailable", reason=download_error)
     found = found[:max_results]

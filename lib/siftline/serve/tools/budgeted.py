@@ -1,20 +1,11 @@
 """The answers that are `render --budget` over a stage's records: definitions, outlines and ranked code."""
 
-from collections.abc import Iterable
-
-from siftline.records import Item, Record, unbatch
+from siftline.records import Record
 from siftline.render import Style
 from siftline.render.budget import MIN_TOKENS, within_budget
 from siftline.render.tokens import estimate, forget_texts
-from siftline.serve.tools.replies import Call, Reply
+from siftline.serve.tools.replies import Call, Found, Reply
 from siftline.serve.tools.snapshot import Snapshot
-
-Found = list[tuple[Snapshot, Record]]
-
-
-def collect(call: Call, snapshot: Snapshot, records: Iterable[Item]) -> Found:
-    """A stream's results, each with its repository. The rest of it goes to the call's notices."""
-    return [(snapshot, record) for record in unbatch(call.notices.watch(records))]
 
 
 def within(call: Call, budget: int, found: Found, format: str) -> Reply:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from siftline.errors import SiftlineError
+from siftline.language.kinds import is_code
 from siftline.records import Item, Record, batches
 
 _MAX_NAMED = 5
@@ -58,7 +59,9 @@ class Notices:
         self.unsearched_repositories: dict[str, str] = {}
         self.said: dict[str, dict[str, object]] = {}
         """The facts of each notice, by its code."""
-        self._files = 0
+        self.files = 0
+        self.is_about_code = False
+        """Whether only code can be an answer, so that an image is not worth a notice."""
         self._counts: Counter[str] = Counter()
         self._warnings: dict[str, list[Record]] = {}
 
@@ -70,10 +73,6 @@ class Notices:
         if number:
             self._counts[code] += number
             self.say(code, count=self._counts[code])
-
-    def note_empty_filters(self, glob: str | None, type: str | None) -> None:
-        if not self._files and (glob or type):
-            self.say("no_files_selected")
 
     def watch(self, source: Iterable[Item]) -> Iterator[Item]:
         """A stream's results. Its diagnostics and summaries are noted here instead."""
@@ -90,7 +89,7 @@ class Notices:
             return
         counts = Counter({key: value for key, value in record.items() if isinstance(value, int)})
         if record.get("stage") == "walk":
-            self._files += counts["files"]
+            self.files += counts["files"]
             self.skipped.update(withheld=counts["withheld"], ignored=counts["ignored"])
         self.count("cut", counts["cut"])
         self.count("unjudged", counts["unjudged"])
@@ -102,6 +101,8 @@ class Notices:
             raise SiftlineError(code, diagnostic["message"], details)
         if code == "ignore_rule_malformed":
             return  # Git passes over such a rule too, so nothing is missing from the answer.
+        if code == "binary_file_skipped" and self.is_about_code and not is_code(diagnostic["path"]):
+            return
         if code in _SKIPPED:
             self.skipped[code] += 1
         elif code == "no_definition" and details.get("near"):

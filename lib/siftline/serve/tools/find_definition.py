@@ -2,48 +2,32 @@
 
 import re
 
-from siftline.records import Record
-from siftline.serve.tools.budgeted import Found, collect, within
+from siftline.records import Record, unbatch
+from siftline.serve.tools.budgeted import within
 from siftline.serve.tools.call_notices import some_of
 from siftline.serve.tools.compact import Page
-from siftline.serve.tools.replies import Call, Reply
-from siftline.serve.tools.snapshot import not_found
+from siftline.serve.tools.replies import Call, Found, Reply
+from siftline.serve.tools.snapshot import Where, not_found
 from siftline.text import printable
 
 _MAX_LINE = 1000
 
 
-def find_definition(
-    call: Call,
-    *,
-    name: str,
-    path: str | None,
-    glob: str | None,
-    type: str | None,
-    max_results: int,
-    budget: int,
-) -> Reply:
-    found = definitions_of(call, name, max_results, path, glob, type)
+def find_definition(call: Call, *, name: str, where: Where, max_results: int, budget: int) -> Reply:
+    found = definitions_of(call, name, max_results, where)
     return _as_text(call, found, budget) if call.compact else within(call, budget, found, "markdown")
 
 
-def definitions_of(
-    call: Call, name: str, most: int, path: str | None, glob: str | None = None, type: str | None = None
-) -> Found:
+def definitions_of(call: Call, name: str, most: int, where: Where) -> Found:
     """The best in all the repositories. A name such as `src/a.py:12` means the one around that line."""
     from siftline import definitions
 
     if position := re.fullmatch(r"(.*[^:]):([1-9][0-9]{0,9})", name):
         return _around(call, position[1], int(position[2]))
-    found: Found = []
-    for snapshot, start in call.starts(path):
-        files = snapshot.walk(call.notices, start, glob, type)
-        found += collect(
-            call, snapshot, definitions.find_definition(files, name, tree=snapshot.tree, top=most)
-        )
-    found.sort(key=lambda each: -each[1].get("score", 0))
+    found = call.gather(
+        where, lambda files, tree: definitions.find_definition(files, name, tree=tree, top=most)
+    )
     call.notices.count("cut", len(found[most:]))
-    call.notices.note_empty_filters(glob, type)
     said = call.notices.said
     if found or "near_names" in said:
         said.pop("no_definition", None)
@@ -64,7 +48,8 @@ def _around(call: Call, asked: str, line: int) -> Found:
             {"type": "span", "path": path, "line": line, "end_line": line, "text": text}
             for text in snapshot.read_lines(path)[line - 1 : line]
         ]
-        found += collect(call, snapshot, chunk(hit, Chunking(unit="symbol"), tree=snapshot.tree))
+        units = call.notices.watch(chunk(hit, Chunking(unit="symbol"), tree=snapshot.tree))
+        found += [(snapshot, unit) for unit in unbatch(units)]
     if not found:
         call.notices.say("no_line", line=line)
     return found

@@ -2,32 +2,17 @@
 
 from siftline.records import Record
 from siftline.render.clip import clip
-from siftline.serve.tools.budgeted import Found, collect
 from siftline.serve.tools.compact import Page, by_kind, hit_text
 from siftline.serve.tools.hits_as_json import MAX_LINE
-from siftline.serve.tools.replies import Answer, Call, Reply, read_offset
-from siftline.serve.tools.snapshot import Snapshot
+from siftline.serve.tools.replies import Answer, Call, Found, Reply, read_offset
+from siftline.serve.tools.snapshot import Snapshot, Where
 from siftline.text import printable
 
 
-def find_references(
-    call: Call,
-    *,
-    name: str,
-    path: str | None,
-    glob: str | None,
-    type: str | None,
-    budget: int,
-    cursor: str | None,
-) -> Reply:
+def find_references(call: Call, *, name: str, where: Where, budget: int, cursor: str | None) -> Reply:
     from siftline import references
 
-    found: Found = []
-    for snapshot, start in call.starts(path):
-        files = snapshot.walk(call.notices, start, glob, type)
-        found += collect(call, snapshot, references.find_references(files, name, tree=snapshot.tree))
-    found.sort(key=lambda each: -each[1]["score"])
-    call.notices.note_empty_filters(glob, type)
+    found = call.gather(where, lambda files, tree: references.find_references(files, name, tree=tree))
     offset = read_offset(cursor)
     if call.compact:
         return _as_text(call, found, offset, budget)

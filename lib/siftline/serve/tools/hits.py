@@ -10,6 +10,7 @@ from siftline.match import Query, Reading, match
 from siftline.pattern import compile_query
 from siftline.records import Files, Hits, Ranges, batches
 from siftline.serve.tools.replies import Call
+from siftline.serve.tools.snapshot import Where
 from siftline.text import Skipped
 from siftline.tree import Tree
 
@@ -48,24 +49,23 @@ def pattern_query(pattern: str, *, literal: bool, case_sensitive: bool) -> Query
 
 
 class HitFinder:
-    def __init__(self, call: Call, query: Query, path: str | None) -> None:
-        self.call, self.query = call, query
-        self._starts = call.starts(path)
-        self._reading = Reading(named=tuple(start for _, start in self._starts))
+    def __init__(self, call: Call, query: Query, where: Where) -> None:
+        self.call, self.query, self._where = call, query, where
+        self._named: list[str] = []
+        """A file that the client named is searched even if it is binary."""
 
-    def count(self, glob: str | None, type: str | None, **options: bool | int) -> list[FileCount]:
+    def count(self, **options: bool | int) -> list[FileCount]:
         """The files with hits, in the order of repository and path. `options` are those of `Query`."""
         query = self.query._replace(count_only=True, before=0, after=0, **options)  # type: ignore[arg-type]
         notices, counts = self.call.notices, []
-        for snapshot, start in self._starts:
+        for snapshot, start, files in self.call.walks(self._where):
             at = self.call.snapshots.index(snapshot)
-            files = snapshot.walk(notices, start, glob, type)
-            for record in match(files, query, self._reading, tree=snapshot.tree):
+            self._named.append(start)
+            for record in match(files, query, Reading(named=(start,)), tree=snapshot.tree):
                 if record["type"] == "count":
                     counts.append(tuple.__new__(FileCount, (at, record["path"], record["count"])))
                 else:
                     notices.take(record)
-        notices.note_empty_filters(glob, type)
         return counts
 
     def read(self, files: Iterable[FileCount], most: int) -> dict[FileCount, FileHits]:
@@ -88,9 +88,8 @@ class HitFinder:
     def _rows(self, tree: Tree, paths: list[str], query: Query) -> Iterator[Hits]:
         # These files are known to match, so the index pays only for long ones, or in place of Git.
         use_index = bool(tree.commit) or sum(size_of(tree, path) for path in paths) > _MAX_SCANNED_BYTES
-        with closing(
-            match([Files("", paths)], query, self._reading, tree=tree, use_index=use_index)
-        ) as found:
+        reading = Reading(named=self._named)
+        with closing(match([Files("", paths)], query, reading, tree=tree, use_index=use_index)) as found:
             yield from (item for item in batches(found) if isinstance(item, Hits))
 
     def ranges(self, texts: list[str]) -> list[Ranges]:

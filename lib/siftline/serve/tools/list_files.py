@@ -1,8 +1,8 @@
 """`list_files`: `walk` with a glob, newest first."""
 
 import heapq
+import os
 
-from siftline.links.published import signature
 from siftline.records import unbatch
 from siftline.serve.log import timestamp
 from siftline.serve.tools.compact import Page
@@ -50,6 +50,12 @@ def _times(snapshot: Snapshot, files: list[str]) -> list[int]:
     if snapshot.times:
         return [snapshot.times.changed.get(file, snapshot.times.first) * 10**6 for file in files]
     if isinstance(tree, CommitTree):
-        seconds = tree.git.text("log", "-1", "--no-show-signature", "--format=%ct", tree.commit, "--")
-        return [int(seconds or 0) * 10**6] * len(files)
-    return [found[2] // 1000 if (found := signature(tree.location(file))) else 0 for file in files]
+        return [tree.git.commit_time(tree.commit) * 10**6] * len(files)
+    return [_last_write(tree.location(file)) for file in files]
+
+
+def _last_write(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns // 1000
+    except OSError:
+        return 0

@@ -8,7 +8,7 @@ from siftline.errors import SiftlineError
 from siftline.serve.tools.call_notices import some_of
 from siftline.serve.tools.find_definition import definitions_of
 from siftline.serve.tools.replies import Answer, Call, Reply, to_json
-from siftline.serve.tools.snapshot import Snapshot
+from siftline.serve.tools.snapshot import Snapshot, Where
 from siftline.text import printable
 
 RANGE = r"^(?:(.+):)?([1-9][0-9]{0,9})(?:-([0-9]{1,10}))?$"
@@ -69,7 +69,7 @@ def _parse(call: Call, file_path: str | None, text: str) -> _Range:
 
 
 def _of_symbol(call: Call, path: str | None, name: str) -> list[_Range]:
-    if not (found := definitions_of(call, name, _MAX_SYMBOLS, path)):
+    if not (found := definitions_of(call, name, _MAX_SYMBOLS, Where(path))):
         message = "; ".join(call.notices.sentences(found=False))
         raise SiftlineError("SYMBOL_NOT_FOUND", message, {"symbol": name})
     return [_Range(snapshot, span["path"], span["line"], span["end_line"]) for snapshot, span in found]

@@ -1,19 +1,22 @@
 """What every tool shares: the call that it is given, and the two styles of answer with their limit."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
 
 from siftline.errors import SiftlineError
 from siftline.ndjson import without_surrogates
+from siftline.records import Item, Record, unbatch
 from siftline.serve.answer_settings import Settings
 from siftline.serve.tools.call_notices import Notices, some_of
-from siftline.serve.tools.snapshot import Snapshot
+from siftline.serve.tools.snapshot import Snapshot, Where
 from siftline.text import printable
+from siftline.tree import Tree
 
 Answer = dict[str, Any]
+Found = list[tuple[Snapshot, Record]]
 Key = tuple[int, int, str, int]
 """An item's position in the order of results: its rank, repository, path and line."""
 START: Key = (-(1 << 63), 0, "", 0)
@@ -83,6 +86,23 @@ class Call:
         if not found:
             raise next((error for error in failures if error.code != "PATH_NOT_FOUND"), failures[0])
         return found
+
+    def walks(self, where: Where) -> Iterator[tuple[Snapshot, str, Iterable[Item]]]:
+        """Each repository that has the path, the path as it is there, and the files to search."""
+        for snapshot, start in self.starts(where.path):
+            yield snapshot, start, snapshot.walk(self.notices, start, where.glob, where.type)
+        if (where.glob or where.type) and not self.notices.files:
+            self.notices.say("no_files_selected")
+
+    def gather(self, where: Where, stage: Callable[[Iterable[Item], Tree], Iterable[Item]]) -> Found:
+        """The results of a stage that reads code, from all the repositories, best first."""
+        self.notices.is_about_code = True
+        found = [
+            (snapshot, record)
+            for snapshot, _, files in self.walks(where)
+            for record in unbatch(self.notices.watch(stage(files, snapshot.tree)))
+        ]
+        return sorted(found, key=lambda each: -each[1].get("score", 0))
 
     def cite(self, snapshot: Snapshot, path: str, line: int = 1, end_line: int | None = None) -> str | None:
         """The link to lines that the answer shows. The answer will say if there is none."""

@@ -5,15 +5,14 @@ import heapq
 from siftline.serve.tools import hits_as_json, hits_as_text
 from siftline.serve.tools.hits import FileCount, HitFinder, pattern_query
 from siftline.serve.tools.replies import Answer, Call, Key, Reply, read_key, read_offset
+from siftline.serve.tools.snapshot import Where
 
 
 def search_code(
     call: Call,
     *,
     pattern: str,
-    path: str | None,
-    glob: str | None,
-    type: str | None,
+    where: Where,
     literal: bool,
     multiline: bool,
     case_sensitive: bool,
@@ -27,11 +26,11 @@ def search_code(
 ) -> Reply:
     query = pattern_query(pattern, literal=literal, case_sensitive=case_sensitive)
     query = query._replace(multiline=multiline, before=context_before, after=context_after)
-    finder = HitFinder(call, query, path)
+    finder = HitFinder(call, query, where)
     if output_mode == "files_with_matches":
-        counts = finder.count(glob, type, max_count=1)
+        counts = finder.count(max_count=1)
     else:
-        counts = finder.count(glob, type, count_matches=output_mode == "count")
+        counts = finder.count(count_matches=output_mode == "count")
 
     if call.compact:
         limits = hits_as_text.Limits(read_offset(cursor), max_results, budget)

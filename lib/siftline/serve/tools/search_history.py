@@ -16,7 +16,7 @@ from siftline.serve.tools.disguised import is_disguised
 from siftline.serve.tools.hits import pattern_query
 from siftline.serve.tools.hits_as_json import MAX_LINE
 from siftline.serve.tools.replies import Answer, Call, Reply, read_offset
-from siftline.serve.tools.snapshot import Snapshot
+from siftline.serve.tools.snapshot import Snapshot, Where, not_found
 from siftline.text import printable
 from siftline.tree.commit import CommitTree
 from siftline.walk import PathLookup
@@ -31,9 +31,7 @@ def search_history(
     call: Call,
     *,
     pattern: str,
-    path: str | None,
-    glob: str | None,
-    type: str | None,
+    where: Where,
     literal: bool,
     case_sensitive: bool,
     messages: bool,
@@ -42,7 +40,7 @@ def search_history(
 ) -> Reply:
     query = pattern_query(pattern, literal=literal, case_sensitive=case_sensitive)._replace(ranges=True)
     offset = read_offset(cursor)
-    streams = [_changes(call, snapshot, query, path, glob, type, messages) for snapshot in call.snapshots]
+    streams = [_changes(call, snapshot, query, where, messages) for snapshot in call.snapshots]
     try:
         changes = islice(merge(*streams, key=lambda each: each[1]["date"], reverse=True), offset, None)
         return _as_text(call, changes, offset, budget) if call.compact else _as_json(call, changes, offset)
@@ -52,13 +50,7 @@ def search_history(
 
 
 def _changes(
-    call: Call,
-    snapshot: Snapshot,
-    query: Query,
-    path: str | None,
-    glob: str | None,
-    type: str | None,
-    messages: bool,
+    call: Call, snapshot: Snapshot, query: Query, where: Where, messages: bool
 ) -> Generator[_Change, None, None]:
     from siftline.history import history
 
@@ -77,7 +69,7 @@ def _changes(
         was_renamed = path in earlier_names() and path in earlier_names(f"^{commit}")
         return was_renamed or is_disguised(tree.at(commit), path)
 
-    start, scope = snapshot.relative(path), snapshot.narrowed(glob, type)
+    start, scope = snapshot.relative(where.path), snapshot.narrowed(where.glob, where.type)
     # With no file's text to show, a message need not have changed a file that is served.
     keep = None if messages and not start else is_served
     spans = history(
@@ -89,8 +81,10 @@ def _changes(
                 if "path" not in span or not is_withheld(span.get("parent", span["commit"]), span["path"]):
                     yield snapshot, span
     except SiftlineError as error:
-        if error.code != "path_not_found" or len(call.snapshots) == 1:
+        if error.code != "path_not_found":
             raise
+        if len(call.snapshots) == 1:
+            raise not_found(where.path, "file or directory, now or in any commit,") from None
 
 
 def _as_text(call: Call, changes: Iterator[_Change], end: int, budget: int) -> Reply:
@@ -102,7 +96,10 @@ def _as_text(call: Call, changes: Iterator[_Change], end: int, budget: int) -> R
         headings = [printable(about[:_MAX_SUBJECT])] if commit != last_commit else []
         headings += [printable(span["path"])] if file != last_file and "path" in span else []
         row = f"{_SIGNS[span['change']]}{span['line']}:{hit_text(span['text'], span.get('ranges', []))}"
-        if not page.add(snapshot, *headings, row):
+        is_in_heading = (
+            "path" not in span and span["line"] == 1 and about[:_MAX_SUBJECT].endswith(span["text"])
+        )
+        if not page.add(snapshot, *headings, *([] if is_in_heading else [row])):
             notes.append(f"older changes follow: cursor={end}")
             break
         last_commit, last_file, end = commit, file, end + 1

@@ -60,6 +60,14 @@ class CommitTimes(NamedTuple):
     changed: Mapping[str, int]
 
 
+class Where(NamedTuple):
+    """The arguments with which a client narrows a search."""
+
+    path: str | None = None
+    glob: str | None = None
+    type: str | None = None
+
+
 class Snapshot(NamedTuple):
     id: str
     tree: Tree
@@ -106,7 +114,7 @@ class Snapshot(NamedTuple):
 
     def renames(self, past: CommitTree) -> Callable[..., frozenset[str]]:
         """A function that gives the names which today's withheld files had: ever, or since a `^COMMIT`."""
-        tip = self.tree.commit or past.git.answer("rev-parse", "-q", "--verify", "HEAD") or past.commit
+        tip = self.tree.commit or past.git.commit_at("HEAD") or past.commit
         return partial(earlier_names, past.git, past.prefix, survey(self.tree, self.scope).named, tip)
 
     def is_file(self, path: str) -> bool:
