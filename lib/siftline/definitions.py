@@ -3,7 +3,7 @@
 `match` finds the files that have the name, the parser says which of them define it, and `rank` orders those.
 """
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
@@ -42,15 +42,17 @@ def find_definition(
     top: int | None = 5,
     use_index: bool = True,
     deadline: float | None = None,
+    named: Collection[str] = (),
 ) -> Generator[Item, None, None]:
     """Spans for the definitions of `name` in the files of `source`, best first.
 
     A name may follow its owner, as in `Kettle.boil` or `Kettle::boil`. A declaration is returned only if
     what it declares has no definition. Diagnostics and summaries come after the spans.
+    The paths that the user typed, in `named`, are searched despite a NUL.
     """
     wanted = parse_name(name)
     files = list(batches(source))
-    mentioned, others = mentions(files, wanted, tree, use_index, deadline)
+    mentioned, others = mentions(files, wanted, tree, use_index, deadline, named)
     found = _definitions_among(mentioned, wanted, others, deadline)
     if not found:
         from siftline.spellings import not_found
@@ -134,7 +136,7 @@ def _best_kind(found: list[Found], name: Name) -> list[Found]:
 
 
 def _defined_in(path: str, mentioned: Mentions, name: Name) -> Iterator[Found]:
-    text = mentioned.tree.read_text(path)
+    text = mentioned.read(path)
     owner = name.owners[-1] if name.owners else ""
     if owner.isascii() and owner not in text and owner not in module_names(path):
         return

@@ -1,7 +1,7 @@
 """What `definitions` and `references` share: finding the lines with a name, and reading their files."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from time import monotonic
 from typing import NamedTuple, TypeVar, cast
 
@@ -9,9 +9,9 @@ from siftline.errors import SiftlineError
 from siftline.language.languages import NOTEBOOK
 from siftline.language.names import Name
 from siftline.language.parts import Part, parts
-from siftline.match import Query, match
+from siftline.match import Query, Reading, match
 from siftline.records import Hits, Item, Record, batches
-from siftline.text import Skipped
+from siftline.text import Skipped, codec_for
 from siftline.tree import Tree
 from siftline.workers import in_parallel
 
@@ -30,9 +30,19 @@ class Mentions(NamedTuple):
     lines: list[int]
     texts: list[str]
 
+    def read(self, path: str) -> str:
+        """The whole file. `match` has taken it for text already, even if it has a NUL. Raises `Skipped`."""
+        data = self.tree.read_bytes(path)
+        return data.decode(codec_for(data, self.tree.encoding(path)), "replace")
+
 
 def mentions(
-    source: Iterable[Item], name: Name, tree: Tree, use_index: bool, deadline: float | None
+    source: Iterable[Item],
+    name: Name,
+    tree: Tree,
+    use_index: bool,
+    deadline: float | None,
+    named: Collection[str],
 ) -> tuple[dict[str, Mentions], list[Record]]:
     """The mentions in each file, and the diagnostics and summaries."""
     # In a notebook's JSON, a name may follow an escaped newline or tab.
@@ -42,7 +52,9 @@ def mentions(
     found: dict[str, Mentions] = {}
     others: list[Record] = []
     count = 0
-    for item in batches(match(source, query, tree=tree, use_index=use_index, deadline=deadline)):
+    for item in batches(
+        match(source, query, Reading(named=named), tree=tree, use_index=use_index, deadline=deadline)
+    ):
         if isinstance(item, Hits):
             first, lines, texts = item.only([True]).records()[0], item.lines, item.texts
         elif isinstance(item, dict) and item["type"] == "span":

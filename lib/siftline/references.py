@@ -5,7 +5,7 @@ gives each use its role, and `language.resolution` tells which of them surely me
 """
 
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from typing import NamedTuple
 
 from siftline.context import attach
@@ -48,23 +48,21 @@ def find_references(
     tree: Tree = HERE,
     use_index: bool = True,
     deadline: float | None = None,
-    before: int = 0,
-    after: int = 0,
+    named: Collection[str] = (),
+    context: tuple[int, int] = (0, 0),
 ) -> Generator[Item, None, None]:
     """Spans with `role`, `sure` and the enclosing `symbol`. Diagnostics and summaries come after them.
 
     A name may follow its owner, as in `Kettle.boil`. A use that is not `sure` is known by its name only.
-    `before` and `after` ask for lines of context.
+    `context` is how many lines to attach before and after. Paths in `named` are searched despite a NUL.
     """
     wanted = parse_name(name)
     listed = list(batches(source))
-    mentioned, others = mentions(listed, wanted, tree, use_index, deadline)
+    mentioned, others = mentions(listed, wanted, tree, use_index, deadline, named)
     paths = [
         path for path in mentioned if (may_have_symbols(path) or is_code(path)) and not is_document(path)
     ]
-    files = read_each(
-        paths, lambda path: _read(path, mentioned[path], wanted, before, after), others, deadline
-    )
+    files = read_each(paths, lambda path: _read(path, mentioned[path], wanted, *context), others, deadline)
     kinds = kinds_and_copies([file.unit.path for file in files], tree)
     standing = {path: file_points(of_file) for path, of_file in kinds.items()}
     candidates = [each for file in files for each in file.candidates]
@@ -132,7 +130,7 @@ def _full_name(candidate: Candidate) -> str:
 
 
 def _read(path: str, mentioned: Mentions, name: Name, before: int, after: int) -> _File:
-    text = mentioned.tree.read_text(path)
+    text = mentioned.read(path)
     of_file = parts_with(name, path, text)
     sources = [ParsedPart(part) for part in of_file or ()]
     if (of_file is None and is_code(path)) or not all(source.syntax.is_parsed for source in sources):

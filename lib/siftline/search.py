@@ -143,21 +143,30 @@ def _select(source: Iterable[Item], search: Search, tree: Tree) -> Stream:
     """The stage that makes one kind of search what it is."""
     if search.kind == "files":
         return cast(Stream, source)
+    query, named, use_index = search.query, search.reading.named, search.scope.use_index
     if search.kind == "syntax":
         from siftline.match.syntax import match_syntax
 
-        pattern, use_index = search.query.patterns[0], search.scope.use_index
-        return match_syntax(source, pattern, language=search.language, tree=tree, use_index=use_index)
+        return match_syntax(
+            source, query.patterns[0], language=search.language, tree=tree, use_index=use_index
+        )
     if search.kind == "definition":
         from siftline.definitions import find_definition
 
-        return find_definition(source, search.subject, tree=tree, top=None, use_index=search.scope.use_index)
+        return find_definition(source, search.subject, tree=tree, top=None, use_index=use_index, named=named)
     if search.kind == "references":
         from siftline.references import find_references
 
-        return find_references(source, search.subject, tree=tree, use_index=search.scope.use_index)
+        return find_references(
+            source,
+            search.subject,
+            tree=tree,
+            use_index=use_index,
+            named=named,
+            context=(query.before, query.after),
+        )
     if search.kind == "ask":
         from siftline.ask import ask
 
         return ask(source, search.subject, top=search.top or DEFAULT_ANSWERS, tree=tree)
-    return match(source, search.query, search.reading, tree=tree, use_index=search.scope.use_index)
+    return match(source, query, search.reading, tree=tree, use_index=use_index)

@@ -155,6 +155,15 @@ def test_a_name_that_is_not_found_gets_its_near_spellings(tree, name, near):
     assert (notice["code"], notice["details"]["near"]) == ("no_definition", near)
 
 
+def test_a_file_that_is_named_is_searched_despite_a_nul(tree, sh):
+    tree({"a.js": "const end = '\0'\nfunction pour() {}\npour()\n"})
+    assert sh("siftline --def pour a.js -H").lines == ["a.js:2:function pour() {}"]
+    assert sh("siftline --refs pour a.js -H -B1").lines == [
+        "a.js-2-function pour() {}",
+        "a.js:3:pour()\t[call]",
+    ]
+
+
 def test_a_tree_may_mix_composed_and_decomposed_names(tree, sh):
     tree(
         {"a.py": "def cafe\u0301(): pass\ncaf\u00e9()\n", "b.py": "caf\u00e9()\ncaf\u00e9()\ncafe\u0301()\n"}

@@ -197,7 +197,7 @@ def test_type_arguments_do_not_hide_a_call(uses):
 
 def test_uses_may_have_context(tree):
     tree({"a.py": "one\ntwo\nfill()\nthree\n"})
-    span, *_ = find_references(batch_files(["a.py"]), "fill", before=1, after=2)
+    span, *_ = find_references(batch_files(["a.py"]), "fill", context=(1, 2))
     assert (span["before"], span["after"]) == (["two"], ["three"])
 
 

@@ -11,7 +11,10 @@ from siftline_cmds.cli.settings import Settings
 _TEXT_GROUPS = (flags.PATTERNS, flags.CONTEXT, flags.READING, own_flags.PATTERNS, own_flags.READING)
 _TEXT_OUTPUTS = ("--files-without-match", "--include-zero", "--json", "--stats", "--byte-offset")
 """What only a search of text can show."""
-_ALSO_FOR = {"syntax": ("--regexp", "--file")}
+_ALSO_FOR = {
+    "syntax": ("--regexp", "--file"),
+    "references": ("--after-context", "--before-context", "--context"),
+}
 """The flags for text that another kind of search takes too, beside `--encoding`."""
 
 

@@ -129,7 +129,9 @@ class _Modules:
         """The file that agrees with most of the last segments, and of those the nearest one."""
         named = self._named(segments[-1])
         if len(segments) > 1:
-            agreeing = [each for each in named if f"/{each[1]}".endswith(f"/{segments[-2]}/")]
+            parent = f"{segments[-2]}/"
+            ending = f"/{parent}"
+            agreeing = [each for each in named if each[1].endswith(ending) or each[1] == parent]
             named = agreeing or (named if suffix == "h" else [])
         elif suffix != "h":
             # One name alone, such as `os`, is likelier a library's than that of a file far away.

@@ -89,7 +89,9 @@ def merged(excerpts: Iterable[Excerpt]) -> list[Excerpt]:
 def _continues(earlier: Excerpt, later: Excerpt) -> bool:
     """Hand-written spans, and those of JSONL rows, may claim the same lines for different text."""
     shared = zip(earlier.lines[later.first - earlier.first :], later.lines, strict=False)
-    return bool(earlier.lines and later.lines) and all(a == b or "…" in a + b for a, b in shared)
+    # A line may be clipped, or have its role after it, in only one of the two.
+    is_alike = all(a.partition("\t[")[0] == b.partition("\t[")[0] or "…" in a + b for a, b in shared)
+    return bool(earlier.lines and later.lines) and is_alike
 
 
 def _joined(run: list[Excerpt]) -> Excerpt:
