@@ -1,12 +1,12 @@
 """Builds and extends the index of a repository's history."""
 
-import fcntl
 import marshal
 import os
 from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import NamedTuple
 
+from siftline.cache import exclusively
 from siftline.errors import SiftlineError
 from siftline.git import Git
 from siftline.history.changes import Changes
@@ -32,8 +32,7 @@ def refresh(git: Git, progress: Callable[[int, int], None] | None = None) -> Ref
     """Index the commits of HEAD and of every branch and tag. Only new ones are read."""
     catalog.note_use(git.top)
     path = database_path(git)
-    with open(os.open(f"{path}.lock", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with exclusively(f"{path}.lock"):
         try:
             try:
                 refreshed = _refresh(git, progress)
