@@ -199,6 +199,14 @@ def test_a_slow_search_holds_up_no_other_and_a_killed_worker_is_an_error(slow_se
         assert session.hits("tea") == ["quick:1:tea"]
 
 
+def test_the_workers_of_a_burst_of_calls_end_soon(tree):
+    tree({"shop/a": "tea\n"})
+    with HttpServer(*SERVE, SIFTLINE_WORKERS="1") as server, ThreadPoolExecutor(16) as threads:
+        answers = threads.map(lambda _: server.post("search_code", {"pattern": "tea"}).text, range(32))
+        assert all("total_matches" in answer for answer in answers)
+        wait_for(lambda: len(descendants(server.process.pid)) <= 3, 30)
+
+
 def test_a_busy_worker_does_not_outlive_a_killed_server(slow_server):
     with ThreadPoolExecutor() as threads:
         threads.submit(slow_server.post, "search_code", SLOW)

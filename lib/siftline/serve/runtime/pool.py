@@ -14,9 +14,12 @@ from typing import Any, TypeVar
 
 from siftline.errors import SiftlineError
 from siftline.serve.runtime.pool_worker import HEADER_BYTES, Job
+from siftline.workers import worker_count
 
 _Result = TypeVar("_Result")
 _IDLE_SECONDS = 300
+_SURPLUS_IDLE_SECONDS = 3
+"""For the workers beyond those that fill the cores, which a burst of slow calls leaves behind."""
 _READ_BYTES = 1 << 16
 # A spare worker imports the commonest tool while it waits.
 _PROGRAM = """
@@ -81,9 +84,11 @@ class Pool:
         """Raises `TimeoutError` after `seconds`. A timeout or a cancellation kills the worker."""
         worker = self._take()
         self._busy.add(worker)
+        running, cores = len(self._busy), worker_count()
+        job = Job(function, arguments, keywords, is_alone=running == 1, cores=1 if running > cores else cores)
         try:
             async with asyncio.timeout(seconds):
-                result: _Result = await worker.run(Job(function, arguments, keywords, len(self._busy) == 1))
+                result: _Result = await worker.run(job)
         except ConnectionError:
             worker.kill()
             raise SiftlineError(
@@ -107,11 +112,17 @@ class Pool:
         return _Worker()
 
     def tend(self) -> None:
-        while len(self._idle) > self._spare and self._idle[0].last_used < time.monotonic() - _IDLE_SECONDS:
+        while len(self._idle) > self._spare or (self._idle and self._has_surplus()):
+            patience = _SURPLUS_IDLE_SECONDS if self._has_surplus() else _IDLE_SECONDS
+            if time.monotonic() < self._idle[0].last_used + patience:
+                break
             self._idle.pop(0).kill()
         with suppress(OSError):
             while len(self._idle) + len(self._busy) < self._spare:
                 self._idle.insert(0, _Worker())
+
+    def _has_surplus(self) -> bool:
+        return len(self._idle) + len(self._busy) > worker_count() + 2
 
     def close(self) -> None:
         for worker in (*self._idle, *self._busy):

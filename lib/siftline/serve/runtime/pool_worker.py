@@ -26,10 +26,13 @@ class Job(NamedTuple):
     keywords: dict[str, Any]
     is_alone: bool
     """Whether no other job is running. Only then is a second core worth keeping a process for."""
+    cores: int
+    """How many it may use. A fork only wastes time once other jobs fill them all."""
 
 
 def _run(job: Job) -> object:
     keep_workers(job.is_alone)
+    os.environ["SIFTLINE_WORKERS"] = str(job.cores)
     try:
         return job.function(*job.arguments, **job.keywords)
     except SiftlineError as error:
