@@ -233,7 +233,7 @@ def _run(request: Request, say: Callable[[str], None], *, keyless: bool) -> int:
     as_json = output.mode in ("json", "jsonl")
     plan = plan_for(candidates, question, backend, selection) if as_json else None
     with closing(Progress(len(candidates))) as bar:
-        outcome = search(candidates, question, backend, selection, bar.advance, spooled=True)
+        outcome = search(candidates, question, backend, selection, bar.advance)
     if output.ranked:
         outcome = outcome.best_first(output.top)
     if plan:

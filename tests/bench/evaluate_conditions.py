@@ -113,7 +113,7 @@ def example_of(folder, question):
     from siftline.judge.local.log_judging import MILD_SHARE_OF_BEST, is_about_a_fault, reading_of
     from siftline.judge.local.log_scoring import features
     from siftline.judge.logs.templates import Templates
-    from siftline.judge.score_cache import Store
+    from siftline.judge.score_cache import ScoreCache
 
     templates, kinds = Templates(question["query"]), defaultdict(set)
     lines = log_path(folder, question["log"]).read_text("utf-8").splitlines()
@@ -121,7 +121,7 @@ def example_of(folder, question):
         if (template := templates.of(line)).has_values:
             kinds[reading_of(template).text].add(kind)
     fixed_share = None if is_about_a_fault(question["query"], LocalJudge()) else MILD_SHARE_OF_BEST
-    return question, list(kinds.values()), features(question["query"], list(kinds), Store()), fixed_share
+    return question, list(kinds.values()), features(question["query"], list(kinds), ScoreCache()), fixed_share
 
 
 def fitted(examples):

@@ -9,7 +9,7 @@ import numpy as np
 
 from siftline.judge.local.models import MULTILINGUAL
 from siftline.judge.local.vectors import vectors
-from siftline.judge.score_cache import Store
+from siftline.judge.score_cache import ScoreCache
 from siftline.language.glossary import gloss
 from siftline.language.words import STOP_WORDS, split_words
 from siftline.text import Skipped
@@ -28,7 +28,7 @@ def nearest_words(question: str, paths: Sequence[str], tree: Tree, cache: bool) 
         return []
     parts = [question, *gloss(question).unknown, *re.findall(r"\b[A-Za-zÀ-ɏ]{4,}\b", question)]
     found = np.array(
-        [rows[0] for rows in vectors(MULTILINGUAL.embedding, words + parts, Store(enabled=cache))]
+        [rows[0] for rows in vectors(MULTILINGUAL.embedding, words + parts, ScoreCache(enabled=cache))]
     )
     nearest = [
         words[at]

@@ -32,21 +32,15 @@ def explain(request: Request, condition_files: Sequence[str]) -> str:
         stages.insert(0, ["walk", "--no-ignore", *hidden, *globs, *operands])
     settings = request.settings._asdict()
     settings["no_cache"] = not settings.pop("cache") or None
-    stages.append(
-        [
-            "judge",
-            "--backend=jev" if request.backend == "jev" else "--guard",
-            *_flags(
-                question._replace(conditions=())._asdict(), {"conditions": (), **Question._field_defaults}
-            ),
-            *_flags(request.selection._replace(keep_all=False)._asdict(), Selection._field_defaults),
-            *_flags(settings, {}),
-            *(
-                [f"--condition={text}" for text in question.conditions]
-                or [f"--file={f}" for f in condition_files]
-            ),
-        ]
+    judging = _flags(
+        question._replace(conditions=())._asdict(), {"conditions": (), **Question._field_defaults}
     )
+    judging += _flags(request.selection._replace(keep_all=False)._asdict(), Selection._field_defaults)
+    judging += _flags(settings, {})
+    judging += [f"--condition={text}" for text in question.conditions] or [
+        f"--file={f}" for f in condition_files
+    ]
+    stages.append(["judge", "--backend=jev" if request.backend == "jev" else "--guard", *judging])
     if output.ranked:
         stages.append(["rank", *_flags({"top": output.top}, {})])
     return pipeline(*stages, ["render", *_flags({"format": _FORMATS.get(output.mode)}, {})])

@@ -152,4 +152,5 @@ def is_ranked(order: Order | None, top: int | None) -> bool:
 def output_context(before: int | None, after: int | None, both: int | None) -> tuple[int, int] | None:
     if before is after is both is None:
         return None
-    return (both or 0) if before is None else before, (both or 0) if after is None else after
+    both = both or 0
+    return both if before is None else before, both if after is None else after

@@ -66,12 +66,8 @@ def _matches(request: Request, inputs: Inputs, hits: Iterable[Record]) -> Iterat
 
 
 def _camel(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        re.sub("_(.)", lambda found: found[1].upper(), key): _camel(value)
-        if isinstance(value, dict)
-        else value
-        for key, value in fields.items()
-    }
+    renamed = {re.sub("_(.)", lambda found: found[1].upper(), key): value for key, value in fields.items()}
+    return {key: _camel(value) if isinstance(value, dict) else value for key, value in renamed.items()}
 
 
 def _scope(request: Request, inputs: Inputs, candidates: Candidates) -> dict[str, Any]:

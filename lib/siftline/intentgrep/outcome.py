@@ -1,7 +1,6 @@
 """Judges the input, and ranks the hits."""
 
 from collections.abc import Callable, Iterable
-from itertools import islice
 from typing import Any, NamedTuple
 
 from siftline.errors import SiftlineError
@@ -9,8 +8,6 @@ from siftline.judge import Backend, Question, Selection, judge
 from siftline.judge.spool import Spool
 from siftline.rank import by_score, rank
 from siftline.records import Record
-
-_RANKED_AT_ONCE = 20_000
 
 
 class Outcome(NamedTuple):
@@ -29,26 +26,18 @@ class Outcome(NamedTuple):
         return None if self.complete else "match-limit"
 
     def summary(self) -> dict[str, int]:
-        counts = self.counts
+        counts, spent = self.counts, ("requests", "input_bytes", "input_tokens", "output_tokens")
         return {
             "candidates": counts["judged"] + counts["unjudged"],
             "evaluated": counts["judged"],
             "matched": counts["selected"],
             "returned": len(self.hits),
-            **{
-                key: counts.get(key, 0)
-                for key in ("requests", "input_bytes", "input_tokens", "output_tokens")
-            },
+            **{key: counts.get(key, 0) for key in spent},
         }
 
     def best_first(self, top: int | None) -> "Outcome":
-        """With `top`, the hits are ranked a part at a time, so that few are held at once."""
-        best: list[Record] = []
-        hits = iter(self.hits)
-        while part := list(islice(hits, top + _RANKED_AT_ONCE if top else None)):
-            ranked = rank([*best, *part], top=top, profile=by_score)
-            best = [record for record in ranked if record["type"] == "span"]
-        return self._replace(hits=best)
+        ranked = rank(self.hits, top=top, profile=by_score)
+        return self._replace(hits=[record for record in ranked if record["type"] == "span"])
 
 
 def search(
@@ -57,14 +46,10 @@ def search(
     backend: Backend,
     selection: Selection,
     progress: Callable[[int], None] | None = None,
-    *,
-    spooled: bool = False,
+    into: Callable[[], Spool[Record] | list[Record]] = Spool,
 ) -> Outcome:
-    """Runs to the end before it returns, so that a failure leaves no partial answer.
-
-    With `spooled`, a long answer waits in a temporary file.
-    """
-    outcome = Outcome(Spool(), Spool(), {}) if spooled else Outcome([], [], {})
+    """Runs to the end before it returns, so that a failure leaves no partial answer."""
+    outcome = Outcome(into(), into(), {})
     for record in judge(spans, question, backend, selection, progress=progress):
         if record["type"] == "summary":
             outcome.counts.update(record)

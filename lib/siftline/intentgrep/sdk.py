@@ -77,7 +77,7 @@ def query_records(
         raise cancelled()
     question, selection = _asked(predicate, options)
     backend = _backend(evaluator, getattr(evaluator, "model", MODEL), options, cancel)
-    outcome = search(_spans(records, backend), question, backend, selection)
+    outcome = search(_spans(records, backend), question, backend, selection, into=list)
     spans = cast(list[dict[str, Any]], outcome.judged)
     results = [Judged(s["record"], s["score"], s["selected"], s.get("checks", {})) for s in spans]
     matches = [result for result in results if result.selected]
@@ -124,10 +124,8 @@ def _spans(records: Iterable[Mapping[str, Any]], backend: JevBackend) -> list[Re
             _refuse(number, 'has a "context" that is not {"before": ..., "after": ...}')
         for side in ("before", "after"):
             lines = context.get(side) or []
-            span[side] = [lines] if isinstance(lines, str) else lines
-            if not isinstance(span[side], list | tuple) or not all(
-                isinstance(line, str) for line in span[side]
-            ):
+            span[side] = lines = [lines] if isinstance(lines, str) else lines
+            if not isinstance(lines, list | tuple) or not all(isinstance(line, str) for line in lines):
                 _refuse(number, f'has a context "{side}" that is not a string or a list of strings')
         spans.append(cast(Record, span))
     return spans

@@ -2,7 +2,7 @@
 
 `stage` is the generator, and `question` says what it is asked and what a `Backend` must do to answer. There
 are two back ends: `on_device.LocalBackend`, over the models of `local`, and `jev.JevBackend`. A remote one is
-sent nothing until all the input has been read and found sound, and never sees a credential file or a
+sent nothing until all the input has been read and checked, and never sees a credential file or a
 symbolic link.
 """
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from siftline import __version__
 from siftline.errors import SiftlineError
-from siftline.judge.local.judging import LocalJudge, Passage
+from siftline.judge.local.judging import LocalJudge, readings_of
 from siftline.judge.pauses import precedes_pause, until_pause
-from siftline.judge.profiles import may_be_log
 from siftline.judge.question import Cost, Question, Scored
 from siftline.judge.spool import Spool
+from siftline.language.kinds import is_code, is_document
 from siftline.records import Record
 
 if TYPE_CHECKING:
@@ -48,12 +48,12 @@ class LocalBackend:
             conditions = self._log_conditions(question) if is_a_log else []
             for batch in _batches(run, _LOG_BATCH):
                 if is_a_log:
-                    models.update(*(condition.models(batch) for condition in conditions))
-                    cached += min(condition.cached(batch) for condition in conditions)
+                    costs = [cost for condition in conditions for cost in condition.costs(batch)]
                 else:
-                    calls = [(*ask, list(map(_passage, batch)), question.profile) for ask in question.asks()]
-                    models.update(*(self._judge.models(*call) for call in calls))
-                    cached += min(self._judge.cached(*call) for call in calls)
+                    readings = readings_of(batch, question.profile)
+                    costs = [self._judge.cost(*ask, readings) for ask in question.asks()]
+                models.update(*(cost.models for cost in costs))
+                cached += min(cost.cached for cost in costs)
         return Cost(sorted(models), cached)
 
     def prompt(self, question: Question) -> dict[str, str]:
@@ -67,8 +67,7 @@ class LocalBackend:
                 yield from self._score_log(question, iter(run))
             else:
                 batch = list(run)
-                passages = list(map(_passage, batch))
-                columns = [self._judge.score(*ask, passages, question.profile) for ask in question.asks()]
+                columns = [self._judge.score(*ask, batch, question.profile) for ask in question.asks()]
                 yield _scored(batch, columns)
 
     def usage(self) -> dict[str, int]:
@@ -97,7 +96,7 @@ def _runs(spans: Iterable[Record], profile: str, size: int) -> Iterator[tuple[bo
     """In order, and each with whether it is a log: all the spans of a log, or a batch of other spans."""
     batch: list[Record] = []
     for path, own in groupby(spans, lambda span: span.get("path", "")):
-        head = list(until_pause(islice(own, _LOG_HEAD))) if may_be_log(path, profile) else []
+        head = list(until_pause(islice(own, _LOG_HEAD))) if _may_be_log(path, profile) else []
         rest = chain(head, own)  # noqa: B031
         if head and _is_log(head, profile):
             if batch:
@@ -112,6 +111,12 @@ def _runs(spans: Iterable[Record], profile: str, size: int) -> Iterator[tuple[bo
                 batch = []
     if batch:
         yield False, batch
+
+
+def _may_be_log(path: str, profile: str) -> bool:
+    if profile != "auto":
+        return profile in ("log", "generic")
+    return not is_code(path) and (not is_document(path) or path.lower().endswith(".txt"))
 
 
 def _is_log(head: list[Record], profile: str) -> bool:
@@ -129,8 +134,3 @@ def _batches(spans: Iterable[Record], size: int) -> Iterator[list[Record]]:
 
 def _scored(spans: Sequence[Record], columns: list[list[float]]) -> Scored:
     return list(zip(spans, map(list, zip(*columns, strict=True)), strict=True))
-
-
-def _passage(span: Record) -> Passage:
-    before, after = tuple(span.get("before", ())), tuple(span.get("after", ()))
-    return Passage(span["text"], span.get("path"), before, after, span.get("metadata"))

@@ -78,7 +78,7 @@ class Cost(NamedTuple):
     """The spans that need no model."""
     requests: int = 0
     input_bytes: int = 0
-    within_budget: bool = True
+    can_complete_within_budget: bool = True
 
 
 Scored = list[tuple[Record, list[float]]]

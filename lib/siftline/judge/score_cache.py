@@ -1,11 +1,12 @@
 """The cache of scores and sentence vectors: one SQLite file, keyed by hashes, with no text in it.
 
-It is only ever a saving. A file that is locked, read-only or on a full disk counts as empty, a damaged
+No fault in it is an error. A file that is locked, read-only or on a full disk counts as empty, a damaged
 one is replaced, and each value carries a checksum. The oldest entries go when it passes its size.
 """
 
 import os
 import sqlite3
+import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from hashlib import blake2b
@@ -13,8 +14,10 @@ from zlib import crc32
 
 from siftline.cache import cache_dir
 
+NUMBER = struct.Struct("d")
+"""How a score is stored."""
 MAX_BYTES = 512 << 20
-_KEYS_A_QUERY = 900
+_KEYS_PER_QUERY = 900
 _BUSY_SECONDS = 2
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
@@ -25,18 +28,18 @@ def keys_for(scope: object, texts: Iterable[str]) -> list[bytes]:
     return [blake2b(prefix + text.encode(errors="surrogatepass"), digest_size=16).digest() for text in texts]
 
 
-class Store:
-    """Each call has a connection of its own, so threads and forks can share a store."""
+class ScoreCache:
+    """Each call has a connection of its own, so threads and forks can share the cache."""
 
     def __init__(self, *, enabled: bool = True) -> None:
-        self._enabled = enabled
+        self.enabled = enabled
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         found = {}
-        if self._enabled and keys:
+        if self.enabled and keys:
             with suppress(sqlite3.Error, OSError), _connection() as db:
-                for start in range(0, len(keys), _KEYS_A_QUERY):
-                    some = keys[start : start + _KEYS_A_QUERY]
+                for start in range(0, len(keys), _KEYS_PER_QUERY):
+                    some = keys[start : start + _KEYS_PER_QUERY]
                     query = f"SELECT key, value, crc FROM entries WHERE key IN ({','.join('?' * len(some))})"
                     for key, value, crc in db.execute(query, some):
                         if type(key) is type(value) is bytes and crc32(key + value) == crc:
@@ -44,7 +47,7 @@ class Store:
         return found
 
     def put(self, values: Mapping[bytes, bytes]) -> None:
-        if self._enabled and values:
+        if self.enabled and values:
             rows = [(key, value, crc32(key + value)) for key, value in values.items()]
             with suppress(sqlite3.Error, OSError), _connection() as db, db:
                 db.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 
 from siftline.errors import SiftlineError
 from siftline.judge.guard import held_back
-from siftline.judge.profiles import profile_of
+from siftline.judge.local.routing import profile_of
 from siftline.judge.question import Backend, Question, Scored, Selection
 from siftline.records import Item, Record, stage, summary, unbatch, version_of
 from siftline.tree import HERE, Tree
@@ -49,23 +49,19 @@ def plan(
     prompt = {
         **backend.prompt(question),
         "profile": question.profile,
-        "profiles": sorted({profile_of(path, question) for path in paths}),
+        "profiles": sorted({profile_of(path, question.profile) for path in paths}),
         "instructions_sha256": guidance and hashlib.sha256(guidance.encode()).hexdigest(),
     }
     return Plan(
-        backend.name,
-        cost.models,
-        paths.total(),
-        len(question.conditions),
-        len(question.checks),
-        cost.cached,
-        cost.requests,
-        cost.input_bytes,
-        selection.threshold,
-        selection.stops_early,
-        cost.within_budget,
-        prompt,
-        backend.limits,
+        backend=backend.name,
+        candidates=paths.total(),
+        conditions=len(question.conditions),
+        checks=len(question.checks),
+        threshold=selection.threshold,
+        stop_early=selection.stops_early,
+        prompt=prompt,
+        limits=backend.limits,
+        **cost._asdict(),
     )
 
 
@@ -176,7 +172,8 @@ def admitted(
                 if file not in is_held:
                     refusal = held_back(record["path"], tree.of(record))
                     is_held[file] = refusal is not None
-                    yield from filter(None, [refusal])
+                    if refusal:
+                        yield refusal
                 if is_held[file]:
                     counts["held_back"] += 1
                     continue

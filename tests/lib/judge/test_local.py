@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 
 from siftline.errors import SiftlineError
 from siftline.judge.local import encoder, models
-from siftline.judge.local.judging import LocalJudge, Passage
+from siftline.judge.local.judging import LocalJudge, readings_of
 from siftline.judge.local.model_files import SOURCE_FILES
 from siftline.judge.local.models import ENGLISH, MULTILINGUAL
 
@@ -26,8 +26,16 @@ CODE = [
 FILLER = "The garden was quiet, and the roses were in bloom along the old wall. " * 40
 
 
+def span(text, path="", before=(), **keys):
+    return {"type": "span", "text": text, "path": path or "", "before": before, **keys}
+
+
+def cost(condition, task, spans, **options):
+    return LocalJudge(**options).cost(condition, task, readings_of(spans, "auto"))
+
+
 def selected(condition, task, texts, path=None, judge=None):
-    scores = (judge or LocalJudge()).score(condition, task, [Passage(text, path) for text in texts])
+    scores = (judge or LocalJudge()).score(condition, task, [span(text, path) for text in texts])
     assert all(0 <= score <= 1 for score in scores)
     return [text for text, score in zip(texts, scores, strict=True) if score >= 0.6]
 
@@ -105,28 +113,28 @@ def test_the_end_of_a_long_text_is_read(task):
 
 
 def test_a_score_depends_on_neither_its_batch_nor_the_cache():
-    passages = [Passage(f"The {thing} failed.") for thing in ("build", "deployment", "test", "release")]
+    spans = [span(f"The {thing} failed.") for thing in ("build", "deployment", "test", "release")]
     ask = ("A deployment failed.", "filter")
-    alone = [LocalJudge(cache=False).score(*ask, [passage])[0] for passage in passages]
-    assert LocalJudge().score(*ask, passages) == alone
-    assert LocalJudge().score(*ask, passages) == alone
+    alone = [LocalJudge(cache=False).score(*ask, [each])[0] for each in spans]
+    assert LocalJudge().score(*ask, spans) == alone
+    assert LocalJudge().score(*ask, spans) == alone
 
 
 def test_neighbours_count_but_do_not_make_a_hit():
     about = ["# Retry the upload after a failure", "for attempt in range(max_retries):"]
-    passages = [
-        Passage("sleep(delay)", "a.py"),
-        Passage("sleep(delay)", "a.py", about),
-        Passage("", "a.py", about),
+    spans = [
+        span("sleep(delay)", "a.py"),
+        span("sleep(delay)", "a.py", about),
+        span("", "a.py", about),
     ]
-    alone, among, blank = LocalJudge().score("retries a failed upload", "search", passages)
+    alone, among, blank = LocalJudge().score("retries a failed upload", "search", spans)
     assert among > alone
     assert blank < 0.1
 
 
 def test_metadata_is_read():
-    passages = [Passage("Deployment 12", metadata={"status": status}) for status in ("failed", "succeeded")]
-    failed, succeeded = LocalJudge().score("A deployment failed.", "filter", passages)
+    spans = [span("Deployment 12", metadata={"status": status}) for status in ("failed", "succeeded")]
+    failed, succeeded = LocalJudge().score("A deployment failed.", "filter", spans)
     assert failed >= 0.6 > succeeded
 
 
@@ -137,36 +145,36 @@ def test_awkward_text_is_only_text():
 
 def test_a_condition_beyond_the_window_is_refused():
     with pytest.raises(SiftlineError, match="too long"):
-        LocalJudge().score("the deployment failed and " * 80, "filter", [Passage("The deployment failed.")])
+        LocalJudge().score("the deployment failed and " * 80, "filter", [span("The deployment failed.")])
 
 
 @pytest.mark.parametrize(
     ("condition", "task", "passage", "expected"),
     [
-        ("retries", "search", Passage("try again", "a.py"), [ENGLISH.embedding]),
-        ("retries", "search", Passage("x = retry(job)", "-"), [ENGLISH.embedding]),
-        ("retries", "search", Passage("Try again.", "a.md"), [ENGLISH.embedding, ENGLISH.relevance]),
-        ("Who retries?", "search", Passage("We do."), [ENGLISH.relevance, ENGLISH.answering]),
-        ("谁赢了比赛？", "search", Passage("We did."), [MULTILINGUAL.relevance]),
-        ("повтор запроса", "search", Passage("retry()", "a.py"), [MULTILINGUAL.embedding]),
-        ("wo wird der Fehler behandelt", "search", Passage("retry()", "a.py"), [MULTILINGUAL.embedding]),
-        ("It failed.", "filter", Passage("部署失败了"), [MULTILINGUAL.embedding, MULTILINGUAL.entailment]),
-        ("It failed.", "filter", Passage("  ---  "), []),
+        ("retries", "search", span("try again", "a.py"), [ENGLISH.embedding]),
+        ("retries", "search", span("x = retry(job)", "-"), [ENGLISH.embedding]),
+        ("retries", "search", span("Try again.", "a.md"), [ENGLISH.embedding, ENGLISH.relevance]),
+        ("Who retries?", "search", span("We do."), [ENGLISH.relevance, ENGLISH.answering]),
+        ("谁赢了比赛？", "search", span("We did."), [MULTILINGUAL.relevance]),
+        ("повтор запроса", "search", span("retry()", "a.py"), [MULTILINGUAL.embedding]),
+        ("wo wird der Fehler behandelt", "search", span("retry()", "a.py"), [MULTILINGUAL.embedding]),
+        ("It failed.", "filter", span("部署失败了"), [MULTILINGUAL.embedding, MULTILINGUAL.entailment]),
+        ("It failed.", "filter", span("  ---  "), []),
     ],
 )
 def test_models_are_chosen_by_task_language_and_text(condition, task, passage, expected):
-    assert LocalJudge().models(condition, task, [passage]) == sorted(expected)
+    assert cost(condition, task, [passage]).models == sorted(expected)
 
 
 def test_stored_scores_need_no_model_and_hold_no_text():
-    passages = [Passage("the zebra_secret = 1", "a.py"), Passage("another line", "a.py")]
-    LocalJudge().score("okapi", "search", passages[:1])
-    assert LocalJudge().cached("okapi", "search", passages) == 1
-    assert LocalJudge().cached("other", "search", passages) == 0
-    assert LocalJudge(cache=False).cached("okapi", "search", passages) == 0
+    spans = [span("the zebra_secret = 1", "a.py"), span("another line", "a.py")]
+    LocalJudge().score("okapi", "search", spans[:1])
+    assert cost("okapi", "search", spans).cached == 1
+    assert cost("other", "search", spans).cached == 0
+    assert cost("okapi", "search", spans, cache=False).cached == 0
     program = (
         "import sys; from siftline.judge.local.judging import *;"
-        f"LocalJudge().score('okapi', 'search', {passages[:1]}); print('numpy' in sys.modules)"
+        f"LocalJudge().score('okapi', 'search', {spans[:1]}); print('numpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program]) == b"False\n"
     with open(os.path.join(os.environ["XDG_CACHE_HOME"], "siftline/judge/scores.sqlite"), "rb") as file:
@@ -238,16 +246,16 @@ def test_a_bad_folder_is_named_with_its_fault(folder, name, content, cause):
     if content:
         (folder / name).write_text(content)
     with pytest.raises(SiftlineError, match=cause):
-        LocalJudge(str(folder)).score("x", "search", [Passage("x")])
+        LocalJudge(str(folder)).score("x", "search", [span("x")])
 
 
 def test_offline_a_built_model_works_and_a_missing_one_is_an_error(sh, tmp_path):
     built = models.fetch(ENGLISH.embedding)
     shutil.copytree(built, tmp_path / "siftline/models" / os.path.basename(built))
     offline = f"HF_HUB_OFFLINE=1 HF_HOME={tmp_path}/hub XDG_CACHE_HOME={tmp_path} judge"
-    span = json.dumps({"type": "span", "text": CODE[2]})
-    assert len(sh(f"{offline} retries", span).records("span")) == 1
-    done = sh(f"{offline} --model {ENGLISH.relevance} retries", span)
+    line = json.dumps({"type": "span", "text": CODE[2]})
+    assert len(sh(f"{offline} retries", line).records("span")) == 1
+    done = sh(f"{offline} --model {ENGLISH.relevance} retries", line)
     assert done.status == 2
     assert done.err.startswith(f"judge: cannot download the model {ENGLISH.relevance}: ")
     assert done.err.count("\n") == 1

@@ -1,4 +1,4 @@
-"""How requests are laid out, and how much a query may spend."""
+"""How large requests may be, and how much a query may spend."""
 
 from threading import Lock
 from typing import NamedTuple, get_args

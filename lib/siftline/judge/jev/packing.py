@@ -1,6 +1,5 @@
 """Packs spans into requests, leaving out the questions whose scores are cached."""
 
-import struct
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,11 +7,11 @@ from siftline.errors import SiftlineError
 from siftline.judge.jev import prompts, wire
 from siftline.judge.jev.limits import Limits
 from siftline.judge.question import Layout, Question, Scored
-from siftline.judge.score_cache import Store, keys_for
+from siftline.judge.score_cache import NUMBER, ScoreCache, keys_for
 from siftline.records import Record
 
-SCORE = struct.Struct("d")
-_MOST_SPANS = 256
+_MOST_CACHED = 256
+"""A run of cached spans is given out once it is this long, so that an early stop can end it."""
 
 
 class Slot(NamedTuple):
@@ -39,7 +38,7 @@ class Packer(NamedTuple):
     model: str
     layout: Layout
     limits: Limits
-    store: Store
+    cache: ScoreCache
     service: str
     """The base URL, since two services may give one name to different models."""
 
@@ -66,7 +65,7 @@ class Packer(NamedTuple):
                 request.completes.append((span, scores))
                 if slots:
                     asked += 1
-                if asked == self.limits.batch_size or len(request.completes) - asked == _MOST_SPANS:
+                if asked == self.limits.batch_size or len(request.completes) - asked == _MOST_CACHED:
                     break
             if not request.completes:
                 return
@@ -76,8 +75,8 @@ class Packer(NamedTuple):
         asks = range(len(self.question.asks()))
         texts = [wire.as_json(prompts.question_for(span, self.question, ask, None)).decode() for ask in asks]
         keys = keys_for((self.service, self.model, self.layout, prompts.state_for(self.question)), texts)
-        found = self.store.get(keys)
-        scores = [SCORE.unpack(found[key])[0] if key in found else 0.0 for key in keys]
+        found = self.cache.get(keys)
+        scores = [NUMBER.unpack(found[key])[0] if key in found else 0.0 for key in keys]
         return scores, [Slot(scores, ask, key) for ask, key in enumerate(keys) if key not in found]
 
     def _add(self, request: Request, span: Record, label: str, slot: Slot, room: int) -> int:

@@ -6,7 +6,7 @@ out of the shared state, so that checks are answered without it.
 
 from typing import Any
 
-from siftline.judge.profiles import profile_of
+from siftline.judge.local.routing import profile_of
 from siftline.judge.question import Question, Task
 from siftline.records import Record
 
@@ -67,7 +67,7 @@ def question_for(span: Record, question: Question, ask: int, pointer: str | None
     }
     if not pointer:
         instructions["candidate"] = candidate_for(span)
-    if focus := _FOCUS.get(profile_of(span.get("path", ""), question)):
+    if focus := _FOCUS.get(profile_of(span.get("path", ""), question.profile)):
         instructions["focus"] = focus
     if question.instructions and ask < len(question.conditions):
         instructions["guidance"] = question.instructions

@@ -3,16 +3,16 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
-from functools import cache as once
+from functools import cache
 from threading import Event, Semaphore
 
 from siftline.errors import SiftlineError
+from siftline.judge.background import in_background
 from siftline.judge.jev import prompts, wire
-from siftline.judge.jev.background import in_background
 from siftline.judge.jev.limits import Budget, Limits, check_settings
-from siftline.judge.jev.packing import SCORE, Packer, Request
+from siftline.judge.jev.packing import Packer, Request
 from siftline.judge.question import Cost, Layout, Question, Scored
-from siftline.judge.score_cache import Store
+from siftline.judge.score_cache import NUMBER, ScoreCache
 from siftline.records import Record
 
 _POLL_SECONDS = 0.05
@@ -40,13 +40,13 @@ class JevBackend:
     ) -> None:
         check_settings(limits, layout)
         self.limits = limits._asdict()
-        self._connect = once(connect)
+        self._connect = cache(connect)
         self._model, self._layout, self._limits = model, layout, limits
         self._service = service or ""
-        self._store = Store(enabled=bool(service) and not model.endswith(_MOVING_NAMES))
+        self._cache = ScoreCache(enabled=bool(service) and not model.endswith(_MOVING_NAMES))
         self._cancel = cancel or Event()
         self._budget = Budget(limits)
-        self._seats = Semaphore(limits.concurrency)
+        self._permits = Semaphore(limits.concurrency)
 
     def accept(self, question: Question) -> None:
         wire.as_json([self._model, question.context])
@@ -67,18 +67,22 @@ class JevBackend:
     ) -> Generator[Scored, None, None]:
         packer = self._packer(question)
         requests = packer.requests(spans)
-        flying: deque[tuple[Request, Future[None]]] = deque()
+        in_flight: deque[tuple[Request, Future[None]]] = deque()
         stop = Event()
         # The first answer may settle an early stop, so nothing is paid for beside it.
         width = 1 if stops_early else self._limits.concurrency
         try:
             while True:
-                while len(flying) < width and not _any_failed(flying) and (request := next(requests, None)):
+                while (
+                    len(in_flight) < width
+                    and not _any_failed(in_flight)
+                    and (request := next(requests, None))
+                ):
                     self._check_cancel()
-                    flying.append((request, self._start(request, packer.size(request), stop)))
-                if not flying:
+                    in_flight.append((request, self._start(request, packer.size(request), stop)))
+                if not in_flight:
                     return
-                request, done = flying.popleft()
+                request, done = in_flight.popleft()
                 while not wait([done], _POLL_SECONDS).done:
                     self._check_cancel()
                 self._check_cancel()
@@ -92,7 +96,7 @@ class JevBackend:
         return dict(self._budget.spent)
 
     def _packer(self, question: Question) -> Packer:
-        return Packer(question, self._model, self._layout, self._limits, self._store, self._service)
+        return Packer(question, self._model, self._layout, self._limits, self._cache, self._service)
 
     def _check_cancel(self) -> None:
         if self._cancel.is_set():
@@ -110,15 +114,15 @@ class JevBackend:
             try:
                 self._ask(evaluator, request, size, stop)
             finally:
-                self._seats.release()
+                self._permits.release()
 
-        # Requests that an early stop left behind still hold their seats.
-        while not self._seats.acquire(timeout=_POLL_SECONDS):
+        # Requests that an early stop left behind still count against the concurrency.
+        while not self._permits.acquire(timeout=_POLL_SECONDS):
             self._check_cancel()
         try:
             self._budget.charge(size)
         except SiftlineError as error:
-            self._seats.release()
+            self._permits.release()
             done.set_exception(error)
             return done
         return in_background(run)
@@ -141,8 +145,8 @@ class JevBackend:
         self._budget.add_tokens(wire.token_counts(response))
         for name, slot in request.slots.items():
             slot.scores[slot.ask] = float(response["answers"][name]["noul"])
-        self._store.put({slot.key: SCORE.pack(slot.scores[slot.ask]) for slot in request.slots.values()})
+        self._cache.put({slot.key: NUMBER.pack(slot.scores[slot.ask]) for slot in request.slots.values()})
 
 
-def _any_failed(flying: deque[tuple[Request, Future[None]]]) -> bool:
-    return any(done.done() and done.exception() for _, done in flying)
+def _any_failed(in_flight: deque[tuple[Request, Future[None]]]) -> bool:
+    return any(done.done() and done.exception() for _, done in in_flight)

@@ -34,11 +34,11 @@ def endpoint_from(
     url = base_url.strip().rstrip("/")
     try:
         parts = urlsplit(url)
-        host, sound = parts.hostname or "", parts.port != 0 and "@" not in parts.netloc
+        host, is_plain = parts.hostname or "", parts.port != 0 and "@" not in parts.netloc
     except ValueError:
-        host, sound = "", False
+        host, is_plain = "", False
     # The URL is not repeated, since it may hold a password.
-    if not host or not sound or not url.isprintable() or any(mark in url for mark in "?# \\"):
+    if not host or not is_plain or not url.isprintable() or any(mark in url for mark in "?# \\"):
         message = "the base URL must look like https://HOST[/PATH], with no user, query or fragment"
         raise SiftlineError("invalid_base_url", message)
     loopback = _is_loopback(host)

@@ -15,8 +15,8 @@ from socksio import SOCKSError
 
 from siftline import __version__
 from siftline.errors import SiftlineError
+from siftline.judge.background import in_background
 from siftline.judge.jev import wire
-from siftline.judge.jev.background import in_background
 from siftline.judge.jev.service import RETRIES, TIMEOUT_MS, api_key_from, endpoint_from, proxy_for
 
 MAX_RESPONSE_BYTES = 8 << 20
@@ -30,7 +30,7 @@ _ADVICE = {
 }
 
 
-class _Passing(SiftlineError):
+class _Transient(SiftlineError):
     """A failure that another attempt may not meet."""
 
     wait: float | None = None
@@ -102,7 +102,7 @@ class JevClient:
                 before_attempt()
             try:
                 return self._attempt(body, questions)
-            except _Passing as failure:
+            except _Transient as failure:
                 attempts += 1
                 wait = failure.wait
                 if wait is None:
@@ -131,9 +131,9 @@ class JevClient:
         try:
             return in_background(lambda: self._exchange(body, deadline)).result(timeout_ms / 1000)
         except (TimeoutError, httpx.TimeoutException):
-            raise _Passing("timeout", f"Jev timed out after {timeout_ms:,} ms; raise --timeout") from None
+            raise _Transient("timeout", f"Jev timed out after {timeout_ms:,} ms; raise --timeout") from None
         except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, UnicodeError) as error:
-            raise _Passing("network_error", f"cannot reach {url}: {self._quoted(str(error))}") from None
+            raise _Transient("network_error", f"cannot reach {url}: {self._quoted(str(error))}") from None
 
     def _exchange(self, body: bytes, deadline: float) -> tuple[httpx.Response, bytes]:
         data = bytearray()
@@ -157,7 +157,7 @@ class JevClient:
             message += f"; {advice}"
         if status not in (408, 429) and status < 500:
             return SiftlineError("http_error", message, {"status": status})
-        failure = _Passing("http_error", message, {"status": status})
+        failure = _Transient("http_error", message, {"status": status})
         failure.wait = _named_wait(response.headers)
         return failure
 

@@ -48,7 +48,7 @@ def check_response(response: Any, questions: Questions) -> None:
         answer = answers.get(name)
         if not isinstance(answer, Mapping):
             raise invalid_response(f"question {name} has no answer")
-        if answer.get("type") != question.get("type") or not _is_sound(answer, question):
+        if answer.get("type") != question.get("type") or not _is_in_range(answer, question):
             raise invalid_response(f"the answer to {name} is not a {question.get('type')} within range")
     usage = response.get("usage", {})
     if not isinstance(usage, Mapping) or not all(
@@ -65,14 +65,14 @@ def invalid_response(cause: str) -> SiftlineError:
     return SiftlineError("invalid_response", f"Jev's response is malformed: {cause}")
 
 
-def _is_sound(answer: Mapping[str, Any], question: Mapping[str, Any]) -> bool:
+def _is_in_range(answer: Mapping[str, Any], question: Mapping[str, Any]) -> bool:
     kind = answer.get("type")
     if kind == "noul":
         return _within(answer.get("noul"))
     chances, criteria = answer.get("probabilities"), question.get("criteria") or ()
-    if not isinstance(chances, Mapping) or not all(
-        map(_within, [answer.get("confidence"), *chances.values()])
-    ):
+    if not isinstance(chances, Mapping) or not all(map(_within, chances.values())):
+        return False
+    if not _within(answer.get("confidence")):
         return False
     if kind == "choice":
         return answer.get("choice") in list(criteria)

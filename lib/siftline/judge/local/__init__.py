@@ -1,4 +1,4 @@
-"""The models that run on the user's CPU. In: a condition and passages. Out: a score from 0 to 1 for each.
+"""The models that run on the user's CPU. In: a condition and spans. Out: a score from 0 to 1 for each.
 
 `judging` looks scores up in the cache. For the rest, `routing` chooses the models, `wording`, `claims` and
 `frames` reword the condition for them, and `scoring` turns their outputs into a score. `log_judging` and

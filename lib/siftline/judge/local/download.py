@@ -28,7 +28,7 @@ def download(source: Source, name: str, *, optional: bool = False) -> str | None
         cached = try_to_load_from_cache(source.name, name, revision=source.revision)
         if isinstance(cached, str):
             return cached
-        # Anything but a path or None is the hub's earlier word that there is no such file.
+        # Anything but a path or None means that the hub has said before that there is no such file.
         if optional and cached is not None:
             return None
         return _from_hub(source, name)

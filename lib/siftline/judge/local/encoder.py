@@ -1,6 +1,7 @@
 """Runs one built model on every core. Text longer than the model's window is run in pieces."""
 
 import json
+import math
 import os
 import shutil
 from collections import defaultdict
@@ -81,8 +82,10 @@ class Encoder:
     def relevance(self, query: str, texts: Sequence[str]) -> list[Matrix]:
         return self._run([self._pieces(query, text, "") for text in texts])
 
-    def entailment(self, texts: Sequence[str], hypothesis: str) -> list[Matrix]:
-        return self._run([self._pieces("", text, hypothesis) for text in texts])
+    def entailment(self, texts: Sequence[str], hypothesis: str) -> list[dict[str, Matrix]]:
+        """The log-odds of each label."""
+        results = self._run([self._pieces("", text, hypothesis) for text in texts])
+        return [{label: _odds_of(logits, at) for at, label in enumerate(self.labels)} for logits in results]
 
     def _encode(self, *parts: str) -> Encoding:
         # Users' text may spell a special token, such as [SEP], or hold bytes that are not UTF-8.
@@ -99,7 +102,7 @@ class Encoder:
             message = f"the condition is too long for the local judge: keep it under {self.window // 2} words"
             raise SiftlineError("condition_too_long", message)
         count = int((len(whole) - fixed) / (self.window - fixed) * 1.2) + 1
-        size = -(-len(text) // max(count, 2))
+        size = math.ceil(len(text) / max(count, 2))
         parts = (text[max(at - size // 10, 0) : at + size] for at in range(0, len(text), size))
         return [piece for part in parts for piece in self._pieces(first, part, last)]
 
@@ -108,12 +111,10 @@ class Encoder:
         by_length = defaultdict(list)
         for at, piece in enumerate(pieces):
             by_length[len(piece)].append(at)
-        jobs = [
-            places[start : start + size]
-            for length, places in sorted(by_length.items(), reverse=True)
-            for size in [max(_BATCH_TOKENS // length, 1)]
-            for start in range(0, len(places), size)
-        ]
+        jobs: list[list[int]] = []
+        for length, positions in sorted(by_length.items(), reverse=True):
+            size = max(_BATCH_TOKENS // length, 1)
+            jobs += (positions[start : start + size] for start in range(0, len(positions), size))
 
         def run(job: list[int]) -> Any:
             ids = np.array([pieces[at].ids for at in job], np.int64)
@@ -128,7 +129,6 @@ class Encoder:
         return np.split(rows, np.cumsum([len(text) for text in texts])[:-1])
 
 
-def odds_of(logits: Matrix, label: int) -> Matrix:
-    """For each piece, the log-odds of one of a classifier's labels."""
+def _odds_of(logits: Matrix, label: int) -> Matrix:
     others: Matrix = np.logaddexp.reduce(np.delete(logits, label, axis=1), axis=1)
     return logits[:, label] - others

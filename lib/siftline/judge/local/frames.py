@@ -48,7 +48,8 @@ UNRELATED = (
     r"(?:un(?:related|connected|concerned|associated|interested)|irrelevant|off-topic) (?:to|with|for|in)"
 )
 EXCEPT = (
-    r"except(?: for)?|excluding|(?:other|else|rather)(?: \w+)? than|apart from|aside from|besides|(?:but|else,) not"
+    r"except(?: for)?|excluding|(?:other|else|rather)(?: \w+)? than"
+    r"|apart from|aside from|besides|(?:but|else,) not"
     r"|different (?:\w+ )?(?:from|than)|with the exception of|save for|barring|not (?:counting|including)"
     r"|(?:(?<=thing )|(?<=^all )|(?<=else )|(?<=topic )|(?<=subject ))"
     r"(?:but|bar|save|minus|beyond|outside(?: of)?|instead of)"

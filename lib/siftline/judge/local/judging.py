@@ -1,18 +1,19 @@
-"""Scores passages, from the cache where it can.
+"""Scores spans, from the cache where it can.
 
 A margin is the log-odds by which a text meets a condition: at 0, its score is the default threshold.
 """
 
 import math
-import struct
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 from siftline import __version__
 from siftline.judge.local import models, routing
-from siftline.judge.question import THRESHOLD
-from siftline.judge.score_cache import Store, keys_for
+from siftline.judge.question import THRESHOLD, Cost
+from siftline.judge.score_cache import NUMBER, ScoreCache, keys_for
+from siftline.records import Record
 
 UNREADABLE = -20.0
 """The margin of a text with no words. It meets no condition, not even a denied one."""
@@ -21,15 +22,6 @@ _REVISION = 14
 """Raise it with any change to routing, wording or scoring, so that stored scores are not used."""
 _CONTEXT_SHARE = 0.4
 _THRESHOLD_ODDS = math.log(THRESHOLD / (1 - THRESHOLD))
-_MARGIN = struct.Struct("d")
-
-
-class Passage(NamedTuple):
-    text: str
-    path: str | None = None
-    before: Sequence[str] = ()
-    after: Sequence[str] = ()
-    metadata: Any = None
 
 
 class Reading(NamedTuple):
@@ -40,67 +32,45 @@ class Reading(NamedTuple):
 
 
 class LocalJudge:
-    """`model` is a name on huggingface.co or a folder. Without it, models are chosen for each passage."""
+    """`model` is a name on huggingface.co or a folder. Without it, models are chosen for each text."""
 
     def __init__(self, model: str | None = None, *, cache: bool = True) -> None:
         self.model = model
-        self._store = Store(enabled=cache)
-        self._cache = cache
+        self.cache = ScoreCache(enabled=cache)
 
-    def with_model(self, model: str) -> "LocalJudge":
-        return LocalJudge(model, cache=self._cache)
-
-    def score(
-        self, condition: str, task: str, candidates: Sequence[Passage], profile: str = "auto"
-    ) -> list[float]:
-        """0.6 or more selects. A score depends on its own passage alone."""
-        pairs = _readings(candidates, profile)
-        margins = self.margins(condition, task, (reading for pair in pairs for reading in pair))
+    def score(self, condition: str, task: str, spans: Sequence[Record], profile: str = "auto") -> list[float]:
+        """A score depends on its own span alone."""
+        pairs = readings_of(spans, profile)
+        margins = self.margins(condition, task, chain(*pairs))
         return [score_of(blend(margins[alone], margins[among])) for alone, among in pairs]
 
-    def cached(self, condition: str, task: str, candidates: Sequence[Passage], profile: str = "auto") -> int:
-        """How many of the candidates need no model."""
-        pairs = _readings(candidates, profile)
-        stored = self.stored(condition, task, (reading for pair in pairs for reading in pair))
-        return sum(1 for alone, among in pairs if alone in stored and among in stored)
-
-    def models(
-        self, condition: str, task: str, candidates: Sequence[Passage], profile: str = "auto"
-    ) -> list[str]:
-        """The models that these candidates call for."""
-        readings = {reading for pair in _readings(candidates, profile) for reading in pair}
-        return sorted(self.models_for(condition, task, readings))
-
-    def models_for(self, condition: str, task: str, readings: Iterable[Reading]) -> set[str]:
-        if self.model:
-            return {self.model}
-        routes = {route for reading in readings for route, _ in routing.routes(condition, task, *reading)}
-        return {model for route in routes for model in route if model}
+    def cost(self, condition: str, task: str, readings: Sequence[Sequence[Reading]]) -> Cost:
+        """Of judging some spans, given the readings of each."""
+        keys = self._keys(condition, task, chain(*readings))
+        stored = self._stored(keys)
+        routes = {route for each in keys for route, _ in routing.routes(condition, task, *each, self.model)}
+        cached = sum(1 for own in readings if all(reading in stored for reading in own))
+        return Cost(sorted({model for route in routes for model in route if model}), cached)
 
     def margins(self, condition: str, task: str, readings: Iterable[Reading]) -> dict[Reading, float]:
         keys = self._keys(condition, task, readings)
-        margins = self._look_up(keys)
+        margins = self._stored(keys)
         if missing := [reading for reading in keys if reading not in margins]:
             fresh = self._judge(condition, task, missing)
-            self._store.put({keys[reading]: _MARGIN.pack(margin) for reading, margin in fresh.items()})
+            self.cache.put({keys[reading]: NUMBER.pack(margin) for reading, margin in fresh.items()})
             margins |= fresh
         return margins
-
-    def stored(self, condition: str, task: str, readings: Iterable[Reading]) -> dict[Reading, float]:
-        """The margins that are in the cache."""
-        return self._look_up(self._keys(condition, task, readings))
 
     def _keys(self, condition: str, task: str, readings: Iterable[Reading]) -> dict[Reading, bytes]:
         distinct = list(dict.fromkeys(readings))
         source = models.identity(self.model) if self.model else sorted(models.REVISIONS.values())
-        keys = keys_for(
-            (__version__, _REVISION, source, task, condition), (f"{r.genre} {r.text}" for r in distinct)
-        )
+        scope = (__version__, _REVISION, source, task, condition)
+        keys = keys_for(scope, (f"{genre} {text}" for text, genre in distinct))
         return dict(zip(distinct, keys, strict=True))
 
-    def _look_up(self, keys: dict[Reading, bytes]) -> dict[Reading, float]:
-        found = self._store.get(list(keys.values()))
-        return {reading: _MARGIN.unpack(found[key])[0] for reading, key in keys.items() if key in found}
+    def _stored(self, keys: dict[Reading, bytes]) -> dict[Reading, float]:
+        found = self.cache.get(list(keys.values()))
+        return {reading: NUMBER.unpack(found[key])[0] for reading, key in keys.items() if key in found}
 
     def _judge(self, condition: str, task: str, readings: list[Reading]) -> dict[Reading, float]:
         """A text meets a condition only as well as it meets the worst of its parts."""
@@ -123,30 +93,28 @@ class LocalJudge:
             tokenizer_in(models.built_folder(model))
         from siftline.judge.local.scoring import margins
 
-        return margins(route, condition, texts, self._store)
+        return margins(route, condition, texts, self.cache)
 
 
-def _readings(candidates: Sequence[Passage], profile: str) -> list[tuple[Reading, Reading]]:
-    """Each passage alone, and among its neighbours if it has any."""
+def readings_of(spans: Iterable[Record], profile: str) -> list[tuple[Reading, Reading]]:
+    """Each span alone, and among its neighbouring lines if it has any."""
     pairs = []
-    for text, path, before, after, metadata in candidates:
-        genre = routing.genre_of(path, profile)
-        own = f"{text} ({in_words(metadata)})" if metadata else text
-        alone = Reading(own.strip(), genre)
-        pairs.append(
-            (alone, Reading("\n".join([*before, own, *after]).strip(), genre) if before or after else alone)
-        )
+    for span in spans:
+        genre, text = routing.genre_of(span.get("path"), profile), with_metadata(span)
+        among = "\n".join([*span.get("before", ()), text, *span.get("after", ())])
+        pairs.append((Reading(text.strip(), genre), Reading(among.strip(), genre)))
     return pairs
 
 
-def in_words(metadata: Any) -> str:
+def with_metadata(span: Record) -> str:
+    metadata = span.get("metadata")
     if isinstance(metadata, dict):
-        return ", ".join(f"{key}: {value}" for key, value in metadata.items())
-    return str(metadata)
+        metadata = ", ".join(f"{key}: {value}" for key, value in metadata.items())
+    return f"{span['text']} ({metadata})" if metadata else span["text"]
 
 
 def blend(alone: float, among_neighbours: float) -> float:
-    """Neighbours move a margin, but the passage has the larger say, so that they are not hits through it."""
+    """Neighbours move a margin, but the span has the larger say, so that they are not hits through it."""
     return alone + _CONTEXT_SHARE * (among_neighbours - alone)
 
 

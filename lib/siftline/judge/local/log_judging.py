@@ -10,11 +10,12 @@ from functools import cached_property
 from itertools import chain
 
 from siftline.judge.local.claims import Part, claim_of, parts_of, sentence
-from siftline.judge.local.judging import UNREADABLE, LocalJudge, Reading, blend, in_words, score_of
+from siftline.judge.local.judging import UNREADABLE, LocalJudge, Reading, blend, score_of, with_metadata
 from siftline.judge.local.models import ENGLISH, LARGE_ENTAILMENT
 from siftline.judge.local.routing import models_for
 from siftline.judge.logs.headers import entry_of, without_colours
 from siftline.judge.logs.templates import Template, Templates
+from siftline.judge.question import Cost
 from siftline.records import Record
 
 SHARE_OF_BEST = 0.5
@@ -64,11 +65,9 @@ class LogCondition:
     def score(self, margins: Sequence[float]) -> float:
         return score_of(min(part.weighed(margin) for part, margin in zip(self._parts, margins, strict=True)))
 
-    def models(self, spans: Sequence[Record]) -> set[str]:
-        return {model for part in self._parts for model in part.models(spans)}
-
-    def cached(self, spans: Sequence[Record]) -> int:
-        return min(part.cached(spans) for part in self._parts)
+    def costs(self, spans: Sequence[Record]) -> list[Cost]:
+        """Of each part."""
+        return [part.cost(spans) for part in self._parts]
 
 
 class _LogPart:
@@ -105,24 +104,12 @@ class _LogPart:
     def _share(self) -> float:
         return SHARE_OF_BEST if is_about_a_fault(self._condition, self._judge) else MILD_SHARE_OF_BEST
 
-    def models(self, spans: Sequence[Record]) -> set[str]:
-        templates = {template for span in spans for template in self._own(span)}
-        return self._judge.models_for(self._condition, "filter", map(reading_of, templates))
-
-    def cached(self, spans: Sequence[Record]) -> int:
-        own = list(map(self._own, spans))
-        readings = {template: reading_of(template) for template in set(chain(*own)) if template.has_values}
-        stored = self._judge.stored(self._condition, "filter", readings.values())
-        missing = {template for template, reading in readings.items() if reading not in stored}
-        return sum(1 for some in own if missing.isdisjoint(some))
+    def cost(self, spans: Sequence[Record]) -> Cost:
+        readings = [[reading_of(each) for each in self._own(span) if each.has_values] for span in spans]
+        return self._judge.cost(self._condition, "filter", readings)
 
     def _own(self, span: Record) -> list[Template]:
-        text = span["text"]
-        if metadata := span.get("metadata"):
-            text = f"{text} ({in_words(metadata)})"
-        if "\n" not in text:
-            return [self._templates.of(text)]
-        return list(map(self._templates.of, text.split("\n")))
+        return list(map(self._templates.of, with_metadata(span).split("\n")))
 
     def _around(self, span: Record) -> Template:
         lines = [*span.get("before", ()), *span["text"].split("\n"), *span.get("after", ())]
@@ -152,13 +139,12 @@ def reading_of(template: Template) -> Reading:
 
 
 def is_about_a_fault(condition: str, judge: LocalJudge) -> bool:
-    """The large model says. Where that does not read the log, it is not fetched for this."""
+    """The large model decides, unless other models read the log: it is not downloaded for this alone."""
     if judge.model or models_for(condition) is not ENGLISH:
         return False
     statement = Reading(sentence(claim_of(condition).statement), "prose")
-    return (
-        judge.with_model(LARGE_ENTAILMENT).margins("Something failed.", "filter", [statement])[statement] > 0
-    )
+    large = LocalJudge(LARGE_ENTAILMENT, cache=judge.cache.enabled)
+    return large.margins("Something failed.", "filter", [statement])[statement] > 0
 
 
 def _levels_asked(condition: str) -> set[str]:

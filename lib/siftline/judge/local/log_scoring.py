@@ -9,11 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from siftline.judge.local.claims import claim_of, sentence
-from siftline.judge.local.encoder import Matrix, load, odds_of
+from siftline.judge.local.encoder import Matrix, load
 from siftline.judge.local.models import ENGLISH, LARGE_ENTAILMENT
-from siftline.judge.local.vectors import cosines
-from siftline.judge.score_cache import Store
-from siftline.language.words import key_words, split_words, stems
+from siftline.judge.local.vectors import cosines, shared_words
+from siftline.judge.score_cache import ScoreCache
 
 WEIGHTS = (10.23, 3.28, 0.44)
 """Of each column of `features`."""
@@ -26,22 +25,18 @@ _RULED_OUT = -9.0
 """About the lowest log-odds that the large model gives."""
 
 
-def margins(condition: str, texts: Sequence[str], store: Store) -> Matrix:
+def margins(condition: str, texts: Sequence[str], cache: ScoreCache) -> Matrix:
     """The log-odds by which each text passes, if no other line of its log does better."""
-    return np.asarray(features(condition, texts, store) @ np.array(WEIGHTS) + BIAS)
+    return np.asarray(features(condition, texts, cache) @ np.array(WEIGHTS) + BIAS)
 
 
-def features(condition: str, texts: Sequence[str], store: Store) -> Matrix:
+def features(condition: str, texts: Sequence[str], cache: ScoreCache) -> Matrix:
     """For each text: its cosine, its share of the condition's words, and its entailment."""
     claim = claim_of(condition)
-    cosine = cosines(ENGLISH.embedding, claim.topic, texts, store)
-    wanted = set(key_words(claim.topic))
-    shared = np.array([len(wanted.intersection(stems(split_words(text)))) for text in texts]) / (
-        len(wanted) or 1
-    )
+    cosine = cosines(ENGLISH.embedding, claim.topic, texts, cache)
+    shared = shared_words(claim.topic, texts)
     entailment = np.full(len(texts), _RULED_OUT)
     if doubtful := np.flatnonzero((cosine >= _LEAST_COSINE) | (shared >= _LEAST_SHARED)).tolist():
-        model = load(LARGE_ENTAILMENT)
-        results = model.entailment([texts[at] for at in doubtful], sentence(claim.statement))
-        entailment[doubtful] = [odds_of(logits, model.labels.index("entailment")).max() for logits in results]
+        results = load(LARGE_ENTAILMENT).entailment([texts[at] for at in doubtful], sentence(claim.statement))
+        entailment[doubtful] = [odds["entailment"].max() for odds in results]
     return np.column_stack([cosine, shared, entailment])

@@ -9,6 +9,7 @@ from siftline.judge.local.claims import Part, claim_of, parts_of
 from siftline.judge.local.models import ENGLISH, LARGE_ENTAILMENT, MULTILINGUAL, Models
 from siftline.judge.local.wording import asks_one_fact, is_question, subject_of
 from siftline.language.glossary import gloss
+from siftline.language.kinds import is_document
 
 
 class Route(NamedTuple):
@@ -34,7 +35,7 @@ _CODE_SIGNS = re.compile(
     r"|^\s*(?:def|class|import|return|raise|throw|await|const|func|fn|elif|except|break|continue)\b",
     re.MULTILINE,
 )
-_WORDS_A_SIGN = 16
+_WORDS_PER_SIGN = 16
 _LETTER = re.compile(r"[^\W\d_]")
 _FOREIGN_LETTER = re.compile(r"[^\W\d_A-Za-z]")
 # German, French, Spanish, Portuguese, Italian and Dutch can go for a whole question without an accent.
@@ -47,7 +48,7 @@ _FOREIGN_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 @lru_cache(maxsize=64)
 def genre_of(path: str | None, profile: str) -> str:
-    """ "code", "prose", or "any" when only the text itself can tell."""
+    """One of "code", "prose", and "any" when only the text itself can tell."""
     if profile in ("docs", "memory"):
         return "prose"
     suffix = os.path.splitext(path or "")[1].lower()
@@ -55,9 +56,18 @@ def genre_of(path: str | None, profile: str) -> str:
     return "code" if profile == "code" or by_name else "any"
 
 
+def profile_of(path: str, profile: str) -> str:
+    """The profile in effect for a file: `auto` takes a hint from its extension."""
+    if profile != "auto":
+        return profile
+    if is_document(path):
+        return "docs"
+    return "code" if genre_of(path, profile) == "code" else "generic"
+
+
 def looks_like_code(text: str) -> bool:
     head = text[:2000]
-    return len(_CODE_SIGNS.findall(head)) * _WORDS_A_SIGN >= len(head.split())
+    return len(_CODE_SIGNS.findall(head)) * _WORDS_PER_SIGN >= len(head.split())
 
 
 def is_foreign(text: str, share: float = 0.3) -> bool:

@@ -13,14 +13,14 @@ import numpy as np
 
 from siftline.judge.local import log_scoring
 from siftline.judge.local.claims import Claim, claim_of
-from siftline.judge.local.encoder import Matrix, load, odds_of
+from siftline.judge.local.encoder import Matrix, load
 from siftline.judge.local.models import ENGLISH, MULTILINGUAL
 from siftline.judge.local.routing import FOR_LOGS, Route
-from siftline.judge.local.vectors import cosines
+from siftline.judge.local.vectors import cosines, shared_words
 from siftline.judge.local.wording import subject_of
-from siftline.judge.score_cache import Store
+from siftline.judge.score_cache import ScoreCache
 from siftline.language.glossary import gloss
-from siftline.language.words import key_words, split_words, stems
+from siftline.language.words import split_words
 
 
 class _Cosines(NamedTuple):
@@ -50,6 +50,7 @@ _SHARED_WORDS = 0.15
 _EVERY_WORD = 0.15
 """Prose with every word of the query is on its subject, though a long sentence dilutes the cosine."""
 _MERE_NAME = 0.15
+"""A line that only names a thing, as an import does, must be this much nearer."""
 _NAMES_ONLY = re.compile(r"(?:import|from \S+ import|#include|using|use) |[\w\"']+,$")
 _LEAST_RELEVANCE = {MULTILINGUAL.relevance: -1.6}
 _RELEVANCE_SLOPE = 0.35
@@ -67,31 +68,30 @@ _SAME_SUBJECT = 0.4
 """Above this cosine, a statement and its denial are equally close, so more says nothing."""
 
 
-def margins(route: Route, condition: str, texts: Sequence[str], store: Store) -> list[float]:
+def margins(route: Route, condition: str, texts: Sequence[str], cache: ScoreCache) -> list[float]:
     if route == FOR_LOGS:
-        return list(map(float, log_scoring.margins(condition, texts, store)))
+        return list(map(float, log_scoring.margins(condition, texts, cache)))
     if route.named:
         route = Route(**{load(route.named).kind: route.named})
     views = [_views(text) if route.entailment or route.relevance else [text] for text in texts]
     distinct = list(dict.fromkeys(view for some in views for view in some))
     if route.entailment:
-        odds = _entailed(route.entailment, route.embedding, claim_of(condition), distinct, store)
+        odds = _entailed(route.entailment, route.embedding, claim_of(condition), distinct, cache)
     else:
-        odds = _useful(route, condition, distinct, store)
+        odds = _as_evidence(route, condition, distinct, cache)
     found = dict(zip(distinct, map(float, odds), strict=True))
     return [max(map(found.__getitem__, some)) for some in views]
 
 
-def _useful(route: Route, condition: str, texts: Sequence[str], store: Store) -> Matrix:
+def _as_evidence(route: Route, condition: str, texts: Sequence[str], cache: ScoreCache) -> Matrix:
     opinions = []
     if route.embedding:
-        opinions.append(
-            _COSINE_SLOPE * _cosine_margins(route.embedding, bool(route.relevance), condition, texts, store)
-        )
+        is_prose = route.relevance is not None
+        opinions.append(_COSINE_SLOPE * _cosine_margins(route.embedding, is_prose, condition, texts, cache))
     if route.relevance:
-        query = (
-            _query_for(route.embedding, condition) if route.embedding and not route.answering else condition
-        )
+        query = condition
+        if route.embedding and not route.answering:
+            query = _query_for(route.embedding, condition)
         logits = _relevance(route.relevance, query, texts)
         if route.answering and (related := np.flatnonzero(logits > _IRRELEVANT).tolist()):
             answers = _relevance(route.answering, query, [texts[at] for at in related])
@@ -109,28 +109,27 @@ def _query_for(embedding: str, condition: str) -> str:
     return (embedding == ENGLISH.embedding and gloss(subject).english) or subject
 
 
-def _cosine_margins(model: str, prose: bool, condition: str, texts: Sequence[str], store: Store) -> Matrix:
+def _cosine_margins(
+    model: str, prose: bool, condition: str, texts: Sequence[str], cache: ScoreCache
+) -> Matrix:
     """By how much each text is closer to the query than it must be."""
     least = _COSINES.get(model, _OTHER_COSINES)
     query = _query_for(model, condition)
-    wanted = set(key_words(gloss(query).english))
     read, needed = [], []
-    for text in texts:
+    for text, shared in zip(texts, shared_words(gloss(query).english, texts), strict=True):
         if "\n" in text and not prose:
             read.append(text)
             needed.append(least.block)
             continue
         # A line has so few words that each shared one counts. Without its punctuation it runs faster.
-        words = split_words(text)
-        shared = len(wanted.intersection(stems(words))) / (len(wanted) or 1)
-        read.append(text if prose or not text.isascii() else " ".join(words))
+        read.append(text if prose or not text.isascii() else " ".join(split_words(text)))
         bar = least.prose if prose else least.line
         if prose and shared == 1:
             bar -= _EVERY_WORD
         elif not prose and _NAMES_ONLY.match(text):
             bar += _MERE_NAME
         needed.append(bar - _SHARED_WORDS * shared)
-    return cosines(model, query, read, store) - np.array(needed, np.float32)
+    return cosines(model, query, read, cache) - np.array(needed, np.float32)
 
 
 def _views(text: str) -> list[str]:
@@ -139,20 +138,21 @@ def _views(text: str) -> list[str]:
     return [text, *map(" ".join, pairwise(sentences))] if len(sentences) > 2 else [text]
 
 
-def _entailed(model: str, embedding: str | None, claim: Claim, texts: Sequence[str], store: Store) -> Matrix:
+def _entailed(
+    model: str, embedding: str | None, claim: Claim, texts: Sequence[str], cache: ScoreCache
+) -> Matrix:
     weights = _ENTAILMENT[model] if embedding else _OTHER_ENTAILMENT
     near = np.full(len(texts), _SAME_SUBJECT)
     if embedding:
-        near = np.minimum(near, cosines(embedding, claim.topic, texts, store))
+        near = np.minimum(near, cosines(embedding, claim.topic, texts, cache))
     floor = weights.unrelated / 2 if claim.topical else weights.unrelated
     bias = weights.bias + weights.topical if claim.topical else weights.bias
     odds = _COSINE_SLOPE * (near - floor) - 3
     if related := [at for at in range(len(texts)) if near[at] >= floor]:
-        encoder = load(model)
-        results = encoder.entailment([texts[at] for at in related], claim.statement)
-        for at, logits in zip(related, results, strict=True):
-            pieces = weights.entails * odds_of(logits, encoder.labels.index("entailment"))
-            if weights.contradicts:
-                pieces += weights.contradicts * odds_of(logits, encoder.labels.index("contradiction"))
+        results = load(model).entailment([texts[at] for at in related], claim.statement)
+        for at, labels in zip(related, results, strict=True):
+            pieces = weights.entails * labels["entailment"] + weights.contradicts * labels.get(
+                "contradiction", 0
+            )
             odds[at] = pieces.max() + weights.cosine * near[at] + bias
     return np.asarray(odds)

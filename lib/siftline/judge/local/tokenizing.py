@@ -1,11 +1,12 @@
 """Compiles a model's tokenizer on a thread, since that takes as long as importing and loading the rest."""
 
 import os
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import lru_cache
 
 from tokenizers import CompiledTokenizer, Tokenizer
 
+from siftline.judge.background import in_background
 from siftline.judge.local.model_files import TOKENIZER
 
 
@@ -16,7 +17,4 @@ def tokenizer_in(folder: str) -> Future[CompiledTokenizer]:
         tokenizer.padding = tokenizer.truncation = None
         return tokenizer.compile()
 
-    pool = ThreadPoolExecutor(1)
-    started = pool.submit(compiled)
-    pool.shutdown(wait=False)
-    return started
+    return in_background(compiled)

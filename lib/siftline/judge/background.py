@@ -1,4 +1,4 @@
-"""Runs a call on a daemon thread, so that a request that was given up does not hold the process."""
+"""Runs a call on a daemon thread, so that one whose result is no longer wanted does not hold the process."""
 
 from collections.abc import Callable
 from concurrent.futures import Future

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from siftline.cache import cache_path
 from siftline.judge import score_cache as store
-from siftline.judge.score_cache import Store, keys_for
+from siftline.judge.score_cache import ScoreCache, keys_for
 
 
 def entries(scope, count=300):
@@ -16,25 +16,25 @@ def entries(scope, count=300):
 
 def test_values_come_back():
     values = entries("a", 2000)
-    Store().put(values)
-    assert Store().get([*values, *entries("b")]) == values
+    ScoreCache().put(values)
+    assert ScoreCache().get([*values, *entries("b")]) == values
 
 
 def test_a_disabled_store_writes_nothing():
-    Store(enabled=False).put(entries("a"))
+    ScoreCache(enabled=False).put(entries("a"))
     assert not os.path.exists(cache_path("judge"))
 
 
 def test_writers_at_once_lose_nothing():
     sets = [entries(at) for at in range(8)]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(Store().put, sets))
-    assert [Store().get(list(values)) for values in sets] == sets
+        list(pool.map(ScoreCache().put, sets))
+    assert [ScoreCache().get(list(values)) for values in sets] == sets
 
 
 def test_damage_never_gives_a_wrong_value():
     values = entries("a")
-    Store().put(values)
+    ScoreCache().put(values)
     path = Path(cache_path("judge", "scores.sqlite"))
     whole = path.read_bytes()
     rng = random.Random(1)
@@ -43,35 +43,35 @@ def test_damage_never_gives_a_wrong_value():
         for _ in range(rng.choice([1, 30])):
             data[rng.randrange(len(data))] = rng.randrange(256)
         path.write_bytes(data)
-        assert Store().get(list(values)).items() <= values.items()
-        Store().put(values)
+        assert ScoreCache().get(list(values)).items() <= values.items()
+        ScoreCache().put(values)
 
 
 def test_a_file_that_is_no_database_is_replaced():
     values = entries("a")
-    Store().put(values)
+    ScoreCache().put(values)
     Path(cache_path("judge", "scores.sqlite")).write_text("rubbish" * 100)
-    assert Store().get(list(values)) == {}
-    Store().put(values)
-    assert Store().get(list(values)) == values
+    assert ScoreCache().get(list(values)) == {}
+    ScoreCache().put(values)
+    assert ScoreCache().get(list(values)) == values
 
 
 def test_a_full_disk_keeps_what_was_stored():
     values = entries("a")
-    Store().put(values)
+    ScoreCache().put(values)
     program = (
         "import resource; from siftline.judge.score_cache import *;"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000));"
-        "Store().put({key: bytes(1000) for key in keys_for('b', map(str, range(300)))})"
+        "ScoreCache().put({key: bytes(1000) for key in keys_for('b', map(str, range(300)))})"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
-    assert Store().get([*values, *entries("b")]) == values
+    assert ScoreCache().get([*values, *entries("b")]) == values
 
 
 def test_the_oldest_go_when_it_is_full(monkeypatch):
     monkeypatch.setattr(store, "MAX_BYTES", 200_000)
     for at in range(20):
-        Store().put(entries(at))
-    assert Store().get(list(entries(0))) == {}
-    assert Store().get(list(entries(19))) == entries(19)
+        ScoreCache().put(entries(at))
+    assert ScoreCache().get(list(entries(0))) == {}
+    assert ScoreCache().get(list(entries(19))) == entries(19)
     assert os.path.getsize(cache_path("judge", "scores.sqlite")) < 300_000
