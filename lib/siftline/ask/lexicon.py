@@ -7,7 +7,7 @@ hash. Each distinct token is split and stemmed once, and the rest is done on arr
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from itertools import chain, count, islice
+from itertools import count, islice
 from zlib import crc32
 
 import numpy as np
@@ -42,16 +42,28 @@ def ranges(starts: Integers, lengths: Integers) -> Integers:
     return shifts + np.arange(len(shifts))
 
 
-def _words_of(token: bytes) -> list[str]:
-    """A token's words. The last stands for the whole token."""
-    if not token.isascii():
-        return split_words(token.decode(errors="replace"))
-    if token.isalpha() and token.islower():
-        return [token.decode()]
-    if len(token) > _LONGEST_NAME or (len(token) > _LONGEST_NUMBER and token[:1].isdigit()):
-        return []
-    words = split_words(token.decode())
-    return [*words, "".join(words)] if len(words) > 1 else words
+def _is_name(token: bytes) -> bool:
+    return len(token) <= (_LONGEST_NUMBER if token[:1].isdigit() else _LONGEST_NAME)
+
+
+def _terms_of_tokens(tokens: list[bytes]) -> tuple[Integers, Integers]:
+    """All the terms in order, and how many each token has. A token's last term stands for all of it."""
+    # ASCII tokens are split as one text, in half the time. A word's token is then known by its offset.
+    text = b" ".join([token if token.isascii() and _is_name(token) else b"" for token in tokens]).decode()
+    words, joined = split_words(text), text.lower().replace("_", "").split(" ")
+    owners = np.searchsorted(np.cumsum(list(map(len, joined))), np.cumsum(list(map(len, words))))
+    further = np.flatnonzero(np.bincount(owners) > 1).tolist()
+    words += map(joined.__getitem__, further)
+    for at, token in enumerate(tokens):
+        if not token.isascii():
+            own = split_words(token.decode(errors="replace"))
+            words += own
+            further += [at] * len(own)
+    distinct = list(set(words))
+    term_of = dict(zip(distinct, terms_of(distinct), strict=True))
+    terms = np.fromiter(map(term_of.__getitem__, words), np.int64, len(words))
+    owners = np.concatenate([owners, np.array(further, np.int64)])
+    return terms[np.argsort(owners, kind="stable")], np.bincount(owners, minlength=len(tokens))
 
 
 class Lexicon:
@@ -67,7 +79,6 @@ class Lexicon:
 
     def _clear(self) -> None:
         self._numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
-        self._word_terms: dict[str, int] = {}
         self._terms = np.zeros(0, np.int64)
         self._lengths = np.zeros(0, np.int64)
         self._ends = np.zeros(0, np.int64)
@@ -93,11 +104,7 @@ class Lexicon:
     def _analyse_new_tokens(self) -> None:
         if len(self._lengths) == len(self._numbers):
             return
-        split = list(map(_words_of, islice(self._numbers, len(self._lengths), None)))
-        words = list(chain.from_iterable(split))
-        unseen = list(set(words).difference(self._word_terms))
-        self._word_terms.update(zip(unseen, terms_of(unseen), strict=True))
-        terms = np.fromiter(map(self._word_terms.__getitem__, words), np.int64, len(words))
+        terms, lengths = _terms_of_tokens(list(islice(self._numbers, len(self._lengths), None)))
         self._terms = np.concatenate([self._terms, terms])
-        self._lengths = np.concatenate([self._lengths, np.fromiter(map(len, split), np.int64, len(split))])
+        self._lengths = np.concatenate([self._lengths, lengths])
         self._ends = np.cumsum(self._lengths)

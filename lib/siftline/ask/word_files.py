@@ -6,7 +6,6 @@ changes. A file that is missing, damaged or of another format counts as absent, 
 is done without.
 """
 
-import fcntl
 import marshal
 import mmap
 import os
@@ -17,7 +16,7 @@ from typing import Any, NamedTuple
 
 from siftline import __version__
 from siftline.ask.postings import Segment
-from siftline.cache import cache_dir
+from siftline.cache import cache_dir, exclusively, replace_file
 from siftline.index.store import checksum, files_of, index_path
 
 _REVISION = 2
@@ -53,11 +52,11 @@ def load_manifest(root: str) -> Manifest:
 
 
 def save_manifest(manifest: Manifest) -> None:
-    """Also removes the segments that it does not list. Hold the lock."""
+    """Also removes the segments that it does not list, and the drafts of killed runs. Hold the lock."""
     path = manifest_path(manifest.root)
     body = marshal.dumps(tuple(manifest))
     with suppress(OSError):
-        _replace(path, FORMAT + checksum(body).to_bytes(_CHECKSUM_BYTES) + body)
+        replace_file(path, FORMAT + checksum(body).to_bytes(_CHECKSUM_BYTES) + body)
         for name in set(segment_names(manifest.root)) - set(manifest.segments):
             os.remove(f"{path}.{name}")
 
@@ -90,7 +89,7 @@ def save_segment(root: str, data: bytes) -> str | None:
     data += FORMAT
     name = segment_name(data)
     try:
-        _replace(f"{manifest_path(root)}.{name}", data)
+        replace_file(f"{manifest_path(root)}.{name}", data)
     except OSError:
         return None
     return name
@@ -102,20 +101,5 @@ def locked(root: str) -> Iterator[None]:
     with ExitStack() as stack:
         with suppress(OSError):
             cache_dir("index")
-            lock = stack.enter_context(open(manifest_path(root) + ".lock", "ab", opener=_owner_only))
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            # A fork made meanwhile shares the descriptor, so closing it would not be enough.
-            stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)
+            stack.enter_context(exclusively(manifest_path(root) + ".lock"))
         yield
-
-
-def _owner_only(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
-
-
-def _replace(path: str, data: bytes) -> None:
-    # A draft that a killed run leaves is removed with the segments that no manifest lists.
-    draft = f"{path}.draft{os.getpid()}"
-    with open(draft, "wb", opener=_owner_only) as file:
-        file.write(data)
-    os.replace(draft, path)

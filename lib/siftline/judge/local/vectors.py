@@ -35,4 +35,4 @@ def shared_words(query: str, texts: Sequence[str]) -> Matrix:
     """For each text, the share of the query's key words that it has."""
     wanted = set(key_words(query))
     counts = [len(wanted.intersection(stems(split_words(text)))) for text in texts]
-    return np.array(counts, np.float32) / max(len(wanted), 1)
+    return np.array([count / max(len(wanted), 1) for count in counts], np.float32)
