@@ -36,7 +36,7 @@ def rank(
     if ask is not None:
         from siftline.ask import ask as answer
 
-        write_records(answer(read_records(), ask, top=top or 10))
+        write_records(answer(read_records(), ask, top=top or 10, say=own_console().say))
         return
     write_records(
         stage.rank(read_records(), query, top=top, profile=stage.named_profile(profile) if profile else None)

@@ -4,7 +4,7 @@
 tools and the resident process differ only in how they make the `Search`, and in the tree that they pass.
 """
 
-from collections.abc import Collection, Generator, Iterable, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -85,7 +85,7 @@ def find_for(console: Console, search: Search, tree: Tree, source: Iterable[Item
     if STDIN in search.paths:
         reading = reading._replace(stdin=console.stdin())
     search = search._replace(reading=reading)
-    records = find(_fitted(search) if search.kind == "pattern" else search, tree, source)
+    records = find(_fitted(search) if search.kind == "pattern" else search, tree, source, console.say)
     if not search.ignore_messages:
         records = without_ignore_messages(records)
     return with_debugging(records, console) if search.scope.trace else records
@@ -100,8 +100,16 @@ def _fitted(search: Search) -> Search:
     return search._replace(query=query)
 
 
-def find(search: Search, tree: Tree = HERE, source: Iterable[Item] | None = None) -> Stream:
-    """The records that the search gives. With a `source`, its records take the place of the walk."""
+def find(
+    search: Search,
+    tree: Tree = HERE,
+    source: Iterable[Item] | None = None,
+    say: Callable[[str], None] | None = None,
+) -> Stream:
+    """The records that the search gives. With a `source`, its records take the place of the walk.
+
+    `say` is told of a long wait.
+    """
     search.check()
     tree = tree.with_encoding(search.reading.encoding)
     if source is None:
@@ -110,7 +118,7 @@ def find(search: Search, tree: Tree = HERE, source: Iterable[Item] | None = None
         source, tree = open_source(
             paths, scope, tree, past, listed=search.listed, hint=search.query, binary_as_text=as_text
         )
-    records = _select(source, search, tree)
+    records = _select(source, search, tree, say)
     if search.kind != "pattern" and search.reading.named:
         records = _failing_on_unreadable(records, search.reading.named)
     if search.past.revision and tree.commit and search.kind != "pattern":
@@ -139,7 +147,7 @@ def _failing_on_unreadable(source: Iterable[Item], named: Collection[str]) -> Ge
         yield item
 
 
-def _select(source: Iterable[Item], search: Search, tree: Tree) -> Stream:
+def _select(source: Iterable[Item], search: Search, tree: Tree, say: Callable[[str], None] | None) -> Stream:
     """The stage that makes one kind of search what it is."""
     if search.kind == "files":
         return cast(Stream, source)
@@ -168,5 +176,5 @@ def _select(source: Iterable[Item], search: Search, tree: Tree) -> Stream:
     if search.kind == "ask":
         from siftline.ask import ask
 
-        return ask(source, search.subject, top=search.top or DEFAULT_ANSWERS, tree=tree)
+        return ask(source, search.subject, top=search.top or DEFAULT_ANSWERS, tree=tree, say=say)
     return match(source, query, search.reading, tree=tree, use_index=use_index)

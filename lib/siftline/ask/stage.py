@@ -1,7 +1,8 @@
 """The stage that answers a question: a composition of the word index, `chunk`, `judge` and `rank`."""
 
+import time
 from collections import Counter
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from siftline.records import STDIN, Files, Item, Record, batches, diagnostic, st
 from siftline.tree import HERE, Tree
 
 MAX_QUESTION = 100_000
+_QUIET_SECONDS = 3
 _UNIT = Chunking(unit="symbol", max_chars=40_000)
 
 
@@ -56,11 +58,13 @@ def ask(
     download: bool = True,
     cache: bool = True,
     weights: Weights | None = None,
+    say: Callable[[str], None] | None = None,
 ) -> Generator[Item, None, None]:
     """The best `top` symbols of the files, or of the spans. A longer list only adds to the end of a shorter.
 
     With `download` off and the model not on disk, the answer is from words alone, and a `model_not_ready`
     diagnostic says so. `fetch_models` then gets the model. With `cache` off, nothing is stored.
+    `say` is told now and then how far a long reading of the files has come.
     """
     _check(question)
     check_count("top", top)
@@ -68,7 +72,7 @@ def ask(
     yield from given.others
     tree = _tree_of(given, tree)
     weights = weights or fitted_weights()
-    index, skipped = word_index(given.paths, tree, cache=cache)
+    index, skipped = word_index(given.paths, tree, cache=cache, progress=say and _telling(say))
     yield from (record.copy() for record in skipped)
 
     inquiry = Inquiry(question)
@@ -116,6 +120,18 @@ def ask(
         yield diagnostic("warning", "no_good_answer", f"nothing is a good answer to the question{nearest}")
     yield from spans
     yield summary("ask", **counts)
+
+
+def _telling(say: Callable[[str], None]) -> Progress:
+    due = time.monotonic() + _QUIET_SECONDS
+
+    def progress(done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due and done < total:
+            due = time.monotonic() + _QUIET_SECONDS
+            say(f"storing the words of {total:,} files, which later questions reuse: {done / total:.0%}")
+
+    return progress
 
 
 def _in_the_trees_words(

@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -256,3 +257,37 @@ def test_a_revision_is_asked_as_it_was(sh, tree):
 def test_an_odd_question_is_answered(tree, question):
     tree({**FILES, "empty.py": "", "blank.txt": "\n\n", "long.js": "upload(" * 20_000})
     assert answer(question)[1][-1]["files"] == 6
+
+
+def test_a_long_first_reading_is_told_of(tree, monkeypatch):
+    tree({f"{at}.txt": f"kettle{at} basket\n" * 20_000 for at in range(10)})
+    monkeypatch.setattr("siftline.ask.stage._QUIET_SECONDS", 0)
+    said = []
+    answer("kettle", say=said.append)
+    assert said[0] == "storing the words of 10 files, which later questions reuse: 10%"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="watching needs Linux")
+def test_a_watched_tree_is_asked_as_it_is_now(sh, tree):
+    tree(FILES)
+    changes = {
+        "true": "net.py",
+        "mv net.py web.py": "web.py",
+        "mkdir -p a/b; mv web.py a/b": "a/b/web.py",
+        "cp a/b/web.py shop.py; echo 'x = 1' > a/b/web.py": "shop.py",
+        "cp -p shop.py ../old; sed -i 's/[Rr]etry an upload/paint the fence/' shop.py": None,
+        "cp -p ../old shop.py": "shop.py",
+        "echo shop.py > .ignore": None,
+    }
+    question = "siftline --ask 'retry an upload' --top 3 --format ndjson"
+    assert sh("siftline-index --watch").status == 0
+    try:
+        for change, path in changes.items():
+            watched = sh(f"{change}; {question}").records("span")
+            assert watched == sh(f"{question} --no-index").records("span"), change
+            retrying = [
+                span["path"] for span in watched if "Retry" in span["text"] and "test" not in span["path"]
+            ]
+            assert retrying == ([path] if path else []), change
+    finally:
+        sh("siftline-index --no-watch")
