@@ -10,7 +10,7 @@ from typing import NamedTuple
 from siftline.language.guesses import LIKELY, POSSIBLE, UNLIKELY, guess
 from siftline.language.kinds import is_code, is_document, kinds_of
 from siftline.language.languages import NOTEBOOK
-from siftline.language.names import Name, module_names, parse_name
+from siftline.language.names import Name, module_names, package_names, parse_name
 from siftline.language.parts import Part
 from siftline.language.symbols import Symbol, may_have_symbols, syntax_of
 from siftline.language.units import indented_end
@@ -122,6 +122,8 @@ def _best_guess(path: str, mentioned: Mentions, name: Name) -> int:
 def _best_kind(found: list[Found], name: Name) -> list[Found]:
     """Without the fields and declarations of a name that is defined, and without `empty` for `empty?`."""
     found = [each for each in found if not each.is_member] or found
+    if name.owners:  # A folder far above a file is the last thing that an owner can mean.
+        found = [each for each in found if _is_directly_in(each, name.owners[-1])] or found
     if name.written != name.word:
         found = [each for each in found if each.symbol and each.symbol.name == name.written] or found
     defined = {each.span.get("symbol") for each in found if not (each.symbol and each.symbol.is_declaration)}
@@ -135,10 +137,15 @@ def _best_kind(found: list[Found], name: Name) -> list[Found]:
     return [each for each in found if is_shown(each.symbol)]
 
 
+def _is_directly_in(found: Found, owner: str) -> bool:
+    symbol = found.symbol
+    return symbol is None or owner in (symbol.owner, symbol.within, *module_names(found.span["path"]))
+
+
 def _defined_in(path: str, mentioned: Mentions, name: Name) -> Iterator[Found]:
     text = mentioned.read(path)
     owner = name.owners[-1] if name.owners else ""
-    if owner.isascii() and owner not in text and owner not in module_names(path):
+    if owner.isascii() and owner not in text and owner not in package_names(path):
         return
     of_file = parts_with(name, path, text)
     for part in [Part("", text, text)] if of_file is None else of_file:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from siftline.context import attach
 from siftline.language.guesses import COMMENT_LINE, IMPORT_LINE
 from siftline.language.kinds import is_code, is_document
-from siftline.language.names import Name, parse_name
+from siftline.language.names import Name, module_names, parse_name
 from siftline.language.parsed_part import ParsedPart
 from siftline.language.resolution import Candidate, Resolver, Unit, candidates_in, unit_of
 from siftline.language.symbols import may_have_symbols
@@ -106,6 +106,7 @@ def _targets(
         qualifiers = {*each.unit.path.rpartition(".")[0].split("/"), *each.symbol.qualified.split(".")}
         return (
             len(qualifiers.intersection(name.owners)),
+            not set(name.owners[-1:]).isdisjoint([each.symbol.owner, *module_names(each.unit.path)]),
             each.symbol.name == name.written,
             not each.symbol.is_declaration,
             standing[each.unit.path] > _FOREIGN,
@@ -125,8 +126,7 @@ def _targets(
 
 
 def _full_name(candidate: Candidate) -> str:
-    module = candidate.unit.path.rpartition(".")[0].split("/")[-2:]
-    return ".".join([*module, candidate.symbol.qualified])
+    return ".".join([*module_names(candidate.unit.path), candidate.symbol.qualified])
 
 
 def _read(path: str, mentioned: Mentions, name: Name, before: int, after: int) -> _File:

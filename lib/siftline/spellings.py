@@ -74,7 +74,7 @@ def _near_spellings(
                     of_file = places[word].setdefault(hit["path"], _Lines(tree.of(hit), [], set()))
                     of_file.numbers.append(hit["line"])
                     of_file.guesses.add(likelihood)
-    near: dict[str, float] = {}
+    near: dict[str, tuple[bool, float, bool]] = {}
     for word in sorted(places, key=lambda word: -likeness[word])[:_MAX_WORDS]:
         check_time(deadline)
         likeliest = sorted(places[word].items(), key=lambda each: -max(each[1].guesses))
@@ -85,8 +85,8 @@ def _near_spellings(
                 continue
             for symbol in filter(Name(word).is_word_of, found_there):
                 is_of_owner = Name(word, name.owners).is_of(symbol, path)
-                near.setdefault(symbol.qualified, likeness[word] + (1 if is_of_owner else 0))
-    return sorted(near, key=lambda qualified: -near[qualified])[:MAX_NEAR]
+                near.setdefault(symbol.qualified, (is_of_owner, likeness[word], word == name.word))
+    return sorted(near, key=near.__getitem__, reverse=True)[:MAX_NEAR]
 
 
 def _folded(word: str) -> str:

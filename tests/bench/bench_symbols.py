@@ -72,6 +72,10 @@ def tags_of(root, paths):
     tags = defaultdict(list)
     for tag in map(json.loads, listed.splitlines()):
         if tag.get("kind") in KINDS.get(tag.get("language"), ()) and re.fullmatch(r"[\w$?!'-]+", tag["name"]):
+            # Ctags names each pattern synonym of Haskell after its keyword. The real name must be found.
+            synonym = tag["language"] == "Haskell" and re.match(r"/\^pattern ([A-Z][\w']*)", tag["pattern"])
+            if synonym and tag["name"] == "pattern":
+                tag["name"] = synonym[1]
             # Ctags calls each object literal of JavaScript a class.
             is_literal = (tag["language"], tag["kind"]) == ("JavaScript", "class") and "class " not in tag[
                 "pattern"

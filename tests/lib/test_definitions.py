@@ -120,6 +120,12 @@ def test_the_method_of_an_interface_follows_its_implementations(tree, sh):
     assert places(sh, "steep") == ["a.rs:5-5", "a.rs:2-2"]
 
 
+def test_a_package_stands_for_the_files_below_it_unless_one_is_nearer(tree, sh):
+    tree({"tea-shop/src/pot/lid.rs": "fn lift() {}\nfn pour() {}\n", "tea_shop.rs": "fn pour() {}\n"})
+    assert places(sh, "tea_shop::lift") == ["tea-shop/src/pot/lid.rs:1-1"]
+    assert places(sh, "tea_shop::pour") == ["tea_shop.rs:1-1"]
+
+
 def test_no_guess_hides_the_only_definition(tree, sh):
     tree({f"a{n}.js": "x = pour();\n" + "// tea\n" * 10_000 for n in range(5)})
     tree({"z.js": "x = tea || function pour() {};\n"})

@@ -125,6 +125,17 @@ class Shop {
         },
     ),
     "haskell's primes": ("pour", {"a.hs": "pour a = a\npour' = 1\nb = pour'\nc = pour 1 -- sure\n"}),
+    "a lua module": (
+        "kettle.fill",
+        {
+            "kettle.lua": "local M = {}\nfunction M.fill() end\nM.fill() -- sure\n",
+            "app.lua": "local k = require 'kettle'\nk.fill() -- sure\nbath.fill() -- name\n",
+        },
+    ),
+    "haskell's where": (
+        "pour",
+        {"a.hs": "pour a = a\nb n = pour n -- name\n  where\n    pour c = c\nd = pour 1 -- sure\n"},
+    ),
     "go": (
         "Kettle.Boil",
         {

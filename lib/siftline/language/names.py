@@ -46,8 +46,13 @@ class Name(NamedTuple):
             return False
         if not self.owners:
             return True
-        owner = self.owners[-1]
-        return owner == symbol.within or owner in ([symbol.owner] if symbol.owner else module_names(path))
+        # A Lua module keeps its functions in a table that is called `M` by custom.
+        is_top_level = symbol.owner in ("", "M", "_M")
+        return self.owners[-1] in (
+            symbol.owner,
+            symbol.within,
+            *(package_names(path) if is_top_level else ()),
+        )
 
     def is_word_of(self, symbol: Symbol) -> bool:
         return self.word in symbol.name and word_of(symbol) == self.word and symbol.kind != "heading"
@@ -94,6 +99,11 @@ def parse_name(asked: str) -> Name:
         raise SiftlineError("invalid_pattern", message)
     kept = (owner.strip("(*&)") for owner in owners if owner not in ("", "prototype"))
     return Name(word, tuple(kept), written)
+
+
+def package_names(path: str) -> list[str]:
+    """The names of a file and of all its folders, any of which may export what it defines."""
+    return os.path.splitext(path)[0].replace("-", "_").split("/")
 
 
 def module_names(path: str) -> list[str]:

@@ -6,6 +6,7 @@ meant, and matches nothing. Either would read as "no hit".
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from siftline.errors import SiftlineError
@@ -22,6 +23,19 @@ _WILDCARD = re.compile(r"\$\$\$[A-Z_0-9]*|\$\$?[A-Z_][A-Z_0-9]*")
 _STAND_IN = "Wildcard_"
 # Outside a function, `free(p)` is a declaration to C, and `fmt.Println(x)` a conversion to Go.
 _IN_FUNCTION = {"c": "void f() { %s; }", "cpp": "void f() { %s; }", "go": "func f() { %s\n}"}
+# What may have to stand around a clause, a decorator, a member or a key for it to parse.
+_FRAMES = (
+    "try: pass\n%s",
+    "try {} %s",
+    "%s\ndef f(): pass",
+    "%s\nclass F {}",
+    "class F { %s }",
+    "switch (f) { %s }",
+    "f = { %s }",
+    "f(%s)",
+)
+# `name=value` and `name: value` parse as statements, but as often mean an argument or a key.
+_PAIR = re.compile(r"[\w$]+ ?[:=](?![:=])")
 _ALIASES = {"c#": "csharp", "golang": "go", "shell": "bash"}
 
 
@@ -45,26 +59,35 @@ def compile_pattern(pattern: str, language: str) -> Any:
     if len(pattern) > MAX_PATTERN:
         raise SiftlineError("invalid_pattern", f"a syntax pattern may have at most {MAX_PATTERN} characters")
     pattern = pattern.strip().encode(errors="replace").decode()
-    code = _WILDCARD.sub(_STAND_IN, pattern)
-    rule: dict[str, Any] | None = None
-    if (frame := _IN_FUNCTION.get(language)) and (kind := _expression_kind(frame, code, language)):
-        rule = {"pattern": {"context": frame % pattern, "selector": kind}}
-    elif any(_sound_nodes(text, language) for text in _completions(pattern, language)):
-        rule = {"pattern": pattern}
     empty = parse("", language)
-    if rule is None or empty is None:
-        return None
-    config: Any = {"rule": rule}
+    rules = ({"pattern": reading} for reading in _readings(pattern, language))
+    valid = (rule for rule in rules if empty and _is_taken(empty, rule))
+    chosen = list(islice(valid, None if _PAIR.match(pattern) else 1))
+    return {"rule": {"any": chosen}} if chosen else None
+
+
+def _is_taken(root: "SgNode", rule: Any) -> bool:
     try:
-        empty.find(config)
+        root.find({"rule": rule})
     except RuntimeError:  # No node, several nodes, or a lone `$$$`.
-        return None
-    return config
+        return False
+    return True
 
 
-def _expression_kind(frame: str, code: str, language: str) -> str | None:
-    kinds = [node.kind() for node in _sound_nodes(frame % code, language) if node.text() == code]
-    return next((kind for kind in kinds if kind.endswith("_expression")), None)
+def _readings(pattern: str, language: str) -> Iterator[str | dict[str, str]]:
+    """The ways in which a pattern parses, the likeliest first."""
+    code = _WILDCARD.sub(_STAND_IN, pattern)
+
+    def kinds_in(frame: str) -> list[str]:
+        return [node.kind() for node in _sound_nodes(frame % code, language) if node.text() == code]
+
+    if frame := _IN_FUNCTION.get(language):
+        expressions = (kind for kind in kinds_in(frame) if kind.endswith("_expression"))
+        yield from ({"context": frame % pattern, "selector": kind} for kind in expressions)
+    if any(_sound_nodes(text, language) for text in _completions(pattern, language)):
+        yield pattern
+    for frame in _FRAMES if code != _STAND_IN else ():
+        yield from ({"context": frame % pattern, "selector": kind} for kind in kinds_in(frame)[-1:])
 
 
 def _completions(pattern: str, language: str) -> Iterator[str]:

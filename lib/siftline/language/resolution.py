@@ -184,6 +184,10 @@ class Resolver:
     def _visible(self, use: Use, unit: Unit) -> list[Candidate]:
         """The definitions that a name with no receiver, or with a module for one, may mean."""
         kin = [each for each in self.candidates if each.unit.family == unit.family and not each.local_to]
+        if unit.family == "lua" and use.receiver:  # A module is a table, so its functions have an owner.
+            if use.statement:
+                return _imported_from(kin, use.statement, unit)
+            return [each for each in kin if each.owner == use.receiver]
         top_level = [each for each in kin if not each.owner]
         if use.receiver is None and use.role != "import":
             own = [each for each in top_level if each.unit.path == unit.path]

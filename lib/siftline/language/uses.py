@@ -121,6 +121,8 @@ def _role(source: ParsedPart, start: int, end: int, defined: Symbol | None) -> s
     if source.imports.around(start):
         return "import"
     language = source.language
+    if language == "elixir" and before.endswith("@spec "):
+        return "declaration"
     if language == "scala":
         after = _SCALA_TYPE_ARGUMENTS.sub("", after)
     if re.search(r"\bnew\s+(?:\w+\.)*\Z", before) or (_CALL.match(after) and not source.types.around(start)):

@@ -55,6 +55,12 @@ def test_a_match_is_a_span_of_whole_lines(tree, text):
         ("A.cs", "class A { void F() { x = new B(1); } }", "new B($$$)", ["new B(1)"]),
         ("a.php", "<?php $a = strlen($b);", "strlen($A)", ["strlen($b)"]),
         ("a.rb", "puts(1)\n", "puts($A)", ["puts(1)"]),
+        ("a.py", "n = 1\nf(n=2, m=3)\n", "n=$A", ["n = 1", "n=2"]),
+        ("a.js", "f({ n: 1, m: 2 })", "n: $A", ["n: 1"]),
+        ("a.py", "try: f()\nexcept E: pass\n", "except $E: $$$", ["except E: pass"]),
+        ("a.py", "@cache(1)\ndef f(): cache(2)\n", "@cache($A)", ["@cache(1)"]),
+        ("A.java", "class A { @Test void f() {} }", "@Test", ["@Test"]),
+        ("a.js", "try {} catch (e) {}", "catch ($E) {}", ["catch (e) {}"]),
         ("a.kt", "fun f() { g(a!!) }", "$A!!", ["a!!"]),
     ],
 )
