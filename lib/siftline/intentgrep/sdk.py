@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, NoReturn, TypedDict, Unpack, cast
 
 from siftline.errors import SiftlineError
 from siftline.intentgrep.outcome import search
-from siftline.judge import Plan, Question, Selection, check_count, plan
+from siftline.judge import Backend, Plan, Question, Selection, check_count, plan
+from siftline.judge.backends import Settings, make_backend
 from siftline.judge.jev import JevBackend
 from siftline.judge.jev.limits import Limits
 from siftline.judge.jev.wire import MODEL, Evaluator, cancelled
@@ -60,24 +61,37 @@ def plan_query(
 ) -> Plan:
     """What `query_records` would send. It needs no key and makes no request."""
     question, selection = _asked(predicate, options)
-    backend = _backend(None, model, options)
+    backend = _jev(None, model, options)
     return plan(_spans(records, backend), question, backend, selection)
 
 
 def query_records(
-    evaluator: Evaluator,
+    evaluator: Evaluator | None,
     records: Iterable[Mapping[str, Any]],
     predicate: str | Sequence[str],
     *,
     cancel: Event | None = None,
     **options: Unpack[Options],
 ) -> QueryResult:
-    """Judge `{id?, text, metadata?, context?}` records against one condition, or any of several."""
-    if cancel and cancel.is_set():
-        raise cancelled()
+    """Judge `{id?, text, metadata?, context?}` records against one condition, or any of several.
+
+    With no evaluator, they are judged on this machine.
+    """
+
+    def check_cancel(_: int = 0) -> None:
+        if cancel and cancel.is_set():
+            raise cancelled()
+
+    check_cancel()
     question, selection = _asked(predicate, options)
-    backend = _backend(evaluator, getattr(evaluator, "model", MODEL), options, cancel)
-    outcome = search(_spans(records, backend), question, backend, selection, into=list)
+    if evaluator is None:
+        settings: dict[str, Any] = {
+            name: value for name, value in options.items() if name in Settings._fields
+        }
+        backend = make_backend("local", Settings(cache=False, **settings))
+    else:
+        backend = _jev(evaluator, getattr(evaluator, "model", MODEL), options, cancel)
+    outcome = search(_spans(records, backend), question, backend, selection, check_cancel, into=list)
     spans = cast(list[dict[str, Any]], outcome.judged)
     results = [Judged(s["record"], s["score"], s["selected"], s.get("checks", {})) for s in spans]
     matches = [result for result in results if result.selected]
@@ -104,7 +118,7 @@ def _asked(predicate: str | Sequence[str], options: Options) -> tuple[Question, 
     return question, Selection(threshold, invert, keep_all=True, limit=options.get("max_matches"))
 
 
-def _backend(
+def _jev(
     evaluator: Evaluator | None, model: str, options: Options, cancel: Event | None = None
 ) -> JevBackend:
     limits = Limits(**{name: cast(int, value) for name, value in options.items() if name in Limits._fields})
@@ -112,7 +126,7 @@ def _backend(
     return JevBackend(lambda: cast(Evaluator, evaluator), model, layout, limits, cancel=cancel)
 
 
-def _spans(records: Iterable[Mapping[str, Any]], backend: JevBackend) -> list[Record]:
+def _spans(records: Iterable[Mapping[str, Any]], backend: Backend) -> list[Record]:
     spans = []
     for number, record in enumerate(records, 1):
         check_count(number, backend)
@@ -123,7 +137,8 @@ def _spans(records: Iterable[Mapping[str, Any]], backend: JevBackend) -> list[Re
         if not isinstance(context, Mapping):
             _refuse(number, 'has a "context" that is not {"before": ..., "after": ...}')
         for side in ("before", "after"):
-            lines = context.get(side) or []
+            if not (lines := context.get(side)):
+                continue
             span[side] = lines = [lines] if isinstance(lines, str) else lines
             if not isinstance(lines, list | tuple) or not all(isinstance(line, str) for line in lines):
                 _refuse(number, f'has a context "{side}" that is not a string or a list of strings')

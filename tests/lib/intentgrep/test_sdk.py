@@ -105,3 +105,9 @@ def test_bad_input(records, options, cause):
 def test_a_misspelt_option():
     with pytest.raises(TypeError, match="maxRequests"):
         plan_query(RECORDS, "x", maxRequests=1)
+
+
+def test_with_no_evaluator_records_are_judged_locally():
+    records = [{"text": "The deployment failed."}, {"text": "The deployment succeeded."}]
+    result = query_records(None, records, "A deployment failed.", max_requests=8)
+    assert ([match.record for match in result.matches], result.summary["requests"]) == (records[:1], 0)
