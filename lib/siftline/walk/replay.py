@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
+from typing import cast
 
 from siftline.index.reader import IndexedFolder
 from siftline.index.recording import Recording, below, has
@@ -65,10 +66,7 @@ class Replay:
             return None
         if self._checked is None or not folder.startswith(self._checked):
             self._checked = folder
-            if self._memo is None:
-                diverging = self._diverging(recording, folder)
-            elif (diverging := self._memo.get(("diverging", folder))) is None:  # type: ignore[assignment]
-                diverging = self._memo["diverging", folder] = self._diverging(recording, folder)
+            diverging = self._remembered(self._diverging, recording, folder)
             self._must_enter(self._changed(recording, folder) + diverging)
         if folder not in self._to_enter:  # Then the subtree lies within one repository.
             self._must_enter(self._tracking_changed(recording, folder, visit.rules.repository))
@@ -82,6 +80,17 @@ class Replay:
             )
         self._selection.counts.update(counts)
         return steps
+
+    def _remembered(
+        self, find: Callable[[Recording, str], list[str]], recording: Recording, folder: str
+    ) -> list[str]:
+        """What a method finds in a folder, which a long-lived process works out only once."""
+        if self._memo is None:
+            return find(recording, folder)
+        key = find.__name__, folder
+        if key not in self._memo:
+            self._memo[key] = find(recording, folder)
+        return cast(list[str], self._memo[key])
 
     def _must_enter(self, paths: list[str]) -> None:
         """Have the walk enter every directory above these paths."""
@@ -128,23 +137,10 @@ class Replay:
         self, recording: Recording, folder: str, repository: Repository | None
     ) -> list[str]:
         """The entries that a rule matches and that Git has begun or ceased to track."""
-        # A long-lived process already has the key. Any other asks Git for it only if a rule matches.
-        recorded = repository and self._memo is not None and recording.tracked_keys.get(repository.top)
-        if repository and recorded and recorded == repository.tracked_key:
-            return []
-        committed = self._below(recording.committed, folder)
         if not repository:
-            return committed
-        matched = committed + [
-            path
-            for paths in (recording.ignored_files, recording.ignored_dirs)
-            for path in self._below(paths, folder)
-        ]
-        matched += [
-            path
-            for path in self._below(recording.unread, folder)
-            if recording.unread_kinds[self._base + path][1]
-        ]
+            return self._below(recording.committed, folder)
+        # Git is asked only if a rule matches something.
+        matched = self._remembered(self._matched_by_rules, recording, folder)
         if not matched or recording.tracked_keys.get(repository.top) == repository.tracked_key:
             return []
         start = f"{self._index.root.rstrip('/')}/{self._base}"
@@ -153,7 +149,13 @@ class Replay:
             for parent, names in batch_files(matched)
             for name in repository.tracked_in(start + parent).intersection(names)
         }
-        return list(tracked.symmetric_difference(committed))
+        return list(tracked.symmetric_difference(self._below(recording.committed, folder)))
+
+    def _matched_by_rules(self, recording: Recording, folder: str) -> list[str]:
+        lists = (recording.committed, recording.ignored_files, recording.ignored_dirs)
+        unread = self._below(recording.unread, folder)
+        matched = [path for path in unread if recording.unread_kinds[self._base + path][1]]
+        return matched + [path for paths in lists for path in self._below(paths, folder)]
 
     def _subtree(self, recording: Recording, folder: str) -> tuple[list[Step], Counter[str]]:
         """A subtree's steps and counts. They depend only on the index, scope, start and folder."""

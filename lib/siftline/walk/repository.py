@@ -7,7 +7,6 @@ stamps of the files that it came from, and Git is asked again only when one of t
 import marshal
 import os
 import re
-import stat
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +15,7 @@ from typing import Any, NamedTuple
 
 import stringzilla
 
-from siftline.cache import cache_dir, cache_path
+from siftline.cache import cache_dir, cache_path, replace_file
 from siftline.errors import SiftlineError
 from siftline.git import Git, common_directory, git_directory
 from siftline.text import Skipped
@@ -87,12 +86,7 @@ def _load(name: str) -> Any:
 
 def _store(name: str, data: bytes) -> None:
     folder = cache_dir("git")
-    draft = f"{folder}/{name}.{os.getpid()}"
-    with open(
-        os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, stat.S_IRUSR | stat.S_IWUSR), "wb"
-    ) as file:
-        file.write(stringzilla.hash(data).to_bytes(8) + data)
-    os.replace(draft, f"{folder}/{name}")
+    replace_file(f"{folder}/{name}", stringzilla.hash(data).to_bytes(8) + data)
     if len(names := os.listdir(folder)) > _MAX_ANSWERS_STORED:
         paths = sorted((f"{folder}/{each}" for each in names), key=os.path.getmtime)
         for path in paths[: len(paths) // 2]:
