@@ -132,6 +132,13 @@ def test_a_small_file_may_not_unpack_without_end(tree, monkeypatch):
     ]
 
 
+def test_a_file_too_large_for_a_pattern_across_lines_is_an_error_and_not_a_miss(tree, sh):
+    tree({"huge": "tea\n" * (3 << 20)})
+    result = sh("truncate -s 2G huge; siftline -U 'tea\\ncup'")
+    assert result.status == 2
+    assert "huge: it has over 1,073,741,824 bytes" in result.err
+
+
 def test_a_preprocessor_that_fails_is_an_error(tree, sh):
     tree(
         {

@@ -17,9 +17,10 @@ from siftline.blocks import PIECE, Block, Nul, Part, as_utf8, chunks_of, count_l
 from siftline.match.reading import Reading, Strict
 from siftline.pattern import Query
 from siftline.records import STDIN
-from siftline.text import BINARY_PROBE, Skipped, codec_for, is_plainly_binary
+from siftline.text import BINARY_PROBE, Failed, Skipped, codec_for, is_plainly_binary
 from siftline.tree import Tree
 
+MAX_MULTILINE_BYTES = 1 << 30
 OPEN = os.O_RDONLY | os.O_NONBLOCK
 _WEB_SUPERSETS = {
     "ascii": "cp1252",
@@ -210,6 +211,8 @@ class Buffer:
         minds_nul = self.mode in ("stop", "report") and not self.is_held_whole
         # It may be the file that a later stage writes to, so what is added from now on is not read.
         stop = os.fstat(fd).st_size or sys.maxsize
+        if self._is_multiline and stop != sys.maxsize:
+            check_multiline_size(stop)
         while (end := data.rfind(b"\n", 0, size) + 1) and not (minds_nul and data.find(b"\0", 0, size) >= 0):
             yield Block(data, end, line, offset)
             offset += end
@@ -219,6 +222,12 @@ class Buffer:
             size = os.preadv(fd, [view[: blocks.READ_BYTES]], offset)
         os.lseek(fd, offset, os.SEEK_SET)
         yield from whole_lines(self._marking_nul(_chunks(fd), offset), line, offset)
+
+
+def check_multiline_size(size: int) -> None:
+    if size > MAX_MULTILINE_BYTES:
+        message = f"it has over {MAX_MULTILINE_BYTES:,} bytes, the limit for a pattern that crosses lines"
+        raise Failed("max_file_bytes_exceeded", message, {"size": size, "limit": MAX_MULTILINE_BYTES})
 
 
 def _chunks(fd: int) -> Iterator[bytes]:

@@ -58,12 +58,12 @@ class LineFinder:
         texts.pop()
         return [text.replace("\0", "\n") for text in texts] if query.null_data else texts
 
-    def decode_whole(self, data: bytes) -> str:
+    def decode_whole(self, data: memoryview) -> str:
         """The text in which a pattern that crosses lines is matched."""
         if self.query.null_data:
-            return data.decode(self._codec, "surrogateescape").translate({0: 10, 10: 0})
-        text = data.decode(self._codec, self._errors)
-        return text if self.query.verbatim else text.replace("\r\n", "\n")
+            return str(data, self._codec, "surrogateescape").translate({0: 10, 10: 0})
+        text = str(data, self._codec, self._errors)
+        return text if self.query.verbatim or "\r" not in text else text.replace("\r\n", "\n")
 
     def timeouts(self, path: str) -> list[Item]:
         """A diagnostic for each of the `hard_lines`, which it then forgets."""
@@ -176,7 +176,7 @@ class LineFinder:
         return answers
 
 
-def line_starts(data: bytes) -> list[int]:
+def line_starts(data: bytes | bytearray) -> list[int]:
     """The offset of each line, and then the end of the last."""
     return [0, *accumulate([len(line) + 1 for line in data.split(b"\n")])][:-1]
 

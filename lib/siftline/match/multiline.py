@@ -9,7 +9,6 @@ from siftline.context import context_runs
 from siftline.match.lines import TIME_LIMIT, LineFinder, line_starts
 from siftline.records import Hits, Ranges
 
-MAX_MULTILINE_BYTES = 1 << 30
 _BYTES_PER_SECOND = 1 << 20
 _ROWS_AT_ONCE = 4000
 
@@ -27,14 +26,14 @@ class _Row(NamedTuple):
 class WholeFile:
     """The matches of a file, which are found at once. That may raise `TimeoutError`."""
 
-    def __init__(self, finder: LineFinder, data: bytes, padded: bool) -> None:
+    def __init__(self, finder: LineFinder, data: bytearray, padded: bool) -> None:
         self._finder = finder
         self._data = data
         self._padded = padded
         self._size = len(data) - 1 if padded else len(data)
         query, pattern = finder.query, finder.pattern
         self._end = end = "\0" if query.null_data else "\n"
-        text = finder.decode_whole(data[: self._size])
+        text = finder.decode_whole(memoryview(data)[: self._size])
         self._text = text
         seconds = TIME_LIMIT + len(data) / _BYTES_PER_SECOND
         self._ranges = pattern.ranges(text, seconds) if finder.ends else []

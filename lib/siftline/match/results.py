@@ -5,12 +5,11 @@ from itertools import pairwise
 from typing import Any, cast
 
 from siftline.blocks import Block, LongLine, Nul, Part, count_lines
-from siftline.match.buffer import Buffer
+from siftline.match.buffer import Buffer, check_multiline_size
 from siftline.match.lines import MAX_HARD_LINES, TIME_LIMIT, LineFinder, line_starts
 from siftline.match.neighbours import Neighbours, with_own_context
 from siftline.match.scanning import NOT_UTF8
 from siftline.records import Hits, Item, Record, diagnostic, searched
-from siftline.text import too_large
 
 
 def file_results(
@@ -59,7 +58,7 @@ class _File:
 
     def results(self, parts: Iterable[Part], scanned: bool) -> Iterator[Item]:
         is_multiline = self._finder.pattern.is_multiline
-        held: list[Block] = []
+        held, padded = bytearray(), False
         if self._wanted == 0 and not self._neighbours:
             parts = ()
         for part in parts:
@@ -70,31 +69,24 @@ class _File:
                 self._long_lines.add(part.line)
                 yield part.diagnostic(self._path)
             elif is_multiline:
-                self._hold(held, part)
+                check_multiline_size(part.offset + part.size)
+                held += memoryview(part.data)[: part.size]
+                padded = part.padded
             else:
                 yield from self._in_block(part, scanned)
             if self._is_over:
                 break
         if held and not self._is_over:
-            yield from self._in_whole_file(held, scanned)
+            yield from self._in_whole_file(held, padded, scanned)
         yield from self._finder.timeouts(self._path)
         yield from self._ending()
 
-    def _hold(self, held: list[Block], block: Block) -> None:
-        from siftline.match.multiline import MAX_MULTILINE_BYTES
-
-        if (size := block.offset + block.size) > MAX_MULTILINE_BYTES:
-            raise too_large(size, MAX_MULTILINE_BYTES)
-        held.append(block._replace(data=block.data[: block.size]))
-
-    def _in_whole_file(self, held: list[Block], scanned: bool) -> Iterator[Item]:
+    def _in_whole_file(self, data: bytearray, padded: bool, scanned: bool) -> Iterator[Item]:
         from siftline.match.multiline import WholeFile
 
-        finder, padded = self._finder, held[-1].padded
-        data = b"".join([block.data for block in held])
-        held.clear()
+        finder = self._finder
         self._bytes = len(data) - 1 if padded else len(data)
-        if not (scanned or finder.may_select(data) or self._query.passthru):
+        if not (scanned or finder.may_select(memoryview(data)) or self._query.passthru):
             return
         self._is_utf8 = NOT_UTF8 not in finder.ends
         try:

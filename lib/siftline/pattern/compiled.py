@@ -81,10 +81,16 @@ class Pattern:
     def has_anchors(self) -> bool:
         return any(isinstance(leaf, Anchor) for leaf in self._leaves)
 
-    @cached_property
+    @property
     def plain_text(self) -> str | None:
-        """The one text that it matches, if it is as simple as that."""
-        items = self._tree.items if isinstance(self._tree, Sequence) else ()
+        """The one text that it matches wherever that stands, if it is as simple as that."""
+        return None if self.has_anchors else self._only_text
+
+    @cached_property
+    def _only_text(self) -> str | None:
+        """The one text that it matches, though anchors may limit where."""
+        parts = reversed(list(nodes.descendants(self._tree)))
+        items = [part for part in parts if not isinstance(part, Sequence | Anchor)]
         sets = [item for item in items if isinstance(item, Chars) and not item.raw]
         codes = [chars.spans[0][0] for chars in sets if nodes.is_one_character(chars)]
         return "".join(map(chr, codes)) if items and len(codes) == len(items) else None
@@ -148,21 +154,26 @@ class Pattern:
         """The same for `ranges`."""
         if self._may_be_empty or self.is_bytewise or self._is_slow:
             return None
-        if text := self.plain_text:
-            # Lines share the list for a lone match at the same column, which also makes it cheap to send.
-            lone = _lone_matches(len(text))
-            return [
-                lone[at]
-                if 0 <= (at := line.find(text)) < len(lone) and at == line.rfind(text)
-                else self.ranges(line, 1)
-                for line in lines
-            ]
+        if self._only_text:
+            return self._ranges_of_text(self._only_text, lines)
         find = self._engine.finditer if self.is_literal else partial(self._engine.finditer, timeout=_PATIENCE)
         span = re.Match.span if self.is_literal else methodcaller("span")
         try:
             return [list(map(span, found)) for found in map(find, lines)]
         except TimeoutError:
             return None
+
+    def _ranges_of_text(self, text: str, lines: list[str]) -> list[Ranges]:
+        """Lines share the list for a lone match at the same column, which is cheap to make and to send."""
+        lone, is_anchored = _lone_matches(len(text)), self.has_anchors
+        return [
+            lone[at]
+            if 0 <= (at := line.find(text)) < len(lone)
+            and at == line.rfind(text)
+            and (not is_anchored or self._engine.match(line, at))
+            else [match.span() for match in self._engine.finditer(line)]
+            for line in lines
+        ]
 
     def replacements(self, text: str, seconds: float) -> list[str]:
         """What the query's replacement makes of each match."""

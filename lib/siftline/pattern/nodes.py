@@ -96,7 +96,7 @@ def children(node: Node) -> tuple[Node, ...]:
 
 
 def descendants(node: Node) -> Iterator[Node]:
-    """The node and all below it."""
+    """The node and all below it, from right to left."""
     pending = [node]
     while pending:
         yield (node := pending.pop())
