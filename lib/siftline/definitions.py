@@ -3,21 +3,22 @@
 `match` finds the files that have the name, the parser says which of them define it, and `rank` orders those.
 """
 
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from siftline.language.guesses import LIKELY, POSSIBLE, UNLIKELY, guess
 from siftline.language.kinds import is_code, is_document, kinds_of
-from siftline.language.languages import NOTEBOOK
+from siftline.language.languages import NOTEBOOK, may_have_symbols
 from siftline.language.names import Name, module_names, package_names, parse_name
 from siftline.language.parts import Part
-from siftline.language.symbols import Symbol, may_have_symbols, syntax_of
+from siftline.language.symbol_builder import Symbol
+from siftline.language.symbols import syntax_of
 from siftline.language.units import indented_end
 from siftline.mentions import Mentions, mentions, parts_with, read_each
 from siftline.rank import rank
 from siftline.rank.code import file_points, kinds_and_copies, verdict_on
-from siftline.rank.roles import Budget, Prospect, Role
+from siftline.rank.roles import Role, Unparsed, worth_parsing
 from siftline.records import Item, Record, batches, diagnostic, stage
 from siftline.text import split_lines
 from siftline.tree import HERE, Tree
@@ -91,8 +92,8 @@ def _definitions_among(
     if name.owners:
         parse([path for path, best in guesses.items() if best >= POSSIBLE and may_have_symbols(path)])
     else:
-        prospects = {path: _prospect(path, best) for path, best in guesses.items()}
-        parse(Budget().worth_parsing(prospects, lambda path: mentioned[path].tree.size(path)))
+        files = [_unparsed(path, mentioned[path].tree, best) for path, best in guesses.items()]
+        parse([files[index].path for index in worth_parsing(files)])
     for least in (POSSIBLE, UNLIKELY):
         if not found:
             parse([path for path, best in guesses.items() if best >= least and may_have_symbols(path)])
@@ -103,8 +104,10 @@ def _definitions_among(
     return _best_kind(sorted(found, key=lambda each: order[each.span["path"]]), name)
 
 
-def _prospect(path: str, best_guess: int) -> Prospect:
-    return Prospect(True, best_guess, file_points(kinds_of(path)) if best_guess >= POSSIBLE else 0)
+def _unparsed(path: str, tree: Tree, best_guess: int) -> Unparsed:
+    return Unparsed(
+        path, tree, True, best_guess, file_points(kinds_of(path)) if best_guess >= POSSIBLE else 0
+    )
 
 
 def _best_guess(path: str, mentioned: Mentions, name: Name) -> int:
@@ -169,7 +172,7 @@ def _defined_in(path: str, mentioned: Mentions, name: Name) -> Iterator[Found]:
                     reach = symbol.end_line
 
 
-def _with_overloads(symbols: list[Symbol], at: int) -> Symbol:
+def _with_overloads(symbols: Sequence[Symbol], at: int) -> Symbol:
     """A function that starts with the signatures directly above it."""
     symbol = symbols[at]
     while symbol.kind != "declaration" and at:

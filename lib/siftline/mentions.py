@@ -13,7 +13,7 @@ from siftline.match import Query, Reading, match
 from siftline.records import Hits, Item, Record, batches
 from siftline.text import Skipped, codec_for
 from siftline.tree import Tree
-from siftline.workers import in_parallel
+from siftline.workers import in_lists, in_parallel
 
 MAX_LINES = 1_000_000
 """A name that is on more lines is refused."""
@@ -92,8 +92,7 @@ def read_each(
         return [(results, skips)]
 
     found = []
-    tasks = (paths[at : at + _FILES_PER_TASK] for at in range(0, len(paths), _FILES_PER_TASK))
-    for results, skips in in_parallel(work, tasks):
+    for results, skips in in_parallel(work, in_lists(paths, _FILES_PER_TASK)):
         check_time(deadline)
         found += results
         notices += skips

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from siftline.context import attach
 from siftline.language.guesses import COMMENT_LINE, IMPORT_LINE
 from siftline.language.kinds import is_code, is_document
+from siftline.language.languages import may_have_symbols
 from siftline.language.names import Name, module_names, parse_name
 from siftline.language.parsed_part import ParsedPart
-from siftline.language.resolution import Candidate, Resolver, Unit, candidates_in, unit_of
-from siftline.language.symbols import may_have_symbols
+from siftline.language.resolution import Candidate, Module, Resolver, candidates_in, module_of
 from siftline.language.units import source_lines
 from siftline.language.uses import Use, uses
 from siftline.mentions import Mentions, mentions, parts_with, read_each
@@ -33,7 +33,7 @@ _SURE_POINTS = 1000
 class _File(NamedTuple):
     """What one file says of the name."""
 
-    unit: Unit
+    module: Module
     lines: list[tuple[Record, list[Use]]]
     """A span for each line, which still lacks what only the other files can tell."""
     candidates: list[Candidate]
@@ -63,26 +63,26 @@ def find_references(
         path for path in mentioned if (may_have_symbols(path) or is_code(path)) and not is_document(path)
     ]
     files = read_each(paths, lambda path: _read(path, mentioned[path], wanted, *context), others, deadline)
-    kinds = kinds_and_copies([file.unit.path for file in files], tree)
-    standing = {path: file_points(of_file) for path, of_file in kinds.items()}
+    kinds = kinds_and_copies([file.module.path for file in files], tree)
+    file_scores = {path: file_points(of_file) for path, of_file in kinds.items()}
     candidates = [each for file in files for each in file.candidates]
-    targets, choices = _targets(wanted, candidates, standing)
-    types = ((file.unit, *each) for file in files for each in file.bases)
+    targets, choices = _targets(wanted, candidates, file_scores)
+    types = ((file.module, *each) for file in files for each in file.bases)
     resolver = Resolver(wanted, targets, candidates, types)
     spans = []
     for file in files:
         for span, on_line in file.lines:
-            sure = [use for use in on_line if resolver.is_sure(use, file.unit, span["line"])]
+            sure = [use for use in on_line if resolver.is_sure(use, file.module, span["line"])]
             # What an operator means depends on the types on both its sides.
-            span["sure"] = bool(sure) and not wanted.is_operator and "copy" not in kinds[file.unit.path]
+            span["sure"] = bool(sure) and not wanted.is_operator and "copy" not in kinds[file.module.path]
             if on_line:
                 span["role"] = (sure or on_line)[0].role
-            span["score"] = standing[file.unit.path] + (_SURE_POINTS if span["sure"] else 0)
+            span["score"] = file_scores[file.module.path] + (_SURE_POINTS if span["sure"] else 0)
             span["reasons"] = [
                 "sure" if span["sure"] else "by name only",
-                *(kinds[file.unit.path] or ["source"]),
+                *(kinds[file.module.path] or ["source"]),
             ]
-            spans.append(mentioned[file.unit.path].origin | span)
+            spans.append(mentioned[file.module.path].origin | span)
     yield from sorted(spans, key=lambda span: -span["score"])
     yield from others
     if not spans and not candidates:
@@ -97,22 +97,22 @@ def find_references(
 
 
 def _targets(
-    name: Name, candidates: list[Candidate], standing: dict[str, float]
+    name: Name, candidates: list[Candidate], file_scores: dict[str, float]
 ) -> tuple[list[Candidate], list[str]]:
     """The definitions that a name means; or, if it could mean several things, a fuller name for each."""
-    named = [each for each in candidates if name.is_of(each.symbol, each.unit.path)]
+    named = [each for each in candidates if name.is_of(each.symbol, each.module.path)]
 
     def precedence(each: Candidate) -> tuple[object, ...]:
-        qualifiers = {*each.unit.path.rpartition(".")[0].split("/"), *each.symbol.qualified.split(".")}
+        qualifiers = {*each.module.path.rpartition(".")[0].split("/"), *each.symbol.qualified.split(".")}
         return (
             len(qualifiers.intersection(name.owners)),
-            not set(name.owners[-1:]).isdisjoint([each.symbol.owner, *module_names(each.unit.path)]),
+            not set(name.owners[-1:]).isdisjoint([each.symbol.owner, *module_names(each.module.path)]),
             each.symbol.name == name.written,
             not each.symbol.is_declaration,
-            standing[each.unit.path] > _FOREIGN,
+            file_scores[each.module.path] > _FOREIGN,
             # A method can be asked for by its owner, so a bare name means a function if there is one.
             not each.local_to and not each.owner,
-            standing[each.unit.path],
+            file_scores[each.module.path],
             not each.is_private,
             # An alias often has the name of what it stands for.
             each.symbol.kind not in ("type", "variable"),
@@ -126,7 +126,7 @@ def _targets(
 
 
 def _full_name(candidate: Candidate) -> str:
-    return ".".join([*module_names(candidate.unit.path), candidate.symbol.qualified])
+    return ".".join([*module_names(candidate.module.path), candidate.symbol.qualified])
 
 
 def _read(path: str, mentioned: Mentions, name: Name, before: int, after: int) -> _File:
@@ -134,13 +134,13 @@ def _read(path: str, mentioned: Mentions, name: Name, before: int, after: int) -
     of_file = parts_with(name, path, text)
     sources = [ParsedPart(part) for part in of_file or ()]
     if (of_file is None and is_code(path)) or not all(source.syntax.is_parsed for source in sources):
-        file, sources = _File(Unit(path, ""), list(_without_a_parser(path, mentioned, name)), [], []), []
+        file, sources = _File(Module(path, ""), list(_without_a_parser(path, mentioned, name)), [], []), []
     else:
         statements = [source.text[start:end] for source in sources for start, end in source.syntax.imports]
-        file = _File(unit_of(path, sources[0].language if sources else "", text, statements), [], [], [])
+        file = _File(module_of(path, sources[0].language if sources else "", text, statements), [], [], [])
     for source in sources:
         file.bases.extend(source.bases())
-        file.candidates.extend(candidates_in(source, file.unit, name))
+        file.candidates.extend(candidates_in(source, file.module, name))
         file.lines.extend(_lines_in(source, path, text, name))
     if before or after:
         lines = [line or "" for line in source_lines(path, text)]

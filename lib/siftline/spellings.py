@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from contextlib import closing
 from difflib import SequenceMatcher
 from itertools import islice
-from typing import NamedTuple
 
 from siftline.language.guesses import POSSIBLE, guess
 from siftline.language.kinds import is_document
+from siftline.language.languages import may_have_symbols
 from siftline.language.names import Name, parse_name
-from siftline.language.symbols import may_have_symbols, symbols_on
+from siftline.language.symbols import symbols_on
 from siftline.match import Query, match
 from siftline.mentions import check_time
 from siftline.records import Item, Record, diagnostic
@@ -29,14 +29,6 @@ _MAX_WORDS = 20
 _MAX_FILES_PER_WORD = 12
 _SHORT = 8
 """The halves of a shorter name are on too many lines, so each of its possible slips is looked for."""
-
-
-class _Lines(NamedTuple):
-    """Those of one file on which a word may be defined."""
-
-    tree: Tree
-    numbers: list[int]
-    guesses: set[int]
 
 
 def not_found(
@@ -56,7 +48,8 @@ def _near_spellings(
     """Qualified names, the nearest first. The same word under another owner is nearest of all."""
     wanted = _folded(name.word)
     likeness: dict[str, float] = {}
-    places: defaultdict[str, dict[str, _Lines]] = defaultdict(dict)
+    lines_of: defaultdict[str, dict[str, list[tuple[int, Record]]]] = defaultdict(dict)
+    """For each word and file, the hits on which the word may be defined, and how likely that is."""
     query = Query(_patterns(name.word), case="insensitive", ranges=False)
     part_of_a_word = re.compile("|".join(query.patterns), re.IGNORECASE)
     with closing(match(source, query, tree=tree, use_index=use_index, deadline=deadline)) as hits:
@@ -71,18 +64,19 @@ def _near_spellings(
                 if likeness[word] < MIN_LIKENESS:
                     continue
                 if (likelihood := guess(hit["path"], hit["text"], *found.span())) >= POSSIBLE:
-                    of_file = places[word].setdefault(hit["path"], _Lines(tree.of(hit), [], set()))
-                    of_file.numbers.append(hit["line"])
-                    of_file.guesses.add(likelihood)
+                    lines_of[word].setdefault(hit["path"], []).append((likelihood, hit))
     near: dict[str, tuple[bool, float, bool]] = {}
-    for word in sorted(places, key=lambda word: -likeness[word])[:_MAX_WORDS]:
+    for word in sorted(lines_of, key=lambda word: -likeness[word])[:_MAX_WORDS]:
         check_time(deadline)
-        likeliest = sorted(places[word].items(), key=lambda each: -max(each[1].guesses))
+        likeliest = sorted(
+            lines_of[word].items(), key=lambda each: -max(likelihood for likelihood, _ in each[1])
+        )
         for path, lines in likeliest[:_MAX_FILES_PER_WORD]:
             try:
-                found_there = symbols_on(path, lines.tree.read_text(path), lines.numbers) or []
+                text = tree.of(lines[0][1]).read_text(path)
             except Skipped:
                 continue
+            found_there = symbols_on(path, text, [hit["line"] for _, hit in lines]) or []
             for symbol in filter(Name(word).is_word_of, found_there):
                 is_of_owner = Name(word, name.owners).is_of(symbol, path)
                 near.setdefault(symbol.qualified, (is_of_owner, likeness[word], word == name.word))

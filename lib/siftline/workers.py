@@ -103,6 +103,12 @@ def send_recipe(make: Callable[[], Callable[[Task], Iterable[Result]]]) -> objec
     return make
 
 
+def in_lists(items: Iterable[Task], size: int) -> Iterator[list[Task]]:
+    """Items in lists of at most a size, as tasks or results that are worth sending."""
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, size)), [])
+
+
 def in_parallel(
     work: Callable[[Task], Iterable[Result]], tasks: Iterable[Task], recipe: object = None
 ) -> Generator[Result, None, None]:

@@ -34,7 +34,8 @@ from tokenizers import Tokenizer
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from mcp_rig import connect, git
 from siftline.language.kinds import is_code, kinds_of
-from siftline.language.symbols import FUNCTIONS, symbols
+from siftline.language.symbol_builder import FUNCTIONS
+from siftline.language.symbols import symbols
 from siftline.tree.commit import CommitTree
 
 STEPS = ("find", "read", "callers")

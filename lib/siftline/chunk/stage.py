@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Generator, Iterable, Iterator
-from itertools import chain, groupby, islice
+from functools import partial
+from itertools import chain, groupby
 from typing import BinaryIO
 
 from siftline.chunk.chunking import Chunking
@@ -11,10 +12,12 @@ from siftline.chunk.widen import widen
 from siftline.records import STDIN, Item, Record, stage, summary, unbatch, version_of
 from siftline.text import Skipped, unreadable_file
 from siftline.tree import HERE, Tree
+from siftline.workers import in_lists, in_parallel
 
 _WHOLE = ("file", "stdin")
 _BY_LINE = Chunking()
 _HITS_AT_ONCE = 50_000
+_SPANS_PER_MESSAGE = 200
 _UNITS_REMEMBERED = 100_000
 
 
@@ -23,47 +26,23 @@ def chunk(
     source: Iterable[Item], options: Chunking = _BY_LINE, *, tree: Tree = HERE
 ) -> Generator[Item, None, None]:
     options.check()
-    tree = tree.with_encoding(options.encoding)
-
-    def work(task: list[Record]) -> Iterator[Record]:
-        first = task[0]
-        if first["type"] not in _WHOLE and not _hit_path(first):
-            yield from task
-            return
-        path = first.get("path", STDIN)
-        try:
-            with _open(first, tree) as file:
-                codec = tree.of(first).encoding(path)
-                encoded = options._replace(encoding=codec)
-                if codec != "utf-8":
-                    first = {**first, "encoding": codec}
-                if first["type"] == "span":
-                    yield from widen(read_source(path, file, encoded.encoding), task, options)
-                elif len(first) > 2:
-                    for record in chunk_file(path, file, encoded):
-                        yield {**first, **record} if record["type"] == "span" else record
-                else:
-                    yield from chunk_file(path, file, encoded)
-        except (Skipped, OSError) as error:
-            yield (error if isinstance(error, Skipped) else unreadable_file(error)).diagnostic(path)
-            yield from (record for record in task if record["type"] == "span")
-
+    work = partial(_work, options, tree.with_encoding(options.encoding))
     files = spans = 0
     has_hits = False
 
     def tasks() -> Iterator[list[Record]]:
         nonlocal files, has_hits
         for version, records in groupby(unbatch(source), lambda each: _hit_path(each) and version_of(each)):
-            for task in _lists(records, _HITS_AT_ONCE if version else 1):
+            for task in in_lists(records, _HITS_AT_ONCE if version else 1):
                 files += 1 if task[0]["type"] in _WHOLE else 0
                 has_hits |= bool(version)
                 yield task
 
     if options.unit == "symbol":
-        from siftline.workers import in_parallel
-
         # Only parsing pays for workers: the other units cost as much to send as to cut.
-        groups: Iterable[Iterable[Record]] = in_parallel(lambda task: _lists(work(task), 200), tasks())
+        groups: Iterable[Iterable[Record]] = in_parallel(
+            lambda task: in_lists(work(task), _SPANS_PER_MESSAGE), tasks()
+        )
     else:
         groups = map(work, tasks())
     # Ranked hits come back to a unit that has gone out already.
@@ -81,6 +60,31 @@ def chunk(
     yield summary("chunk", files=files, spans=spans)
 
 
+def _work(options: Chunking, tree: Tree, task: list[Record]) -> Iterator[Record]:
+    """A task is the hits of one file, or one record of any other kind."""
+    first = task[0]
+    if first["type"] not in _WHOLE and not _hit_path(first):
+        yield first
+        return
+    path, is_piped = first.get("path", STDIN), first["type"] == "stdin"
+    try:
+        tree = tree.of(first)
+        with open(sys.stdin.fileno(), "rb", closefd=False) if is_piped else tree.open(path) as file:
+            codec = tree.encoding(path)
+            if first["type"] == "span":
+                yield from widen(read_source(path, file, codec), task, options)
+                return
+            # The spans get the file's other keys, such as its commit.
+            keys: Record = first if codec == "utf-8" else {**first, "encoding": codec}
+            records = chunk_file(path, file, options._replace(encoding=codec))
+            if len(keys) > 2:
+                records = (keys | record if record["type"] == "span" else record for record in records)
+            yield from records
+    except (Skipped, OSError) as error:
+        yield (error if isinstance(error, Skipped) else unreadable_file(error)).diagnostic(path)
+        yield from (record for record in task if record["type"] == "span")
+
+
 def chunk_file(path: str, file: BinaryIO, options: Chunking) -> Iterator[Record]:
     """The units of one open file, and diagnostics for what could not be cut."""
     try:
@@ -94,14 +98,3 @@ def _hit_path(record: Record) -> str | None:
     if record["type"] == "span" and "line" in record and record.get("path") != STDIN:
         return record.get("path")
     return None
-
-
-def _lists(records: Iterator[Record], size: int) -> Iterator[list[Record]]:
-    while some := list(islice(records, size)):
-        yield some
-
-
-def _open(record: Record, tree: Tree) -> BinaryIO:
-    if record["type"] == "stdin":
-        return open(sys.stdin.fileno(), "rb", closefd=False)
-    return tree.of(record).open(record["path"])

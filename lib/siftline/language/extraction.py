@@ -4,14 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from siftline.language.grammars.description import KIND_OF_VALUE, Form, Language
+from siftline.language.grammars.description import KIND_OF_VALUE, Form, Language, Node
 from siftline.language.languages import LANGUAGES
 from siftline.language.parser import Extent, blanked, extent, parse
-
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
 
 _LAYERS = ("comments", "decorators", "strings", "interpolations", "imports", "types", "parameters", "scopes")
 _MAX_MACRO_DEPTH = 6
@@ -99,7 +96,7 @@ def _search(language: str) -> tuple[Any, dict[str, list[str]]]:
     return {"rule": {"any": rules}}, layers_of
 
 
-def _definitions(node: "SgNode", form: Form, where: Extent) -> Iterator[Definition]:
+def _definitions(node: Node, form: Form, where: Extent) -> Iterator[Definition]:
     names = form.name(node) if callable(form.name) else _follow(node, form.name, form.several)
     if not names:
         return
@@ -118,10 +115,10 @@ def _definitions(node: "SgNode", form: Form, where: Extent) -> Iterator[Definiti
             yield Definition(*where, *extent(name), kind, body_start, owner)
 
 
-def _follow(node: "SgNode", route: str, several: bool = False) -> "list[SgNode]":
+def _follow(node: Node, route: str, several: bool = False) -> list[Node]:
     """The ends of a `Form`'s route. There is none if no step applies."""
     steps = route.split()
-    ends: list[SgNode] = []
+    ends: list[Node] = []
     waiting = _step(node, steps, several)[::-1] if steps else []
     while waiting:
         each = waiting.pop()
@@ -133,7 +130,7 @@ def _follow(node: "SgNode", route: str, several: bool = False) -> "list[SgNode]"
     return ends
 
 
-def _step(node: "SgNode", steps: list[str], several: bool) -> "list[SgNode]":
+def _step(node: Node, steps: list[str], several: bool) -> list[Node]:
     children = None
     for step in steps:
         if first := node.field(step):
@@ -154,10 +151,10 @@ def _in_macro(code: str, where: Extent, language: str, depth: int) -> Iterator[D
             yield moved
 
 
-def _unclosed(root: "SgNode", table: Language) -> Extent | None:
+def _unclosed(root: Node, table: Language) -> Extent | None:
     """The last top-level node, if the parser had to make up its closing token."""
     comments = table.comments.split()
-    path: list[SgNode] = []
+    path: list[Node] = []
     node = root
     while children := [child for child in node.children() if child.kind() not in comments]:
         node = children[-1]

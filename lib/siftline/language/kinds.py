@@ -127,6 +127,13 @@ def file_kinds(paths: Collection[str], tree: Tree = HERE) -> dict[str, list[str]
     return found
 
 
+def size_or_zero(path: str, tree: Tree) -> int:
+    try:
+        return tree.size(path)
+    except (OSError, Skipped):
+        return 0
+
+
 def _head(path: str, tree: Tree) -> bytes:
     try:
         with tree.open(path) as file:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from siftline.language.languages import JAVASCRIPTS
@@ -20,7 +20,7 @@ _KEYWORD = re.compile(r"(?:is|as|of|from|get|set|type|async|static|module|namesp
 class _Nest:
     """Extents that may lie inside one another."""
 
-    def __init__(self, extents: list[Extent]) -> None:
+    def __init__(self, extents: Sequence[Extent]) -> None:
         self.extents = sorted(extents, key=lambda each: (each[0], -each[1]))
         self.starts = [start for start, _ in self.extents]
         self.parents: list[int] = []
@@ -33,7 +33,7 @@ class _Nest:
         return at
 
     def around(self, offset: int) -> list[int]:
-        """The places in `extents` of those that hold an offset, the innermost first."""
+        """The indexes in `extents` of those that hold an offset, the innermost first."""
         found = []
         at = self._innermost(bisect_right(self.starts, offset) - 1, offset)
         while at >= 0:
@@ -52,13 +52,13 @@ class ParsedPart:
         self.lines = Lines(part.text)
         self.types, self.parameters = _Nest(self.syntax.types), _Nest(self.syntax.parameters)
         self.scopes, self.imports = _Nest(self.syntax.scopes), _Nest(self.syntax.imports)
-        self._places: dict[str, list[int]] = {}
+        self._occurrences: dict[str, list[int]] = {}
 
-    def places(self, word: str) -> list[int]:
+    def occurrences(self, word: str) -> list[int]:
         """Where a word stands whole in code."""
-        if word not in self._places:
-            self._places[word] = [at for at in whole_words(word, self.text) if self._is_code(at, word)]
-        return self._places[word]
+        if word not in self._occurrences:
+            self._occurrences[word] = [at for at in whole_words(word, self.text) if self._is_code(at, word)]
+        return self._occurrences[word]
 
     def _is_code(self, at: int, word: str) -> bool:
         if not is_prose(self.syntax.prose, at):

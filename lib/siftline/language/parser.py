@@ -4,12 +4,9 @@ import re
 from bisect import bisect_right
 from itertools import accumulate, count
 from operator import add
-from typing import TYPE_CHECKING
 
+from siftline.language.grammars.description import Node
 from siftline.language.languages import LANGUAGES
-
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
 
 MAX_CHARACTERS = 4 << 20
 """A tree takes some fifty times the memory of its text."""
@@ -20,7 +17,7 @@ Extent = tuple[int, int]
 """The offsets at which a piece of text starts and ends."""
 
 
-def parse(text: str, language: str) -> "SgNode | None":
+def parse(text: str, language: str) -> Node | None:
     """The root of the tree, or None for text past the limits."""
     from ast_grep_py import SgRoot
 
@@ -31,7 +28,7 @@ def parse(text: str, language: str) -> "SgNode | None":
     return SgRoot(text + "\n", language).root()
 
 
-def extent(node: "SgNode") -> Extent:
+def extent(node: Node) -> Extent:
     # `node.range()` also counts columns, which takes time in proportion to the length of the line.
     edit = node.replace("")
     return edit.start_pos, edit.end_pos

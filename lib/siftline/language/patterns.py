@@ -7,14 +7,12 @@ meant, and matches nothing. Either would read as "no hit".
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from siftline.errors import SiftlineError
+from siftline.language.grammars.description import Node
 from siftline.language.languages import LANGUAGES, language_of
 from siftline.language.parser import parse
-
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
 
 MAX_PATTERN = 2000
 CODE_LANGUAGES = [name for name in LANGUAGES if name != "markdown"]
@@ -66,7 +64,7 @@ def compile_pattern(pattern: str, language: str) -> Any:
     return {"rule": {"any": chosen}} if chosen else None
 
 
-def _is_taken(root: "SgNode", rule: Any) -> bool:
+def _is_taken(root: Node, rule: Any) -> bool:
     try:
         root.find({"rule": rule})
     except RuntimeError:  # No node, several nodes, or a lone `$$$`.
@@ -99,7 +97,7 @@ def _completions(pattern: str, language: str) -> Iterator[str]:
                 yield start + _WILDCARD.sub(stand_in, text) + end
 
 
-def _sound_nodes(text: str, language: str) -> "list[SgNode]":
+def _sound_nodes(text: str, language: str) -> list[Node]:
     """All the nodes of a text, outer ones first, or none if it has a syntax error."""
     root = parse(text, language)
     nodes = [root] if root else []

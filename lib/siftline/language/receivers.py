@@ -18,7 +18,7 @@ TYPE_FIRST = ("c", "cpp", "java", "csharp", "php")
 """The languages that write `Kettle kettle`."""
 
 _MAX_STEPS = 6
-_MAX_PLACES = 200
+_MAX_OCCURRENCES = 200
 _WRAPPERS = "Optional|Final|ClassVar|type|Type|Readonly|Box|Arc|Rc|(?:std::)?(?:unique|shared)_ptr"
 _TYPE = (
     rf"(?:[\s&*?\"']|'\w+ |mut |dyn |impl |const |None \||(?:\w+\.)?(?:{_WRAPPERS})[\[<])*+"
@@ -51,7 +51,7 @@ def chain_before(source: ParsedPart, at: int) -> list[Step] | None:
         text = text[: len(text) - len(mark[0])].rstrip()
         is_called = text.endswith(")") or (source.language == "go" and text.endswith("}"))
         if is_called:
-            text = re.sub(r"(?:::)?<[\w\s,.]*>\Z", "", text[: max(_opening(text), 0)])
+            text = re.sub(r"(?:::)?<[\w\s,.]*>\Z", "", text[: -(_bracketed(text[::-1]) or len(text))])
         name = re.search(r"(new\s+)?([$@]?)(\w+)\Z", text[-80:])
         if name is None or len(steps) >= _MAX_STEPS:
             return []
@@ -62,14 +62,14 @@ def chain_before(source: ParsedPart, at: int) -> list[Step] | None:
     return steps[::-1] or None
 
 
-def _opening(text: str) -> int:
-    """Where the bracket opens that closes at the end of a text."""
+def _bracketed(text: str) -> int | None:
+    """The length of the brackets at the start of a text, with what is in them. None if they never pair up."""
     depth = 0
-    for bracket in reversed(list(re.finditer(r"[(){}]", text))):
-        depth += 1 if bracket[0] in ")}" else -1
+    for bracket in re.finditer(r"[(){}]", text):
+        depth += 1 if bracket[0] in "({" else -1
         if not depth:
-            return bracket.start()
-    return -1
+            return bracket.end()
+    return None
 
 
 def _chain_at(text: str) -> list[Step]:
@@ -82,14 +82,9 @@ def _chain_at(text: str) -> list[Step]:
         is_called = text.startswith(("(", "{"), at)
         is_new = bool(lead and lead[1] and not steps) or text.startswith("{", at)
         steps.append(Step(step[1], is_called, is_new))
-        depth = 0
-        for bracket in re.finditer(r"[(){}]", text[at:]) if is_called else ():
-            depth += 1 if bracket[0] in "({" else -1
-            if not depth:
-                at += bracket.end()
-                break
-        if depth:
+        if (arguments := _bracketed(text[at:]) if is_called else 0) is None:
             return steps
+        at += arguments
         mark = re.match(r"\s*(?:[?!]?\.|->|::)", text[at : at + 60])
         if mark is None:
             return steps if re.match(r"[?!]?[ \t]*(?:[\r\n;,)#}]|//|$)", text[at : at + 60]) else []
@@ -109,18 +104,18 @@ class Receivers:
     def type_of(self, chain: list[Step], at: int) -> str:
         """The name of a type. That of a class stands for its instances too."""
         found = ""
-        for place, step in enumerate(chain):
-            found = self._after(found, step) if place else self._first(step, at)
+        for index, step in enumerate(chain):
+            found = self._after(found, step) if index else self._first(step, at)
         return self.source.import_of(found)[1] if found else ""
 
     def is_local(self, name: str, at: int) -> bool:
         """Whether a function around an offset has a variable or a parameter of this name."""
         source = self.source
         if name not in self._binding_scopes:
-            places = [each for each in source.places(name) if not source.imports.around(each)]
-            if source.language == "python" and any(source.before(each, 7) == "global " for each in places):
-                places = []
-            bindings = (each for each in places if is_bound(source, each, name))
+            offsets = [each for each in source.occurrences(name) if not source.imports.around(each)]
+            if source.language == "python" and any(source.before(each, 7) == "global " for each in offsets):
+                offsets = []
+            bindings = (each for each in offsets if is_bound(source, each, name))
             self._binding_scopes[name] = {
                 scope for each in bindings for scope in source.scopes.around(each)[:1]
             }
@@ -153,31 +148,31 @@ class Receivers:
     def _variable(self, name: str, at: int) -> str | None:
         """The type by the nearest binding in a scope around the offset. None if there is no such binding."""
         source = self.source
-        places = source.places(name)
+        offsets = source.occurrences(name)
         scopes = set(source.scopes.around(at))
-        last = bisect_left(places, at)
+        last = bisect_left(offsets, at)
         found = None
-        for place in reversed(places[max(last - _MAX_PLACES, 0) : last]):
-            own_scope = source.scopes.around(place)[:1]
-            if not scopes.issuperset(own_scope) or MEMBER_MARK.search(source.before(place, 8)):
+        for offset in reversed(offsets[max(last - _MAX_OCCURRENCES, 0) : last]):
+            own_scope = source.scopes.around(offset)[:1]
+            if not scopes.issuperset(own_scope) or MEMBER_MARK.search(source.before(offset, 8)):
                 continue
-            if not own_scope and source.type_around(place):
+            if not own_scope and source.type_around(offset):
                 continue
-            declared = self._declared_at(place, name)
-            if declared or (declared is not None and self._starts_anew(place)):
+            declared = self._declared_at(offset, name)
+            if declared or (declared is not None and self._starts_anew(offset)):
                 return declared
             found = declared if found is None else found
         return found
 
-    def _starts_anew(self, place: int) -> bool:
+    def _starts_anew(self, offset: int) -> bool:
         """Whether a binding of unknown type hides earlier ones. A typed variable keeps its type."""
         if self.source.language in ("python", "ruby", "javascript", "lua", "php", "elixir"):
             return True
         is_declared = re.search(
-            r"\b(?:let|const|va[rl]|auto|mut|for)\b[\w\s,(\[{]*\Z", self.source.before(place, 40)
+            r"\b(?:let|const|va[rl]|auto|mut|for)\b[\w\s,(\[{]*\Z", self.source.before(offset, 40)
         )
-        is_short = re.match(r"[\w, ]*:=|\w+\s*=>", self.source.after(place))
-        return bool(is_declared or is_short or self.source.parameters.around(place))
+        is_short = re.match(r"[\w, ]*:=|\w+\s*=>", self.source.after(offset))
+        return bool(is_declared or is_short or self.source.parameters.around(offset))
 
     def _member(self, owner: str, step: Step) -> str:
         """The type of a field, or what a function returns. With no owner, it is one at the top level."""
@@ -188,15 +183,17 @@ class Receivers:
 
     def _field(self, owner: str, step: Step) -> str:
         source = self.source
-        for place in source.places(step.name)[:_MAX_PLACES] if owner and not step.is_called else ():
-            if source.type_around(place) != owner:
+        for offset in (
+            source.occurrences(step.name)[:_MAX_OCCURRENCES] if owner and not step.is_called else ()
+        ):
+            if source.type_around(offset) != owner:
                 continue
-            before = source.before(place, 40)
+            before = source.before(offset, 40)
             is_own = re.search(
                 r"(?:\b(?:self|this)(?:\.#?|->)|@|\b(?:private|public|protected|readonly) )\Z", before
             )
-            is_a_field = is_own or not source.scopes.around(place)
-            if is_a_field and (declared := self._declared_at(place, step.name)):
+            is_a_field = is_own or not source.scopes.around(offset)
+            if is_a_field and (declared := self._declared_at(offset, step.name)):
                 return declared
         return ""
 
@@ -218,17 +215,17 @@ class Receivers:
             return owner if returned in SELF else returned
         return ""
 
-    def _declared_at(self, place: int, name: str) -> str | None:
+    def _declared_at(self, offset: int, name: str) -> str | None:
         """The type that a name gets at an offset: empty if it is bound to the unknown, None if not bound."""
-        if place not in self._declared:
-            self._declared[place] = ""
-            self._declared[place] = self._read_declaration(place, name)
-        return self._declared[place]
+        if offset not in self._declared:
+            self._declared[offset] = ""
+            self._declared[offset] = self._read_declaration(offset, name)
+        return self._declared[offset]
 
-    def _read_declaration(self, place: int, name: str) -> str | None:
+    def _read_declaration(self, offset: int, name: str) -> str | None:
         source = self.source
-        before, after = source.before(place), source.after(place + len(name), 600)
-        is_parameter = bool(source.parameters.around(place))
+        before, after = source.before(offset), source.after(offset + len(name), 600)
+        is_parameter = bool(source.parameters.around(offset))
         if source.language in TYPE_FIRST:
             found = _TYPE_BEFORE.search(before) if re.match(r"\s*[=;,):({]|\s+in\b", after) else None
             if found and not _NOT_A_TYPE.fullmatch(written := found[found.lastindex or 0]):
@@ -241,25 +238,25 @@ class Receivers:
             r"(?:\b(?:let|const|va[rl]|mut|self\.)|[\n;{]|^)[\w #]*\Z|\n\s*\Z", before
         ):
             found = _ANNOTATED.match(after)
-            is_a_type = found and source.types.around(place + len(name) + found.start(1))
+            is_a_type = found and source.types.around(offset + len(name) + found.start(1))
             if found and is_a_type:
-                return source.type_around(place) if found[1] in SELF else found[1]
+                return source.type_around(offset) if found[1] in SELF else found[1]
         if opened := re.search(r"\bwith ([\w.]+)\([^\n]*\) as \Z", before):
             return self._by_spelling(Step(opened[1].rpartition(".")[2]))
         assigned = _ASSIGNED.match(after)
         if assigned and not is_parameter:
             if before.rstrip().endswith((",", "(")) and source.language == "python":
                 return None
-            return self.type_of(_chain_at(after[assigned.end() :]), place)
-        return "" if is_bound(source, place, name) else None
+            return self.type_of(_chain_at(after[assigned.end() :]), offset)
+        return "" if is_bound(source, offset, name) else None
 
 
-def is_bound(source: ParsedPart, place: int, name: str) -> bool:
+def is_bound(source: ParsedPart, offset: int, name: str) -> bool:
     """Whether a variable or a parameter of this name begins at an offset."""
-    before, after = source.before(place, 80), source.after(place + len(name), 80)
-    if source.types.around(place) or MEMBER_MARK.search(before[-8:]):
+    before, after = source.before(offset, 80), source.after(offset + len(name), 80)
+    if source.types.around(offset) or MEMBER_MARK.search(before[-8:]):
         return False
-    if source.parameters.around(place):
+    if source.parameters.around(offset):
         return not re.search(r"[=:@]\s*[\w.(\[]*\Z", before) and re.match(r"\s*[.(]", after) is None
     if re.search(
         r"(?:\b(?:let|const|va[rl]|local|auto|mut|for|catch)\b[ (]*(?:[\[{(]\s*)?(?:\w+,\s*)*)\Z", before

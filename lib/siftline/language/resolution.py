@@ -20,7 +20,7 @@ _PACKAGES = ("go", "java")
 _IMPLICIT_SELF = ("c", "java", "csharp", "ruby", "swift", "elixir", "haskell")
 
 
-class Unit(NamedTuple):
+class Module(NamedTuple):
     """What resolution needs to know of a file."""
 
     path: str
@@ -37,7 +37,7 @@ class Unit(NamedTuple):
 class Candidate(NamedTuple):
     """A definition of the word."""
 
-    unit: Unit
+    module: Module
     symbol: Symbol
     owner: str
     """The type that it is a member of, if any."""
@@ -47,8 +47,8 @@ class Candidate(NamedTuple):
     @property
     def is_private(self) -> bool:
         """Whether only its own file can see it."""
-        if self.unit.family == "c":
-            is_in_source = not re.search(r"\.(?:h\w*|inl|[it]pp)$", self.unit.path)
+        if self.module.family == "c":
+            is_in_source = not re.search(r"\.(?:h\w*|inl|[it]pp)$", self.module.path)
             return (
                 is_in_source
                 and not self.owner
@@ -58,14 +58,16 @@ class Candidate(NamedTuple):
 
     def identity(self) -> tuple[object, ...]:
         """Equal for overloads, for a declaration and its definition, and for both arms of an `#if`."""
-        unit = self.unit
-        if unit.family in _ONE_NAMESPACE and not self.is_private:
-            return unit.family, self.symbol.qualified
-        module = os.path.dirname(unit.path) if unit.family in _PACKAGES and not self.local_to else unit.path
-        return module, self.symbol.qualified, self.local_to
+        module = self.module
+        if module.family in _ONE_NAMESPACE and not self.is_private:
+            return module.family, self.symbol.qualified
+        home = (
+            os.path.dirname(module.path) if module.family in _PACKAGES and not self.local_to else module.path
+        )
+        return home, self.symbol.qualified, self.local_to
 
 
-def unit_of(path: str, language: str, text: str, statements: Iterable[str]) -> Unit:
+def module_of(path: str, language: str, text: str, statements: Iterable[str]) -> Module:
     package = (
         re.search(r"(?m)^package ([\w.]+)", text) if _FAMILIES.get(language, language) in _PACKAGES else None
     )
@@ -75,14 +77,14 @@ def unit_of(path: str, language: str, text: str, statements: Iterable[str]) -> U
         wildcards = [
             each for each in statements if re.search(r"(?:[.:]|import )[*_];?\s*$|^\. |^import [A-Z]", each)
         ]
-    return Unit(path, language, package[1] if package else "", tuple(wildcards))
+    return Module(path, language, package[1] if package else "", tuple(wildcards))
 
 
-def candidates_in(source: ParsedPart, unit: Unit, name: Name) -> Iterator[Candidate]:
+def candidates_in(source: ParsedPart, module: Module, name: Name) -> Iterator[Candidate]:
     symbols, part = source.syntax.symbols, source.part
     functions = {symbol.qualified for symbol in symbols if symbol.kind in FUNCTIONS}
-    for name_end, place in source.syntax.names.items():
-        symbol = symbols[place]
+    for name_end, index in source.syntax.names.items():
+        symbol = symbols[index]
         if not name.is_word_of(symbol) or symbol.kind == "impl":
             continue
         owner = "" if symbol.qualified.removesuffix(f".{symbol.name}") in functions else symbol.owner
@@ -96,9 +98,9 @@ def candidates_in(source: ParsedPart, unit: Unit, name: Name) -> Iterator[Candid
         ]
         # What is stored in an object outlives the function, and in some languages so does any definition.
         is_local = around and not owner and not symbol.within and symbol.kind != "method"
-        if unit.language in ("lua", "bash", "ruby", "php") and not symbol.signature.startswith("local "):
+        if module.language in ("lua", "bash", "ruby", "php") and not symbol.signature.startswith("local "):
             is_local = False
-        yield Candidate(unit, placed(symbol, part), owner, around[0] if is_local else None)
+        yield Candidate(module, placed(symbol, part), owner, around[0] if is_local else None)
 
 
 class Resolver:
@@ -107,49 +109,49 @@ class Resolver:
         name: Name,
         targets: list[Candidate],
         candidates: list[Candidate],
-        types: Iterable[tuple[Unit, str, list[str]]],
+        types: Iterable[tuple[Module, str, list[str]]],
     ) -> None:
         """`targets` are the `candidates` that the user means. `types` has each type with its bases."""
         self.candidates = candidates
         self.bases: dict[str, list[str]] = {}
-        self.homes: dict[str, list[Unit]] = {}
-        for unit, type_name, bases in types:
+        self.homes: dict[str, list[Module]] = {}
+        for module, type_name, bases in types:
             self.bases.setdefault(type_name, []).extend(bases)
-            self.homes.setdefault(type_name, []).append(unit)
-        self.target_paths = {each.unit.path for each in targets}
+            self.homes.setdefault(type_name, []).append(module)
+        self.target_paths = {each.module.path for each in targets}
         self.targets = {each.identity() for each in targets}
-        self.families = {each.unit.family for each in targets}
+        self.families = {each.module.family for each in targets}
         self.owners = {each.owner or each.symbol.within for each in targets} - {""}
-        if not targets and name.owners and not any(name.is_of(c.symbol, c.unit.path) for c in candidates):
+        if not targets and name.owners and not any(name.is_of(c.symbol, c.module.path) for c in candidates):
             # A field or an inherited member may have no definition of its own.
             self.owners = {name.owners[-1]}
         self.defining_types = {each.owner for each in candidates} | self.owners
         self._locals: dict[str, list[tuple[tuple[int, int], Candidate]]] = {}
         for each in sorted(candidates, key=lambda each: each.local_to or (0, 0), reverse=True):
             if each.local_to:
-                self._locals.setdefault(each.unit.path, []).append((each.local_to, each))
+                self._locals.setdefault(each.module.path, []).append((each.local_to, each))
         self._meant: dict[tuple[str, str | None, str], bool] = {}
 
-    def is_sure(self, use: Use, unit: Unit, line: int) -> bool:
-        if use.role == "declaration" or (self.families and unit.family not in self.families):
+    def is_sure(self, use: Use, module: Module, line: int) -> bool:
+        if use.role == "declaration" or (self.families and module.family not in self.families):
             return False
         if use.is_local:
             return False
         if use.receiver is None:
             # Of the functions around the use, the innermost starts last.
-            for (first, last), each in self._locals.get(unit.path, ()):
+            for (first, last), each in self._locals.get(module.path, ()):
                 if first <= line <= last:
                     return each.identity() in self.targets
-        if use.owner and (use.receiver is not None or unit.family in _IMPLICIT_SELF):
+        if use.owner and (use.receiver is not None or module.family in _IMPLICIT_SELF):
             types = [use.owner] if use.receiver is not None else [use.owner, *use.symbol.split(".")[::-1]]
             if found := next(filter(None, map(self._defining_type, types)), None):
                 statement = use.owner_statement if found == use.owner else ""
-                return found in self.owners and self._is_our_type(found, statement, unit)
+                return found in self.owners and self._is_our_type(found, statement, module)
         if use.receiver == "":
             return False
-        key = (unit.path, use.receiver, use.statement)
+        key = (module.path, use.receiver, use.statement)
         if key not in self._meant:
-            meant = {each.identity() for each in self._visible(use, unit)}
+            meant = {each.identity() for each in self._visible(use, module)}
             self._meant[key] = bool(meant) and meant <= self.targets
         return self._meant[key]
 
@@ -162,35 +164,35 @@ class Resolver:
             lineage += [base for base in self.bases.get(each, ()) if base not in lineage]
         return None
 
-    def _is_our_type(self, name: str, statement: str, unit: Unit) -> bool:
+    def _is_our_type(self, name: str, statement: str, module: Module) -> bool:
         """Of several types with one name, a file means its own, the one that it imports, or the nearest."""
-        if self.target_paths and unit.family in ("python", "javascript") and name in self.homes:
+        if self.target_paths and module.family in ("python", "javascript") and name in self.homes:
             # In these languages a type's members are in its own file.
             homes = self.homes[name]
-            if unit in homes:
-                return unit.path in self.target_paths
+            if module in homes:
+                return module.path in self.target_paths
             if statement:
-                homes = _imported(homes, statement, unit)
-            home = max(homes, key=lambda each: _shared_path(each.path, unit.path), default=None)
+                homes = _imported(homes, statement, module)
+            home = max(homes, key=lambda each: _shared_path(each.path, module.path), default=None)
             return home is not None and home.path in self.target_paths
         namesakes = [each for each in self.candidates if each.owner == name]
-        nearest = max((_shared_path(each.unit.path, unit.path) for each in namesakes), default=0)
+        nearest = max((_shared_path(each.module.path, module.path) for each in namesakes), default=0)
         return all(
             each.identity() in self.targets
             for each in namesakes
-            if _shared_path(each.unit.path, unit.path) == nearest
+            if _shared_path(each.module.path, module.path) == nearest
         )
 
-    def _visible(self, use: Use, unit: Unit) -> list[Candidate]:
+    def _visible(self, use: Use, module: Module) -> list[Candidate]:
         """The definitions that a name with no receiver, or with a module for one, may mean."""
-        kin = [each for each in self.candidates if each.unit.family == unit.family and not each.local_to]
-        if unit.family == "lua" and use.receiver:  # A module is a table, so its functions have an owner.
+        kin = [each for each in self.candidates if each.module.family == module.family and not each.local_to]
+        if module.family == "lua" and use.receiver:  # A module is a table, so its functions have an owner.
             if use.statement:
-                return _imported_from(kin, use.statement, unit)
+                return _imported_from(kin, use.statement, module)
             return [each for each in kin if each.owner == use.receiver]
         top_level = [each for each in kin if not each.owner]
         if use.receiver is None and use.role != "import":
-            own = [each for each in top_level if each.unit.path == unit.path]
+            own = [each for each in top_level if each.module.path == module.path]
             if own:
                 return own
         shared = [each for each in top_level if not each.is_private]
@@ -201,23 +203,23 @@ class Resolver:
                 for each in kin
                 if each.owner and re.search(rf"\b{re.escape(each.owner)}\b", use.statement)
             ]
-            if use.receiver is None and members and unit.family not in ("python", "javascript"):
+            if use.receiver is None and members and module.family not in ("python", "javascript"):
                 return members
-            return _imported_from(shared, f"{use.statement} {use.receiver or ''}", unit)
+            return _imported_from(shared, f"{use.statement} {use.receiver or ''}", module)
         if use.receiver is not None:
-            if unit.family == "rust" and use.receiver in ("crate", "super", "self"):
+            if module.family == "rust" and use.receiver in ("crate", "super", "self"):
                 return shared
             named = [each for each in shared if use.receiver == each.symbol.within]
-            if unit.family in ("rust", "haskell", "php"):
-                named += [each for each in shared if use.receiver in module_names(each.unit.path)]
+            if module.family in ("rust", "haskell", "php"):
+                named += [each for each in shared if use.receiver in module_names(each.module.path)]
             return named
-        if unit.family in _ONE_NAMESPACE or unit.family == "lua":
+        if module.family in _ONE_NAMESPACE or module.family == "lua":
             return shared
         same_package = [
-            each for each in shared if unit.family in _PACKAGES and _share_a_package(each.unit, unit)
+            each for each in shared if module.family in _PACKAGES and _share_a_package(each.module, module)
         ]
         return same_package or [
-            each for line in unit.wildcards for each in _imported_from(shared, line, unit)
+            each for line in module.wildcards for each in _imported_from(shared, line, module)
         ]
 
 
@@ -225,35 +227,35 @@ def _shared_path(path: str, other: str) -> int:
     return shared_start(path.split("/"), other.split("/"))
 
 
-def _share_a_package(one: Unit, other: Unit) -> bool:
+def _share_a_package(one: Module, other: Module) -> bool:
     same_folder = os.path.dirname(one.path) == os.path.dirname(other.path)
     return one.package == other.package and (same_folder or one.family != "go")
 
 
-def _imported_from(candidates: list[Candidate], statement: str, unit: Unit) -> list[Candidate]:
-    homes = _imported([each.unit for each in candidates], statement, unit)
-    return [each for each in candidates if each.unit in homes]
+def _imported_from(candidates: list[Candidate], statement: str, module: Module) -> list[Candidate]:
+    homes = _imported([each.module for each in candidates], statement, module)
+    return [each for each in candidates if each.module in homes]
 
 
-def _imported(homes: list[Unit], statement: str, unit: Unit) -> list[Unit]:
+def _imported(homes: list[Module], statement: str, module: Module) -> list[Module]:
     """The files that a statement names best. It may name a package that only passes the name on."""
-    if module := re.match(r"from\s+(\S+)\s+import\b(?:.*\s(\w+)$)?", statement, re.DOTALL):
-        statement = f"{module[1]} {module[2] or ''}"
+    if source := re.match(r"from\s+(\S+)\s+import\b(?:.*\s(\w+)$)?", statement, re.DOTALL):
+        statement = f"{source[1]} {source[2] or ''}"
     elif quoted := re.search(r"[\"']([^\"']+)[\"']", statement):
         statement = quoted[1]
     words = set(re.findall(r"\w+", statement.replace("-", "_")))
     is_inside = re.match(r"\.|[@~#]/|\$lib|.*\b(?:crate|super|self)::", statement) is not None
 
-    def fit(home: Unit) -> tuple[int, int]:
+    def fit(home: Module) -> tuple[int, int]:
         *folders, stem = home.path.replace("-", "_").split("/")
         stem = stem.partition(".")[0]
-        steps = folders if stem in INDEX_FILES or unit.family == "go" else [*folders, stem]
-        if unit.family == "go" and home.package:
+        steps = folders if stem in INDEX_FILES or module.family == "go" else [*folders, stem]
+        if module.family == "go" and home.package:
             steps = [*steps[-1:], home.package] if home.package in words else []
         named = sum(1 + at for at, step in enumerate(steps[-4:], 4 - len(steps[-4:])) if step in words)
-        shared = _shared_path(home.path, unit.path)
+        shared = _shared_path(home.path, module.path)
         # Python's relative imports never leave their package.
-        is_in_reach = is_inside and (shared > 0 or unit.family != "python" or "/" not in unit.path)
+        is_in_reach = is_inside and (shared > 0 or module.family != "python" or "/" not in module.path)
         return named + (1 if is_in_reach else 0), shared
 
     fits = [fit(each) for each in homes]

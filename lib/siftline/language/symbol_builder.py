@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
+from siftline.language.grammars.description import Node
 from siftline.language.languages import JAVASCRIPTS, LANGUAGES
 from siftline.language.parser import Extent, Lines, extent, indent_of
 
 if TYPE_CHECKING:
-    from ast_grep_py import SgNode
-
     from siftline.language.extraction import Definition
 
 FUNCTIONS = frozenset({"function", "method", "constructor", "property"})
@@ -95,7 +94,7 @@ class SymbolBuilder:
         self.symbols: list[Symbol] = []
         self.members: dict[str, Symbol] = {}
         self.names: dict[int, int] = {}
-        """For the offset at which each defined name ends, its place in `symbols`."""
+        """For the offset at which each defined name ends, its index in `symbols`."""
 
     def _before(self, offset: int) -> str:
         """What precedes an offset on its line, or the end of that."""
@@ -126,12 +125,12 @@ class SymbolBuilder:
                 first = self.symbols[previous]
                 kind = symbol.kind if first.kind == "declaration" else first.kind
                 self.symbols[previous] = first._replace(end_line=symbol.end_line, kind=kind)
-                place = previous
+                index = previous
             else:
-                place = len(self.symbols)
+                index = len(self.symbols)
                 self.symbols.append(symbol)
-            self.names[definition.name_end] = place
-            around.append((definition, place))
+            self.names[definition.name_end] = index
+            around.append((definition, index))
             taken = symbol.line
 
     def _is_followed_by_parameters(self, definition: "Definition") -> bool:
@@ -259,7 +258,7 @@ class SymbolBuilder:
         return r"\{|(?<=\))\s*=|\send$|$" if kind in FUNCTIONS or kind == "declaration" else r"\n|$"
 
 
-def headings(root: "SgNode", text: str) -> Iterator[Symbol]:
+def headings(root: Node, text: str) -> Iterator[Symbol]:
     """A heading of Markdown runs to the next one of its level or above."""
     lines = Lines(text)
     found: list[Symbol] = []

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from siftline.cache import cache_dir, cache_path
+from siftline.cache import cache_dir, cache_path, replace_file
 from siftline.tree import content_key
 
 MAX_BYTES = 512 << 20
@@ -57,17 +57,13 @@ def load(path: str) -> Any:
 def save(path: str, value: Any) -> None:
     packed = marshal.dumps(value)
     shard = os.path.dirname(path)
-    random = os.urandom(8)
-    draft = os.path.join(shard, random.hex())
     with suppress(OSError):
         if not os.path.isdir(shard):
             cache_dir("symbols")
             os.makedirs(shard, mode=0o700, exist_ok=True)
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(_checksum(packed) + packed)
-        os.replace(draft, path)
+        replace_file(path, _checksum(packed) + packed)
         is_large = len(packed) * _WRITES_PER_SWEEP > MAX_BYTES // _SHARDS
-        if is_large or random[0] % _WRITES_PER_SWEEP == 0:
+        if is_large or os.urandom(1)[0] % _WRITES_PER_SWEEP == 0:
             _sweep(shard, path)
 
 

@@ -7,61 +7,34 @@ result is kept in the `symbol_store`.
 
 import re
 from bisect import bisect_left, bisect_right
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from siftline.language import symbol_store
-from siftline.language.languages import LANGUAGES, language_of, may_have_symbols
+from siftline.language.languages import LANGUAGES
 from siftline.language.parser import Extent, parse
 from siftline.language.parts import Part, parts
-from siftline.language.symbol_builder import (
-    FUNCTIONS,
-    MAX_SIGNATURE,
-    TYPES,
-    VALUES,
-    Symbol,
-    SymbolBuilder,
-    headings,
-)
-
-__all__ = [
-    "FUNCTIONS",
-    "MAX_SIGNATURE",
-    "TYPES",
-    "VALUES",
-    "Symbol",
-    "Syntax",
-    "is_prose",
-    "language_of",
-    "load_parsers",
-    "may_have_symbols",
-    "placed",
-    "symbols",
-    "symbols_on",
-    "syntax_of",
-]
+from siftline.language.symbol_builder import Symbol, SymbolBuilder, headings
 
 
 class Syntax(NamedTuple):
     """What the parser found in one part. Lines and offsets count from the start of the part."""
 
-    symbols: list[Symbol]
-    members: list[Symbol]
-    """The fields of structs and the attributes of objects. They can be looked up, but are in no outline."""
-    is_parsed: bool
+    is_parsed: bool = False
     """False if the part is past the parser's limits."""
-    is_whole: bool
+    is_whole: bool = False
     """False also if it has errors or is minified."""
-    names: dict[int, int]
-    """For the offset at which each defined name ends, its place in `symbols`."""
-    prose: list[int]
+    symbols: Sequence[Symbol] = ()
+    members: Sequence[Symbol] = ()
+    """The fields of structs and the attributes of objects. They can be looked up, but are in no outline."""
+    names: Mapping[int, int] = {}
+    """For the offset at which each defined name ends, its index in `symbols`."""
+    prose: Sequence[int] = ()
     """The offsets at which code turns into a comment or a string, and back, in order."""
-    imports: list[Extent]
-    types: list[Extent]
-    parameters: list[Extent]
-    scopes: list[Extent]
-
-
-_UNPARSED = Syntax([], [], False, False, {}, [], [], [], [], [])
+    imports: Sequence[Extent] = ()
+    types: Sequence[Extent] = ()
+    parameters: Sequence[Extent] = ()
+    scopes: Sequence[Extent] = ()
 
 
 def symbols(path: str, text: str) -> list[Symbol] | None:
@@ -102,14 +75,16 @@ def placed(symbol: Symbol, part: Part) -> Symbol:
 
 def syntax_of(part: Part) -> Syntax:
     entry = symbol_store.entry_path(part.code, part.language)
-    stored: Any = symbol_store.load(entry)
-    if stored is not None:
-        return Syntax(list(map(Symbol._make, stored[0])), list(map(Symbol._make, stored[1])), *stored[2:])
-    syntax = _parsed(part.code, part.language)
-    symbol_store.save(
-        entry, (list(map(tuple, syntax.symbols)), list(map(tuple, syntax.members)), *syntax[2:])
+    if (stored := symbol_store.load(entry)) is None:
+        syntax = _parsed(part.code, part.language)
+        # The store takes plain tuples only.
+        plain = syntax._replace(symbols=[], members=[])
+        symbol_store.save(entry, (tuple(plain), [*map(tuple, syntax.symbols)], [*map(tuple, syntax.members)]))
+        return syntax
+    fields, found, members = stored
+    return Syntax(*fields)._replace(
+        symbols=[*map(Symbol._make, found)], members=[*map(Symbol._make, members)]
     )
-    return syntax
 
 
 def load_parsers() -> None:
@@ -127,12 +102,10 @@ def _parsed(text: str, language: str) -> Syntax:
     code = masked(text, language)
     if language == "markdown":
         root = parse(code, language)
-        return (
-            Syntax(list(headings(root, text)), [], True, True, {}, [0], [], [], [], []) if root else _UNPARSED
-        )
+        return Syntax(True, True, list(headings(root, text)), prose=[0]) if root else Syntax()
     found = extract(code, language)
     if found is None:
-        return _UNPARSED
+        return Syntax()
     table, layers = LANGUAGES[language], found.layers
     definitions = recovered(text, code, language, found) if layers["errors"] else found.definitions
     builder = SymbolBuilder(text, language, layers["comments"], layers["decorators"])
@@ -147,19 +120,10 @@ def _parsed(text: str, language: str) -> Syntax:
         calls = (match.span() for match in re.finditer(table.import_calls, text))
         statements = sorted(statements + [call for call in calls if not is_prose(prose, call[0])])
     is_whole = not layers["errors"] and (bool(builder.symbols) or not definitions)
-    rest = (layers["types"], layers["parameters"], layers["scopes"])
-    return Syntax(
-        builder.symbols,
-        list(builder.members.values()),
-        True,
-        is_whole,
-        builder.names,
-        prose,
-        statements,
-        *rest,
-    )
+    members, rest = list(builder.members.values()), (layers["types"], layers["parameters"], layers["scopes"])
+    return Syntax(True, is_whole, builder.symbols, members, builder.names, prose, statements, *rest)
 
 
-def is_prose(prose: list[int], offset: int) -> bool:
+def is_prose(prose: Sequence[int], offset: int) -> bool:
     """Whether an offset is in a comment or a string, given the `prose` of a `Syntax`."""
     return bisect_right(prose, offset) % 2 == 1

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from siftline.language.languages import NOTEBOOK
 from siftline.language.notebooks import cells
 from siftline.language.parser import indent_of
-from siftline.language.symbols import FUNCTIONS, TYPES, Symbol, symbols, symbols_on
+from siftline.language.symbol_builder import FUNCTIONS, TYPES, Symbol
+from siftline.language.symbols import symbols, symbols_on
 from siftline.text import split_lines
 
 Unit = tuple[int, int, str | None]

@@ -51,9 +51,9 @@ def uses(source: ParsedPart, name: Name) -> Iterator[Use]:
 
 
 def _uses_of(word: str, source: ParsedPart, receivers: Receivers) -> Iterator[Use]:
-    places = source.places(word)
+    offsets = source.occurrences(word)
     own_import = source.import_of(word)[0]
-    for at in places:
+    for at in offsets:
         end = at + len(word)
         defined = _defined(source, end)
         role = _role(source, at, end, defined)
@@ -94,8 +94,8 @@ def _through(use: Use, chain: list[Step], source: ParsedPart, receivers: Receive
 def _defined(source: ParsedPart, end: int) -> Symbol | None:
     """The symbol whose name ends at an offset, or one mark later."""
     names = source.syntax.names
-    place = names.get(end, names.get(end + 1) if source.after(end, 1) in tuple("?!='\")") else None)
-    return None if place is None else source.syntax.symbols[place]
+    index = names.get(end, names.get(end + 1) if source.after(end, 1) in tuple("?!='\")") else None)
+    return None if index is None else source.syntax.symbols[index]
 
 
 def _is_key(source: ParsedPart, start: int, end: int) -> bool:

@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import islice
+from functools import cache, partial
 from typing import Any, cast
 
 from siftline.errors import SiftlineError
@@ -18,21 +18,10 @@ from siftline.language.parts import Part, parts
 from siftline.language.patterns import CODE_LANGUAGES, compile_pattern, language_named, needed_words
 from siftline.match.stage import match
 from siftline.pattern import Query
-from siftline.records import (
-    STDIN,
-    Files,
-    Item,
-    Record,
-    Severity,
-    batches,
-    diagnostic,
-    stage,
-    summary,
-    unbatch,
-)
+from siftline.records import STDIN, Files, Item, Record, batches, diagnostic, stage, summary, unbatch
 from siftline.text import Skipped, decode
 from siftline.tree import HERE, Tree
-from siftline.workers import in_parallel
+from siftline.workers import in_lists, in_parallel
 
 MAX_NESTED = 16
 """Of matches inside one another, this many get a span. In a long sum, each holds all the rest."""
@@ -56,22 +45,20 @@ def match_syntax(
     search = _Search(pattern, language_named(language) if language else None, tree)
     counts: Counter[str] = Counter()
     with closing(search.candidates(source, counts, use_index)) as candidates:
-        tasks = iter(lambda: list(islice(candidates, _FILES_PER_TASK)), [])
-        for found, searched in in_parallel(search.run, tasks):
+        for found, searched in in_parallel(search.run, in_lists(candidates, _FILES_PER_TASK)):
             counts.update(searched)
             yield from found
     unfit = {name: counts[name] for name in CODE_LANGUAGES if counts[name]}
     if unfit and not counts["files"]:
         raise search.invalid(sorted(unfit))
     # Beside hits, that a README was not parsed is no news. Without them, it may be the reason.
-    severity: Severity = "info" if counts["hits"] else "warning"
+    notice = partial(diagnostic, "info" if counts["hits"] else "warning")
     if counts["unparsed"]:
-        message = f"files not searched for want of a grammar: {counts['unparsed']:,}"
-        yield diagnostic(severity, "no_grammar", message)
+        yield notice("no_grammar", f"files not searched for want of a grammar: {counts['unparsed']:,}")
     if unfit:
         languages, files = " or ".join(sorted(unfit)), sum(unfit.values())
         message = f"files not searched, as the pattern is not valid {languages}: {files:,}"
-        yield diagnostic(severity, "pattern_not_in_language", message)
+        yield notice("pattern_not_in_language", message)
         counts["unparsed"] += files
     if counts["nested"]:
         message = f"matches over {MAX_NESTED} deep are shown only inside the others: {counts['nested']:,}"
@@ -80,20 +67,15 @@ def match_syntax(
 
 
 class _Search:
-    """It counts for the summary and, under a language's name, the files where the pattern is invalid."""
+    """It counts for the summary, and by language the files in which the pattern is not valid."""
 
     def __init__(self, pattern: str, language: str | None, tree: Tree) -> None:
         self.pattern, self.language, self.tree = pattern, language, tree
         self.words = needed_words(pattern)
-        self.rules: dict[str, Any] = {}
+        self.rule = cache(partial(compile_pattern, pattern))
         self.outcomes: dict[str, str] = {}
         if not any(map(self.rule, [language] if language else CODE_LANGUAGES)):
             raise self.invalid([language or "any language"])
-
-    def rule(self, language: str) -> Any:
-        if language not in self.rules:
-            self.rules[language] = compile_pattern(self.pattern, language)
-        return self.rules[language]
 
     def invalid(self, languages: list[str]) -> SiftlineError:
         return SiftlineError(
@@ -123,9 +105,6 @@ class _Search:
             return ""
         return "files" if any(map(self.rule, asked)) else asked[0]
 
-    def is_read(self, path: str) -> bool:
-        return self.outcome(path) in ("files", _BY_CONTENT)
-
     def candidates(
         self, source: Iterable[Item], counts: Counter[str], use_index: bool
     ) -> Generator[Record, None, None]:
@@ -137,10 +116,8 @@ class _Search:
                     outcomes = Counter(map(self.outcome, item.names))
                     counts.update(outcomes)
                     # A batch that is left whole lets a watched tree skip to its candidates.
-                    is_mostly_read = 2 * outcomes["files"] > len(item.names)
-                    yield (
-                        item if is_mostly_read else Files(item.prefix, list(filter(self.is_read, item.names)))
-                    )
+                    if outcomes["files"] or outcomes[_BY_CONTENT]:
+                        yield item
                     continue
                 for record in unbatch([item]):
                     if record["type"] in ("file", "span") and "path" in record:
@@ -176,7 +153,7 @@ class _Search:
         path = record.get("path", STDIN)
         if path == STDIN and self.language is None:
             raise SiftlineError("unknown_language", "text without a file name needs its language named")
-        if path != STDIN and not self.is_read(path):
+        if path != STDIN and self.outcome(path) not in ("files", _BY_CONTENT):
             return []
         text = self._text(record).replace("\r\n", "\n")
         of_file = self._parts(path, text, record)
@@ -190,9 +167,9 @@ class _Search:
             if root is None:
                 message = f"too deeply nested to parse, or over {MAX_CHARACTERS:,} characters"
                 raise Skipped("too_large_to_parse", message)
-            places = list(map(extent, root.find_all(self.rule(part.language))))
+            extents = list(map(extent, root.find_all(self.rule(part.language))))
             shown = text if len(part.text) == len(text) else part.text
-            spans += _spans(record, part, shown, places, counts) if places else ()
+            spans += _spans(record, part, shown, extents, counts) if extents else ()
         counts.update(parsed=1 if of_file else 0, hits=len(spans))
         return spans
 
@@ -224,7 +201,9 @@ def _also(path: str, language: str) -> str:
     return "typescript" if language == "tsx" else language
 
 
-def _spans(record: Record, part: Part, text: str, places: list[Extent], counts: Counter[str]) -> list[Record]:
+def _spans(
+    record: Record, part: Part, text: str, extents: list[Extent], counts: Counter[str]
+) -> list[Record]:
     """Matches that cover the same lines share a span."""
     base: Any = {key: value for key, value in record.items() if key not in _OF_THE_SPAN}
     if part.cell:
@@ -232,7 +211,7 @@ def _spans(record: Record, part: Part, text: str, places: list[Extent], counts: 
     lines, shift = Lines(text), record.get("line", 1) - 1
     spans: dict[tuple[int, int], Record] = {}
     open_ends: list[int] = []
-    for start, end in places:
+    for start, end in extents:
         end = min(end, len(text))
         while end > start and text[end - 1] == "\n":
             end -= 1

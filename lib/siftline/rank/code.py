@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 
 from siftline.language.guesses import UNLIKELY, is_worth_guessing
-from siftline.language.kinds import file_kinds, kinds_of
+from siftline.language.kinds import file_kinds, kinds_of, size_or_zero
 from siftline.rank.roles import Role, definition_promise, roles
 from siftline.rank.verdict import Verdict
 from siftline.records import Hits, Item, Record, unbatch
@@ -42,13 +42,13 @@ _ROUGH_POINTS = (0, 50, 100)
 
 def as_code(records: Sequence[Record], *, tree: Tree = HERE) -> Iterator[Verdict]:
     kinds = kinds_and_copies(dict.fromkeys(record.get("path", "") for record in records), tree)
-    standing = {path: file_points(of_file) for path, of_file in kinds.items()}
-    for record, role in zip(records, roles(records, standing, tree), strict=True):
+    file_scores = {path: file_points(of_file) for path, of_file in kinds.items()}
+    for record, role in zip(records, roles(records, file_scores, tree), strict=True):
         path = record.get("path", "")
         if record["type"] == "span":
             yield verdict_on(role, kinds[path])
         else:
-            yield Verdict(standing[path], [*(kinds[path] or ["source"])])
+            yield Verdict(file_scores[path], [*(kinds[path] or ["source"])])
 
 
 def rough_score(record: Record) -> float:
@@ -113,7 +113,8 @@ def kinds_and_copies(paths: Collection[str], tree: Tree) -> dict[str, list[str]]
         # The top of a tree that was named by its own path lies inside nothing.
         if top and (outer or (not top.startswith(("/", "../")) and _exists(".git", tree))):
             original = posixpath.join(outer, path[len(top) + 1 :])
-            if is_worktree(top) or _same_size(path, original, tree):
+            # At the same path in two repositories, one size is enough to take a file for a copy.
+            if is_worktree(top) or size_or_zero(path, tree) == size_or_zero(original, tree):
                 of_file.append("copy")
     return kinds
 
@@ -124,14 +125,6 @@ def _exists(path: str, tree: Tree) -> bool:
     except (OSError, ValueError):
         return False
     return True
-
-
-def _same_size(path: str, other: str, tree: Tree) -> bool:
-    """At the same place in two repositories, this is enough to take one file for a copy of the other."""
-    try:
-        return tree.size(path) == tree.size(other)
-    except OSError:
-        return False
 
 
 def _for_role(role: Role) -> tuple[float, list[str]]:

@@ -13,10 +13,10 @@ from functools import cache
 from os.path import normpath
 from typing import NamedTuple
 
-from siftline.language.kinds import INDEX_FILES, is_code, kinds_of, outside_prefix, shared_start
+from siftline.language.kinds import INDEX_FILES, is_code, kinds_of, outside_prefix, shared_start, size_or_zero
 from siftline.text import Skipped
 from siftline.tree import Tree
-from siftline.workers import in_parallel
+from siftline.workers import in_lists, in_parallel
 
 MAX_FILES_READ = 800
 _MAX_BYTES_READ = 6 << 20
@@ -48,7 +48,7 @@ _WORD = re.compile(r"\w+")
 _TYPE_NAME = re.compile(r"\b[A-Z]\w+")
 
 
-class Standing(NamedTuple):
+class MappedFile(NamedTuple):
     path: str
     score: float
     importers: int
@@ -173,13 +173,6 @@ def _uses(paths: Sequence[str], modules: _Modules, tree: Tree) -> Iterator[tuple
         yield path, used
 
 
-def _size(path: str, tree: Tree) -> int:
-    try:
-        return tree.size(path)
-    except OSError:
-        return 0
-
-
 def _share(path: str) -> float:
     """How much a file counts beside plain source. Those in dot folders count for little."""
     share = math.prod(map(_KIND_SHARES.__getitem__, kinds_of(path)))
@@ -196,18 +189,19 @@ def _sample(sources: list[str], share: Callable[[str], float], tree: Tree) -> li
     sample = _evenly([path for path in spread if share(path) == 1], MAX_FILES_READ)
     if len(sample) < MAX_FILES_READ // 4:
         sample = sorted(spread, key=share, reverse=True)[: MAX_FILES_READ // 4]
-    return sample[:: 1 + sum(min(_size(path, tree), _MAX_FILE_BYTES) for path in sample) // _MAX_BYTES_READ]
+    return sample[
+        :: 1 + sum(min(size_or_zero(path, tree), _MAX_FILE_BYTES) for path in sample) // _MAX_BYTES_READ
+    ]
 
 
-def by_dependence(paths: Sequence[str], top: int, tree: Tree) -> list[Standing]:
+def by_dependence(paths: Sequence[str], top: int, tree: Tree) -> list[MappedFile]:
     """The `top` source files, best first."""
     outside = outside_prefix(paths)
     share = cache(lambda path: _share(path.removeprefix(outside)))
     sources = list(filter(is_code, paths))
     modules = _Modules(sources, share)
     sample = _sample(sources, share, tree)
-    tasks = (sample[at : at + _FILES_PER_TASK] for at in range(0, len(sample), _FILES_PER_TASK))
-    uses = dict(in_parallel(lambda task: _uses(task, modules, tree), tasks))
+    uses = dict(in_parallel(lambda task: _uses(task, modules, tree), in_lists(sample, _FILES_PER_TASK)))
 
     votes: defaultdict[str, float] = defaultdict(float)
     importers: Counter[str] = Counter()
@@ -223,14 +217,14 @@ def by_dependence(paths: Sequence[str], top: int, tree: Tree) -> list[Standing]:
             for target in used:
                 votes[target] += votes.get(importer, 0) / math.sqrt(len(used)) / 2
 
-    def standing(path: str) -> Standing:
-        size = _size(path, tree)
+    def mapped(path: str) -> MappedFile:
+        size = size_or_zero(path, tree)
         # A large file that many use says more of a project than a small one that all use.
         score = math.sqrt(votes.get(path, 0) + 0.3) * math.log2(1 + min(size, 50_000) / 1000) * share(path)
         used = [word for word, _ in words[path].most_common(_USED_NAMES)]
-        return Standing(path, round(score, 3), importers[path], used)
+        return MappedFile(path, round(score, 3), importers[path], used)
 
     others = sorted(_evenly(sources, top + 10 * MAX_FILES_READ), key=share, reverse=True)
     voted_for = sorted(votes, key=lambda path: -votes[path] * share(path))
     likeliest = list(dict.fromkeys(voted_for + others))[: top + MAX_FILES_READ]
-    return sorted(map(standing, likeliest), key=lambda each: -each.score)[:top]
+    return sorted(map(mapped, likeliest), key=lambda each: -each.score)[:top]

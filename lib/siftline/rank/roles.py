@@ -5,14 +5,17 @@ The parser decides what is a definition. A guess from the hit's own line only sa
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from siftline.language.guesses import COMMENT_LINE, IMPORT_LINE, LIKELY, POSSIBLE, REACH, UNLIKELY, guess
-from siftline.language.kinds import is_document
+from siftline.language.kinds import is_document, size_or_zero
+from siftline.language.languages import may_have_symbols
 from siftline.language.names import word_of
-from siftline.language.symbols import Symbol, may_have_symbols, symbols_on
-from siftline.records import Ranges, Record
+from siftline.language.symbol_builder import Symbol
+from siftline.language.symbols import symbols_on
+from siftline.records import Ranges, Record, version_of
 from siftline.text import Skipped
 from siftline.tree import HERE, Tree
 from siftline.workers import in_parallel
@@ -36,12 +39,15 @@ class Role(NamedTuple):
     """What is defined, if a parser found it."""
 
 
-class Prospect(NamedTuple):
-    """What is known of a file before it is parsed. The greater is parsed first."""
+class Unparsed(NamedTuple):
+    """A file that may be worth parsing."""
 
+    path: str
+    tree: Tree
     whole: bool
+    """Whether a whole name was matched in it, and not only a part of one."""
     guess: int
-    standing: float
+    file_score: float
 
 
 class _Word(NamedTuple):
@@ -57,48 +63,35 @@ class _Word(NamedTuple):
 _USE, _IN_IMPORT, _IN_COMMENT = Role("use"), Role("import"), Role("comment")
 
 
-def roles(hits: Sequence[Record], standing: Mapping[str, float], tree: Tree = HERE) -> list[Role]:
-    """The role of each record. Among equally likely files, those of higher `standing` are parsed first."""
-    by_commit: defaultdict[str | None, list[int]] = defaultdict(list)
-    for at, hit in enumerate(hits):
-        by_commit[hit.get("parent") or hit.get("commit")].append(at)
-    found = [_USE] * len(hits)
-    budget = Budget()
-    for places in by_commit.values():
-        of_commit = _roles([hits[at] for at in places], standing, tree, budget)
-        for at, role in zip(places, of_commit, strict=True):
-            found[at] = role
-    return found
-
-
-def _roles(hits: Sequence[Record], standing: Mapping[str, float], tree: Tree, budget: "Budget") -> list[Role]:
+def roles(hits: Sequence[Record], file_scores: Mapping[str, float], tree: Tree = HERE) -> list[Role]:
+    """The role of each record. Among equally likely files, those with higher scores are parsed first."""
     found = [_by_its_line(hit.get("text", "")) for hit in hits]
-    words: defaultdict[str, list[tuple[int, _Word]]] = defaultdict(list)
+    by_file: defaultdict[object, list[tuple[int, _Word]]] = defaultdict(list)
     for at, hit in enumerate(hits):
-        path = hit.get("path", "")
-        for word in _words(path, hit.get("text", ""), hit.get("ranges")):
-            words[path if "line" in hit else ""].append((at, word))
+        for word in _words(hit.get("path", ""), hit.get("text", ""), hit.get("ranges")):
+            by_file[version_of(hit) if "line" in hit else None].append((at, word))
+    words = list(by_file.values())
+    files = []
+    for of_file in words:
+        first = hits[of_file[0][0]]
+        path = first.get("path", "") if "line" in first else ""
+        best = max((word.whole, word.guess) for _, word in of_file)
+        files.append(Unparsed(path, tree.of(first), *best, file_scores.get(path, 0)))
 
-    def parse(path: str) -> Iterator[tuple[str, list[Symbol | None]]]:
-        wanted = [(hits[at]["line"] + word.row, word.name) for at, word in words[path]]
+    def parse(index: int) -> Iterator[tuple[int, list[Symbol | None]]]:
+        file, wanted = files[index], [(hits[at]["line"] + word.row, word.name) for at, word in words[index]]
         try:
-            text = tree.of(hits[words[path][0][0]]).read_text(path)
+            text = file.tree.read_text(file.path)
         except Skipped:
             return
-        if (parsed := symbols_on(path, text, sorted(line for line, _ in wanted))) is not None:
+        if (parsed := symbols_on(file.path, text, sorted(line for line, _ in wanted))) is not None:
             named = {(symbol.line, word_of(symbol)): symbol for symbol in reversed(parsed)}
-            yield path, [named.get(key) for key in wanted]
+            yield index, [named.get(key) for key in wanted]
 
-    prospects = {
-        path: Prospect(*max((word.whole, word.guess) for _, word in of_file), standing.get(path, 0))
-        for path, of_file in words.items()
-    }
-    chosen = budget.worth_parsing(prospects, lambda path: tree.of(hits[words[path][0][0]]).size(path))
-    confirmed = dict(in_parallel(parse, chosen))
-    for path, of_file in words.items():
-        for place, (at, word) in enumerate(of_file):
-            symbol = confirmed[path][place] if path in confirmed else None
-            defines = symbol is not None if path in confirmed else word.guess == LIKELY
+    confirmed = dict(in_parallel(parse, worth_parsing(files)))
+    for index, of_file in enumerate(words):
+        for (at, word), symbol in zip(of_file, confirmed.get(index) or repeat(None), strict=False):
+            defines = symbol is not None if index in confirmed else word.guess == LIKELY
             if defines and (found[at].name != "definition" or (word.whole and not found[at].whole)):
                 found[at] = Role("definition", word.whole, symbol)
     return found
@@ -109,32 +102,22 @@ def definition_promise(path: str, text: str, ranges: Ranges | None) -> int:
     return max((word.guess for word in _words(path, text, ranges)), default=UNLIKELY)
 
 
-class Budget:
-    """The bytes that one search may parse. Stored symbols count too, so that they never change an answer."""
+def worth_parsing(files: Sequence[Unparsed]) -> Iterator[int]:
+    """The indexes of the files that one search may parse, the likeliest first.
 
-    def __init__(self) -> None:
-        self._spent = self._spent_on_uses = 0
-
-    def worth_parsing(self, prospects: Mapping[str, Prospect], size_of: Callable[[str], int]) -> list[str]:
-        """The files that fit, the likeliest first."""
-        chosen = []
-        for path in sorted(prospects, key=prospects.__getitem__, reverse=True):
-            whole, likelihood, _ = prospects[path]
-            if self._spent > (PARSE_BYTES if whole else PARSE_BYTES_FOR_PARTS):
-                break
-            if likelihood < POSSIBLE and self._spent_on_uses > PARSE_BYTES_FOR_USES:
-                continue
-            if not path or not may_have_symbols(path) or is_document(path):
-                continue
-            try:
-                size = size_of(path)
-            except (OSError, Skipped):
-                continue
-            self._spent += size
-            if likelihood < POSSIBLE:
-                self._spent_on_uses += size
-            chosen.append(path)
-        return chosen
+    Files whose symbols are stored count too, so that the store never changes an answer.
+    """
+    spent = spent_on_uses = 0
+    for index, file in sorted(enumerate(files), key=lambda each: each[1][2:], reverse=True):
+        if spent > (PARSE_BYTES if file.whole else PARSE_BYTES_FOR_PARTS):
+            break
+        if file.guess < POSSIBLE and spent_on_uses > PARSE_BYTES_FOR_USES:
+            continue
+        if file.path and may_have_symbols(file.path) and not is_document(file.path):
+            size = size_or_zero(file.path, file.tree)
+            spent += size
+            spent_on_uses += size if file.guess < POSSIBLE else 0
+            yield index
 
 
 def _by_its_line(text: str) -> Role:

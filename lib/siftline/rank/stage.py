@@ -6,7 +6,7 @@ from functools import partial
 from typing import cast
 
 from siftline.checks import check_choice, check_count, check_string, invalid_option
-from siftline.rank.contenders import Contenders
+from siftline.rank.bounded import Shortlist
 from siftline.rank.verdict import Profile, Verdict, by_score
 from siftline.records import Hits, Item, Record, batches, diagnostic, stage, summary
 from siftline.tree import HERE, Tree
@@ -38,25 +38,25 @@ def rank(
         from siftline.rank.bm25 import by_words
 
         profile = partial(by_words, query)
-    contenders = Contenders(top, None if isinstance(profile, _AsCode) else profile)
+    shortlist = Shortlist(top, None if isinstance(profile, _AsCode) else profile)
     others: list[Record] = []
     for item in batches(source):
         for part in item.records() if isinstance(item, Hits) and item.context else [item]:
             if isinstance(part, dict) and part["type"] not in RANKED_TYPES:
                 others.append(part)
             else:
-                contenders.add(part)
-    ranked = contenders.records
+                shortlist.add(part)
+    ranked = shortlist.records
     if profile is None:
         profile = by_score if all("score" in record for record in ranked) else _AsCode(tree)
     verdicts = list(profile(ranked))
     order = sorted(range(len(ranked)), key=lambda at: -verdicts[at].score)[:top]
     for at in order:
         yield {**ranked[at], "score": verdicts[at].score, "reasons": verdicts[at].reasons}
-    total = contenders.counts.total()
+    total = shortlist.counts.total()
     if count_cut and total > len(order):
         shown = Counter(ranked[at].get("path", "-") for at in order)
-        yield cast(Record, {"type": "cut", "counts": dict(contenders.counts - shown)})
+        yield cast(Record, {"type": "cut", "counts": dict(shortlist.counts - shown)})
     yield from others
     if len(ranked) < total and profile is not by_score:
         message = f"only the {len(ranked):,} likeliest of {total:,} records were ranked in full"

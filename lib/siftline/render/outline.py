@@ -8,8 +8,9 @@ from contextlib import closing
 from itertools import groupby, zip_longest
 from typing import Any, NamedTuple, cast
 
-from siftline.language.languages import JAVASCRIPTS, language_of
-from siftline.language.symbols import MAX_SIGNATURE, TYPES, VALUES, Symbol, may_have_symbols, symbols
+from siftline.language.languages import JAVASCRIPTS, language_of, may_have_symbols
+from siftline.language.symbol_builder import MAX_SIGNATURE, TYPES, VALUES, Symbol
+from siftline.language.symbols import symbols
 from siftline.records import Item, Record, unbatch
 from siftline.text import Skipped, printable
 from siftline.tree import HERE, Tree

@@ -3,11 +3,11 @@ import random
 import pytest
 
 from siftline.language.extraction import Definition
-from siftline.language.languages import LANGUAGES
+from siftline.language.languages import LANGUAGES, language_of
 from siftline.language.parser import MAX_CHARACTERS
 from siftline.language.parts import Part, parts
 from siftline.language.symbol_builder import SymbolBuilder
-from siftline.language.symbols import language_of, symbols, syntax_of
+from siftline.language.symbols import symbols, syntax_of
 from siftline.language.units import WINDOW, enclosing, symbol_units
 from siftline.text import split_lines
 

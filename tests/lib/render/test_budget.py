@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from siftline.errors import SiftlineError
 from siftline.match import Query, match
 from siftline.priority import best_first
-from siftline.rank import contenders
+from siftline.rank import bounded
 from siftline.records import diagnostic
 from siftline.render import Style, render
 from siftline.render.budget import MIN_TOKENS, within_budget
@@ -175,7 +175,7 @@ def test_too_small_a_budget_is_refused():
 
 @pytest.mark.parametrize("format", ["grep", "json"])
 def test_hits_too_many_to_hold_are_counted_and_the_definition_still_leads(tree, monkeypatch, format):
-    monkeypatch.setattr(contenders, "MAX_RECORDS", 100)
+    monkeypatch.setattr(bounded, "MAX_RECORDS", 100)
     tree({f"a{n}.py": "    pour(1)\n" * 30 for n in range(40)} | {"z.py": "def pour(n): pass\n"})
     style = Style(format, budget=500)
     answer = b"".join(render(best_first(match(walk(), Query(["pour"])), style), style)).decode()

@@ -10,10 +10,11 @@ _DECLARATOR = (
 _FUNCTION_DECLARATOR = {"has": {"field": "declarator", "kind": "function_declarator", "stopBy": "end"}}
 _BY_MACRO = spelled("type", "^[A-Z][A-Z0-9_]+$")
 _IN_BLOCK = inside("compound_statement for_statement case_statement labeled_statement")
+_HAS_FIELDS = has("body", "field_declaration_list")
 # In `struct page { ... } ALIGNED;` the last word is no variable.
 _DEFINES_ITS_TYPE = {
     "all": [
-        {"has": {"field": "type", "kind": "struct_specifier", **has("body", "field_declaration_list")}},
+        {"has": {"field": "type", "kind": "struct_specifier", **_HAS_FIELDS}},
         {"has": {"field": "declarator", "kind": "identifier", "regex": "^__|^[A-Z0-9_]+$"}},
     ]
 }
@@ -25,8 +26,8 @@ _C_FORMS = {
     ),
     "field_declaration": Form("member", _DECLARATOR, several=True),
     "type_definition": Form("type", _DECLARATOR, several=True),
-    "struct_specifier": Form("struct", when=has("body", "field_declaration_list")),
-    "union_specifier": Form("struct", when=has("body", "field_declaration_list")),
+    "struct_specifier": Form("struct", when=_HAS_FIELDS),
+    "union_specifier": Form("struct", when=_HAS_FIELDS),
     "enum_specifier": Form("enum", when=has("body", "enumerator_list")),
 }
 _CPP_FORMS = {
@@ -37,8 +38,7 @@ _CPP_FORMS = {
         _DECLARATOR,
         {"any": [_FUNCTION_DECLARATOR, _BY_MACRO, has("declarator", "operator_cast")]},
     ),
-    "class_specifier": Form("class", when=has("body", "field_declaration_list")),
-    "field_declaration": Form("member", _DECLARATOR, several=True),
+    "class_specifier": Form("class", when=_HAS_FIELDS),
 }
 
 _ARGUMENTS = r"\((?:[^(){};]|\((?:[^(){};]|\([^(){};]*+\))*+\))*+\)"

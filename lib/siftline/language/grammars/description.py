@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+    Node = SgNode
+else:
+    Node = object  # The parser is imported only when there is something to parse.
+
 Rule = dict[str, Any]
 """An ast-grep rule."""
 
@@ -19,7 +23,7 @@ class Form(NamedTuple):
 
     kind: str
     """That of a `Symbol`; or `member` for a plain field, or `lead` for what belongs to the symbol below."""
-    name: "str | Callable[[SgNode], list[SgNode]]" = "name"
+    name: str | Callable[[Node], list[Node]] = "name"
     """The route to the name, or a function that finds the names."""
     when: Rule | None = None
     value: str = ""
@@ -111,11 +115,11 @@ def named(**kind_of_node: str) -> dict[str, Form]:
     return {node: Form(kind) for node, kind in kind_of_node.items()}
 
 
-def bound_by(field: str, names: str, patterns: str) -> "Callable[[SgNode], list[SgNode]]":
+def bound_by(field: str, names: str, patterns: str) -> Callable[[Node], list[Node]]:
     """A function that finds the `names` in a field, however deep they lie in destructuring `patterns`."""
     name_kinds, pattern_kinds = names.split(), patterns.split()
 
-    def find(node: "SgNode") -> "list[SgNode]":
+    def find(node: Node) -> list[Node]:
         found = []
         waiting = node.field_children(field)[::-1]
         while waiting:

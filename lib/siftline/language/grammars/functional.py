@@ -1,11 +1,6 @@
 """Elixir and Haskell."""
 
-from typing import TYPE_CHECKING
-
-from siftline.language.grammars.description import Form, Language, bound_by, inside, named, spelled
-
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
+from siftline.language.grammars.description import Form, Language, Node, bound_by, inside, named, spelled
 
 _DEFINERS = {
     **dict.fromkeys(("def", "defp", "defdelegate", "defguard", "defguardp", "defn", "defnp"), "function"),
@@ -20,7 +15,7 @@ _ATTRIBUTES = {
 }
 
 
-def _elixir_name(call: "SgNode") -> "list[SgNode]":
+def _elixir_name(call: Node) -> list[Node]:
     """In `def name(a) when a > 1`, the name is the target of a call on the left of an operator."""
     children = call.named_children()
     node = next(iter(children[1].named_children()), None) if len(children) > 1 else None
@@ -60,7 +55,7 @@ ELIXIR = Language(
 _DECLARED = inside("declarations class_declarations instance_declarations local_binds foreign_import")
 
 
-def _haskell_function(node: "SgNode") -> "list[SgNode]":
+def _haskell_function(node: Node) -> list[Node]:
     """The name before the patterns, or the operator between them."""
     first = node.named_children()[0]
     name = first.field("operator") if first.kind() == "infix" else node.field("name")

@@ -3,7 +3,6 @@
 from siftline.language.grammars.description import (
     Form,
     Language,
-    Rule,
     bound_by,
     has,
     inside,
@@ -17,7 +16,7 @@ _CALLABLE = f"{_FUNCTION} class"
 _TOP_LEVEL = inside("lexical_declaration variable_declaration", **inside("program export_statement"))
 _IMPORTED = spelled("value", r"^(?:await )?(?:require|import)\(")
 # `const save = useCallback(() => { ... })` and `debounce(function () { ... })` make functions too.
-_WRAPS_A_FUNCTION: Rule = {
+_WRAPS_A_FUNCTION = {
     "has": {
         "field": "value",
         "kind": "call_expression",

@@ -1,11 +1,6 @@
 """Python, Ruby, PHP, Lua and the shell."""
 
-from typing import TYPE_CHECKING
-
-from siftline.language.grammars.description import Form, Language, bound_by, has, inside, named, spelled
-
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
+from siftline.language.grammars.description import Form, Language, Node, bound_by, has, inside, named, spelled
 
 PYTHON = Language(
     "py pyi pyw bzl",
@@ -43,7 +38,7 @@ _RUBY_DEFINERS = {
 }
 
 
-def _ruby_symbols(call: "SgNode") -> "list[SgNode]":
+def _ruby_symbols(call: Node) -> list[Node]:
     """The names in `attr_reader :a, :b`, or the first in `alias_method :new, :old`."""
     method, arguments = call.field("method"), call.field("arguments")
     if method is None or arguments is None:

@@ -6,7 +6,7 @@ from siftline.serve.tools.snapshot import Where
 
 
 def outline(call: Call, *, where: Where, budget: int) -> Reply:
-    from siftline.language.symbols import may_have_symbols
+    from siftline.language.languages import may_have_symbols
 
     files = call.gather(where, lambda files, _: files)
     parsed = [(snapshot, file) for snapshot, file in files if may_have_symbols(file["path"])]

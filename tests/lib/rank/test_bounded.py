@@ -3,13 +3,13 @@ import tracemalloc
 
 import pytest
 
-from siftline.rank import contenders, rank
+from siftline.rank import bounded, rank
 from siftline.records import Hits
 
 
 @pytest.fixture(autouse=True)
 def little_room(monkeypatch):
-    monkeypatch.setattr(contenders, "MAX_RECORDS", 200)
+    monkeypatch.setattr(bounded, "MAX_RECORDS", 200)
 
 
 @pytest.mark.parametrize("top", [0, 3, 500])

@@ -1,6 +1,6 @@
 """Keeps a bounded number of records for ranking, however many arrive.
 
-While they are few, all are kept. Past that, only the most promising stay whenever the room is full.
+While they are few, all are kept. Past that, only the most promising stay whenever the list is full.
 """
 
 from collections import Counter
@@ -22,7 +22,7 @@ def _size(record: Record) -> int:
     return max(_RECORD_BYTES, size)
 
 
-class Contenders:
+class Shortlist:
     def __init__(self, top: int | None, profile: Profile | None) -> None:
         """The profile chooses which to keep. None stands for the code profile, which is too slow for that."""
         self._top = top
@@ -31,10 +31,10 @@ class Contenders:
         """In the order in which they came."""
         self.counts: Counter[str] = Counter()
         """How many came for each path."""
-        self._rough_scores: list[float] = []
         self._floor: float | None = None
         """Once some were dropped, the rough score that a later record must beat."""
         self._room = MAX_RECORDS * _RECORD_BYTES
+        """The bytes that may still be added before the list is thinned."""
 
     def add(self, item: Item) -> None:
         if isinstance(item, Hits):
@@ -62,7 +62,7 @@ class Contenders:
         else:
             from siftline.rank.code import rough_score
 
-            scores = self._rough_scores + list(map(rough_score, records[len(self._rough_scores) :]))
+            scores = list(map(rough_score, records))
         # Scores that depend on the other records drift less if few survive each round.
         share = 10 if self._profile else 4
         kept: list[int] = []
@@ -77,5 +77,4 @@ class Contenders:
             kept.append(at)
         kept.sort()
         self.records = [records[at] for at in kept]
-        self._rough_scores = [scores[at] for at in kept]
         self._room = max(MAX_RECORDS * _RECORD_BYTES // (1 if self._floor is None else share) - size, size)
