@@ -18,6 +18,7 @@ from pathlib import Path
 import pytest
 
 from changing_tree import WORDS, change, plant
+from siftline.index.watcher import Watcher
 from siftline_cmds.resident import marks
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="watching needs Linux")
@@ -232,6 +233,18 @@ def test_it_refreshes_the_index_and_starts_again_on_demand(tree, watch, sh, rela
     assert sh("siftline -l oolong . | wc -l").out == "40\n"
     assert len(relayed("siftline -l oolong .").lines) == 40
     assert f"watched  yes, by process {marks.resident_pid(root)}" in sh("siftline-index --status").lines
+
+
+def test_a_tree_may_hold_the_cache(watch, sh, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", os.path.abspath(".cache"))
+    root = watch(FILES)
+    assert marks.resident_pid(root)
+    sh("siftline-index")
+    watcher = Watcher(root)
+    watcher.sync()
+    assert watcher.refresh_due() is None
+    watcher.close()
+    marks.unwatch(root)
 
 
 @pytest.mark.parametrize("end", ["siftline-index --no-watch", "rm -r $XDG_CACHE_HOME/siftline", "rm -r $PWD"])

@@ -1,5 +1,6 @@
 """Listens on a tree's socket, and gives each command to a worker with the changes up to that moment."""
 
+import fcntl
 import gc
 import marshal
 import os
@@ -24,6 +25,7 @@ _MODEL_SECONDS = 600
 _REQUEST_SECONDS = 0.1
 _CHECK_SECONDS = 2.0
 _STRANGER_SECONDS = 10
+"""After so long unused, it makes way for a client of another installation or with other rights."""
 _CALM_SECONDS = 0.02
 """Events and upkeep wait this long after other work, so that a burst of either is cheap."""
 _BUFFER_BYTES = 1 << 20
@@ -74,6 +76,8 @@ class Dispatcher:
         with suppress(FileNotFoundError):
             os.remove(self._mark + ".socket")
         self._upkeep.load()
+        if not self._has_purpose():
+            return
         self._listener.bind(client.address(self._mark))
         self._listener.listen(128)
         wake_at = 0.0
@@ -87,10 +91,16 @@ class Dispatcher:
                 wake_at = time.monotonic() + min(self._upkeep.step(self._last_search), _CHECK_SECONDS)
 
     def _has_purpose(self) -> bool:
+        """Whether the tree is still there, marked and in use, and this is its one resident process."""
         if not os.path.isdir(self._watcher.root):
             for suffix in ("", ".socket", ".lock"):
                 with suppress(FileNotFoundError):
                     os.remove(self._mark + suffix)
+        try:
+            # A search of a tree that holds the cache opens and closes this file, which drops the lock.
+            fcntl.lockf(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            return False
         is_marked = os.path.exists(self._mark) and os.fstat(self._lock).st_nlink > 0
         return is_marked and time.monotonic() < self._last_search + _IDLE_SECONDS
 
@@ -127,7 +137,6 @@ class Dispatcher:
             request += more
         installation, name, *arguments = marshal.loads(request[4:])
         if not is_alike or installation != self._installation:
-            # Unless others are using it, this process makes way for one that the client starts.
             self._is_wanted = time.monotonic() < self._last_search + _STRANGER_SECONDS
             return
         self._last_search = time.monotonic()
@@ -152,20 +161,20 @@ class Dispatcher:
             except OSError:
                 self._end(idle[0])
 
-    def _take_back(self, each: _Worker) -> None:
+    def _take_back(self, worker: _Worker) -> None:
         with suppress(OSError):
-            if each.channel.recv(1) and not each.is_outdated:
-                each.idle_since = time.monotonic()
+            if worker.channel.recv(1) and not worker.is_outdated:
+                worker.idle_since = time.monotonic()
                 return
-        self._end(each)
+        self._end(worker)
 
-    def _end(self, each: _Worker) -> None:
-        each.channel.close()
-        self._workers.remove(each)
-        self._ended.append(each.pid)
+    def _end(self, worker: _Worker) -> None:
+        worker.channel.close()
+        self._workers.remove(worker)
+        self._ended.append(worker.pid)
 
     def _retire_workers(self) -> None:
-        """Keep one warm worker for good, and the others while they are in use."""
+        """Always keep one warm worker, and end the others once they have been idle for a while."""
         spare = [each for each in self._workers if each.idle_since and not each.has_model][:1]
         for each in self._workers[:]:
             patience = _MODEL_SECONDS if each.has_model else _SPARE_SECONDS

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
 
+from siftline.cache import cache_path
 from siftline.index import store
 from siftline.index.reader import Index
 from siftline.tree import DiskTree, Tree
@@ -20,11 +21,12 @@ from siftline.tree.stamps import STAMP_BYTES, UNKNOWN, differing, stamp, stamps_
 from siftline.tree.watched import WatchedTree
 
 _PATHS_PER_STEP = 100
-_SLACK = 32
-"""How many changes a search takes in its stride. A directory counts as many files."""
+_MANY_CHANGES = 32
+"""So many changed files slow a search enough for the index to be refreshed at once."""
 _FOLDER_WEIGHT = 8
-_SECONDS_OVER_SLACK = 1.0
-_SECONDS_WITHIN_SLACK = 30.0
+"""A changed directory counts as this many files."""
+_SECONDS_AFTER_MANY = 1.0
+_SECONDS_AFTER_FEW = 30.0
 _versions = count()
 
 
@@ -42,6 +44,8 @@ class _Changes:
         """How much a refresh of the index would save a search."""
         self.version = next(_versions)
         self.is_lost = False
+        self._own_cache = os.path.relpath(os.path.realpath(cache_path()), index.root) + "/"
+        """A refresh changes it, so where it lies within the tree it must not call for another."""
 
     def check(self) -> Iterator[None]:
         """Compare every stamp with the index's, a few at each step."""
@@ -57,10 +61,11 @@ class _Changes:
                 yield
 
     def _add(self, path: str, *, helps: bool = True) -> None:
+        """`helps` says whether a refresh of the index would spare later searches this path."""
         if path not in self.paths:
             self.paths.add(path)
             self.version = next(_versions)
-            if helps:
+            if helps and not path.startswith(self._own_cache):
                 self.weight += _FOLDER_WEIGHT if path.endswith("/") else 1
 
     def drain(self) -> None:
@@ -72,7 +77,7 @@ class _Changes:
                 self._add(folder)
             if change is Change.FOLDER:
                 self.paths.update(self.index.recorded_below(path + "/"))
-                self.weight += _SLACK
+                self.weight += _MANY_CHANGES
             elif self.index.has_recorded(path):
                 self._add(path)
             if change is Change.NAMED:
@@ -94,7 +99,7 @@ class _Changes:
             self.version = next(_versions)
             self._add(paths[at])
 
-    def holds(self) -> bool:
+    def is_reliable(self) -> bool:
         """Whether no event was lost, and the root is still the directory that is being watched."""
         with suppress(OSError):
             return not self.is_lost and os.path.samestat(os.stat(self.index.root), self.root_status)
@@ -138,7 +143,7 @@ class Watcher:
                 changes.drain()
                 if changes.weight and self._behind_since is None:
                     self._behind_since = time.monotonic()
-        if changes and not changes.holds():
+        if changes and not changes.is_reliable():
             self._index_stamp = None
             self.close()
 
@@ -165,7 +170,7 @@ class Watcher:
             return 0.0
         if not (changes := self._changes) or self._behind_since is None:
             return None
-        wait = _SECONDS_OVER_SLACK if changes.weight >= _SLACK else _SECONDS_WITHIN_SLACK
+        wait = _SECONDS_AFTER_MANY if changes.weight >= _MANY_CHANGES else _SECONDS_AFTER_FEW
         return self._behind_since + wait
 
     def needs_refresh(self) -> bool:
