@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from siftline.codesearch.files import (
+from siftline.codesearch.config_files import (
     ReposFile,
     Repository,
     Secret,

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from siftline.codesearch.files import Repository, Secret
+from siftline.codesearch.config_files import Repository, Secret
 from siftline.errors import SiftlineError
 from siftline.serve.endpoint import TOKEN_VARIABLE, is_loopback
 from siftline.serve.log import hide

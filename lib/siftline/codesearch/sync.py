@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any, BinaryIO
 
 from siftline.codesearch.config import Config
-from siftline.codesearch.files import Repository
+from siftline.codesearch.config_files import Repository
 from siftline.codesearch.ownership import check_replaceable, mark_as_ours, take_over
 from siftline.codesearch.remote import GitRunner, remote_of, without_remote
 from siftline.codesearch.workspace import Clone, State
@@ -161,8 +161,8 @@ class _Update:
             self._in_clone(
                 "update-ref", "--no-deref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in gone)
             )
-        is_cut_right = old.commit and old.last_outcome == "success" and old.history_depth == self.depth
-        if not is_cut_right or any(ours.get(local) != theirs[ref] for ref, local in wanted.values()):
+        has_its_depth = old.commit and old.last_outcome == "success" and old.history_depth == self.depth
+        if not has_its_depth or any(ours.get(local) != theirs[ref] for ref, local in wanted.values()):
             refspecs = "".join(f"+{ref}:{local}\n" for ref, local in wanted.values())
             options = "--quiet", self.depth_option, "--no-tags", "--no-recurse-submodules", "--stdin"
             self._in_clone("fetch", *options, "origin", stdin=refspecs)

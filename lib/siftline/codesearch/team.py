@@ -10,19 +10,20 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from siftline.codesearch.config import Config
-from siftline.codesearch.files import Repository, ServerFile
+from siftline.codesearch.config_files import Repository, ServerFile
 from siftline.codesearch.pidfile import pid_file
 from siftline.codesearch.sync import sync
 from siftline.codesearch.workspace import Clone, State
 from siftline.errors import SiftlineError
 from siftline.index.store import index_path
 from siftline.links.hosts import Site
+from siftline.links.published import Links
 from siftline.serve import log
 from siftline.serve.answer_settings import Settings
 from siftline.serve.endpoint import Endpoint
 from siftline.serve.protocol.server import serve
 from siftline.serve.runtime.source import Source, finishing
-from siftline.serve.tools.snapshot import CommitTimes, Links, Snapshot
+from siftline.serve.tools.snapshot import CommitTimes, Snapshot
 from siftline.tree.commit import CommitTree
 from siftline.tree.stamps import stamp
 from siftline.walk import IGNORE_FILES, EncodingsByGlob, Scope

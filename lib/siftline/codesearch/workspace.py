@@ -17,7 +17,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from siftline.codesearch.files import Repository
+from siftline.codesearch.config_files import Repository
 from siftline.codesearch.remote import without_remote
 from siftline.errors import SiftlineError
 from siftline.git import Git, resolve_range

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Callable
-from functools import lru_cache, partial
+from collections.abc import Collection
+from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from siftline.errors import SiftlineError
@@ -11,24 +12,36 @@ from siftline.git import Git
 from siftline.links.hosts import HOSTINGS, Site
 from siftline.links.remotes import site_of
 from siftline.text import Skipped, read_bytes
+from siftline.tree.commit_entries import recent_commits
 from siftline.tree.stamps import stamp
 
 
-class Published(NamedTuple):
-    """The newest commit under a working tree that is on its site."""
+class Links(NamedTuple):
+    """How the files of a commit are found on its Git host."""
 
-    root: str
-    remote: str
     site: Site
     commit: str
+    remote: str = "origin"
+    prefix: str = ""
+    """The path from the top of the repository to the directory at which paths start."""
+    on_disk: Git | None = None
+    """For the files of a working tree, which have a link only while they equal those of the commit."""
+    unpushed: Collection[str] = ()
 
-    def url(self, path: str, line: int | None = None, end_line: int | None = None) -> str | None:
-        """The link for a path relative to the root, or None if the file differs from the commit."""
-        blob = _blobs_under(self.root)(self.commit).get(path)
-        file = os.path.join(self.root, path)
-        if blob is None or not _holds(file, blob, stamp(file)):
+    def url(self, path: str, line: int | None = 1, end_line: int | None = None) -> str | None:
+        path = self.prefix + path
+        if self.commit in self.unpushed or (
+            self.on_disk and not _is_as_committed(self.on_disk, self.commit, path)
+        ):
             return None
         return self.site.url(self.commit, path, line, end_line)
+
+    def commit_url(self, commit: str) -> str | None:
+        return None if commit in self.unpushed else self.site.commit_url(commit)
+
+    def form(self) -> str:
+        """A link in which a reader puts any path and lines."""
+        return self.site.url(self.commit, self.prefix + "PATH", 1, 9)
 
 
 def find_site(git: Git) -> tuple[str, Site]:
@@ -63,30 +76,22 @@ def unpushed(git: Git, remote: str, *arguments: str) -> list[str]:
     return git.text("rev-list", *arguments, "--not", f"--remotes={remote}", "--").split()
 
 
-def find_published(root: str) -> Published:
-    """Raises `SiftlineError` with the reason if the working tree at `root` can have no links."""
-    git = Git(root)
+def find_published(git: Git) -> Links:
+    """For a working tree, by the newest commit under it that is on its site. Raises `no_links`."""
     remote, site = find_site(git)
     commit = git.commit_at("HEAD")
     if commit and (commits := unpushed(git, remote, "--boundary", commit)):
         commit = next((line[1:] for line in commits if line[0] == "-"), "")
     if not commit:
         raise SiftlineError("no_links", f"no links: no commit of this branch is on remote {remote}")
-    return Published(root, remote, site, commit)
+    return Links(site, commit, remote, on_disk=git)
 
 
-@lru_cache(maxsize=16)
-def _blobs_under(root: str) -> Callable[[str], dict[str, str]]:
-    """Only the latest commit is kept: a large tree's table takes many megabytes."""
-    return lru_cache(maxsize=1)(partial(_blobs, root))
-
-
-def _blobs(root: str, commit: str) -> dict[str, str]:
-    try:
-        entries = Git(root).fields("ls-tree", "-rz", commit)
-    except SiftlineError:
-        return {}  # A partial clone may lack the commit's folders. No file is then known to equal it.
-    return {path: head[12:] for head, _, path in (entry.partition("\t") for entry in entries)}
+def _is_as_committed(git: Git, commit: str, path: str) -> bool:
+    file = os.path.join(git.top, path)
+    with suppress(SiftlineError):  # A partial clone may lack the commit's folders.
+        return _holds(file, recent_commits.entries(git, commit).entry(path).split()[2], stamp(file))
+    return False
 
 
 @lru_cache(maxsize=1 << 14)

@@ -6,44 +6,15 @@ from functools import lru_cache
 
 from siftline.errors import SiftlineError
 from siftline.git import Git
-from siftline.links.published import find_published, find_site, unpushed
+from siftline.links.published import Links, find_published, find_site, unpushed
 from siftline.records import STDIN, Item, Record, diagnostic, stage, unbatch
 from siftline.tree.repository_lookup import repository_of_record
-
-
-class _WorkingTreeLinks:
-    def __init__(self, git: Git) -> None:
-        self._published = find_published(git.top)
-
-    def url(self, path: str, record: Record) -> str | None:
-        return self._published.url(path, record.get("line"), record.get("end_line"))
-
-    def why_not(self, record: Record) -> str:
-        return f"no link: the file differs from commit {self._published.commit[:12]}; commit and push it"
-
-
-class _CommitLinks:
-    """For records that name their commit. A line of history is linked to the commit's own page."""
-
-    def __init__(self, git: Git, commit: str) -> None:
-        self._remote, self._site = find_site(git)
-        self._unpushed = set(unpushed(git, self._remote, "--all", "--reflog", git.resolve(commit)))
-
-    def url(self, path: str, record: Record) -> str | None:
-        if record["commit"] in self._unpushed:
-            return None
-        if "change" in record:
-            return self._site.commit_url(record["commit"])
-        return self._site.url(record["commit"], path, record.get("line"), record.get("end_line"))
-
-    def why_not(self, record: Record) -> str:
-        return f"no link: commit {record['commit'][:12]} is not on remote {self._remote}; push it"
 
 
 @stage
 def link(source: Iterable[Item]) -> Generator[Item, None, None]:
     """Add `url` to the records of files in Git working trees and commits."""
-    known: dict[tuple[Git | None, bool], _WorkingTreeLinks | _CommitLinks | None] = {}
+    known: dict[tuple[Git | None, bool], Links | None] = {}
     reported = None
     locate = lru_cache(maxsize=256)(_locate)
     for record in unbatch(source):
@@ -58,17 +29,37 @@ def link(source: Iterable[Item]) -> Generator[Item, None, None]:
             try:
                 if git is None:
                     raise SiftlineError("no_links", "no links: not in a Git repository")
-                known[key] = _CommitLinks(git, commit) if commit else _WorkingTreeLinks(git)
+                known[key] = _links_of_commits(git, commit) if commit else find_published(git)
             except SiftlineError as error:
                 known[key] = None
                 yield diagnostic("warning", "no_links", error.message, path)
         links = known[key]
-        if links and (url := links.url(relative, record)):
+        if links and (url := _url(links, relative, record)):
             record = {**record, "url": url}
         elif links and (commit or path) != reported:
             reported = commit or path
-            yield diagnostic("warning", "no_link", links.why_not(record), path)
+            yield diagnostic("warning", "no_link", _why_no_url(links, commit), path)
         yield record
+
+
+def _links_of_commits(git: Git, commit: str) -> Links:
+    remote, site = find_site(git)
+    local = unpushed(git, remote, "--all", "--reflog", git.resolve(commit))
+    return Links(site, commit, remote, unpushed=set(local))
+
+
+def _url(links: Links, path: str, record: Record) -> str | None:
+    """A line of history is linked to its commit's own page."""
+    if "change" in record and "commit" in record:
+        return links.commit_url(record["commit"])
+    links = links._replace(commit=record.get("commit") or links.commit)
+    return links.url(path, record.get("line"), record.get("end_line"))
+
+
+def _why_no_url(links: Links, commit: str | None) -> str:
+    if commit:
+        return f"no link: commit {commit[:12]} is not on remote {links.remote}; push it"
+    return f"no link: the file differs from commit {links.commit[:12]}; commit and push it"
 
 
 def _locate(directory: str, path: str, commit: str | None) -> tuple[Git | None, str]:

@@ -7,7 +7,7 @@ import pytest
 
 from mcp_rig import configure, write_secrets
 from siftline.codesearch.config import load_config, load_server
-from siftline.codesearch.files import MAX_FILE_BYTES, Secret
+from siftline.codesearch.config_files import MAX_FILE_BYTES, Secret
 from siftline.codesearch.remote import remote_of
 from siftline.errors import SiftlineError
 

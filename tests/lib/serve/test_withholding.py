@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from mcp_rig import Remote, configure, connect, git
+from mcp_rig import HttpServer, Remote, configure, connect, git, wait_for
 
 KEY = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + "A" * 64 + "\nhunter2\n"
 SECRETS = {
@@ -50,6 +50,17 @@ def test_a_copy_or_hard_link_is_withheld_but_a_template_is_not(tree):
         assert session.hits("TOKEN", path="ops") == ["ops/run:1:echo TOKEN="]
         for path in ("settings", "ops/notes.txt"):
             assert session.error("read_file", file_path=path)["details"]["reason"] == "withheld"
+
+
+def test_a_key_is_withheld_as_soon_as_a_search_could_find_it(tree):
+    """No event tells the watcher of a file in a new folder, or of a change to Git's own rules."""
+    Remote("shop", {"src/a": "tea\n"})
+    tree({"shop/.git/info/exclude": "signing\n", "shop/src/signing": KEY})
+    with HttpServer("serve-mcp", "shop") as server, connect(server.url) as session:
+        wait_for(lambda: server.events("index_ready"))
+        for change in ({"shop/new/a": ""}, {"shop/new/a": KEY}, {"shop/.git/info/exclude": ""}):
+            tree(change)
+            assert session.text("search_code", pattern="hunter2").startswith("No matches")
 
 
 def test_a_withheld_file_is_not_served_under_its_earlier_names(tree):

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -98,20 +98,10 @@ class Calls:
         A call that proves slow gives up its lane, and so holds up no other.
         """
         await self._lanes.acquire()
-        is_held = True
-
-        def release() -> None:
-            nonlocal is_held
-            if is_held:
-                is_held = False
-                self._lanes.release()
-
-        timer = asyncio.get_running_loop().call_later(_QUICK_SECONDS, release)
-        try:
+        with ExitStack() as lane:
+            lane.callback(self._lanes.release)
+            lane.callback(asyncio.get_running_loop().call_later(_QUICK_SECONDS, lane.close).cancel)
             yield
-        finally:
-            timer.cancel()
-            release()
 
     async def _run(self, task: Task, arguments: dict[str, Any]) -> Reply:
         call = Call(self._settings)

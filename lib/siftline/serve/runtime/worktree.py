@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from siftline.errors import SiftlineError
 from siftline.git import Git, resolve_range
 from siftline.index.watcher import Watcher
-from siftline.links.published import find_published, unpushed
+from siftline.links.published import Links, find_published, unpushed
 from siftline.serve import log
 from siftline.serve.runtime.source import Source, finishing
-from siftline.serve.tools.snapshot import Links, Snapshot
+from siftline.serve.tools.snapshot import Snapshot
 from siftline.tree.commit import CommitTree
 from siftline.tree.stamps import stamp
 from siftline.walk import Scope
@@ -48,18 +48,17 @@ def _ask_git(root: str) -> _GitFacts:
         files = [*facts.files, *(os.path.join(git.top, path) for path in paths)]
         facts = _GitFacts(files, branch or None, head or None)
         if remotes:
-            published = find_published(git.top)
-            facts = facts._replace(links=Links(published.site, published.commit, git.prefix(root), published))
+            facts = facts._replace(links=find_published(git)._replace(prefix=git.prefix(root)))
     except SiftlineError as error:
         return facts._replace(why_no_links=error)
     return facts
 
 
 def _links_to_commits(snapshot: Snapshot, tree: CommitTree, revisions: Sequence[str]) -> Links | None:
-    if not (published := snapshot.links and snapshot.links.published):
+    if not (links := snapshot.links):
         return None
-    local = frozenset(unpushed(tree.git, published.remote, *revisions))
-    return Links(published.site, tree.commit, tree.prefix, unpushed=local)
+    local = frozenset(unpushed(tree.git, links.remote, *revisions))
+    return links._replace(commit=tree.commit, on_disk=None, unpushed=local)
 
 
 class WorkingTree(Source):
@@ -122,9 +121,9 @@ class WorkingTree(Source):
 
     def at_revision(self, snapshot: Snapshot, revision: str) -> Snapshot:
         tree = CommitTree.at_revision(revision, snapshot.tree.root)
-        links = _links_to_commits(snapshot, tree, [tree.commit])
+        scope = snapshot.scope._replace(ignore_in_commits=True)
         return snapshot._replace(
-            tree=tree, links=links, scope=snapshot.scope._replace(ignore_in_commits=True)
+            tree=tree, scope=scope, links=_links_to_commits(snapshot, tree, [tree.commit])
         )
 
     def with_history(self, snapshot: Snapshot, revision: str | None) -> Snapshot:

@@ -5,6 +5,7 @@ They are found apart from any client's pattern, so that no count tells whether i
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -18,10 +19,12 @@ from siftline.credentials import (
     is_template,
 )
 from siftline.git import Git
+from siftline.index.extents import KeptNames
 from siftline.match import Query, match
-from siftline.records import Files, batch_files, batches
+from siftline.records import Files, Item, batch_files, batches
 from siftline.text import Skipped
 from siftline.tree import Tree
+from siftline.tree.stamps import stamp
 from siftline.walk import Scope, walk
 
 _MAX_ORIGINALS = 100
@@ -33,15 +36,46 @@ class Survey(NamedTuple):
     named: tuple[str, ...]
     """The files that are credentials by their names, ignored ones included."""
     disguised: tuple[str, ...]
+    stamps: dict[str, bytes]
+    """Those of the files that a watcher may not vouch for, such as the files of a new folder."""
 
 
 _surveys: dict[object, Survey] = {}
 
 
+def operands(start: str) -> tuple[str, ...]:
+    """With `./` before it, a file called `-` is not standard input."""
+    return ("./" + start,) if start else ()
+
+
+def walk_undisguised(tree: Tree, scope: Scope, start: str, others: list[str]) -> tuple[Iterable[Item], int]:
+    """The walk of a folder without its disguised files and some others, and how many those are."""
+
+    def without(known: Survey) -> tuple[Iterable[Item], int]:
+        hidden = sorted({*known.disguised, *others})
+        globs = ("!/" + re.sub(r"([][*?{}\\ ,])", r"\\\1", path) for path in hidden)
+        return walk(operands(start), scope._replace(globs=(*scope.globs, *globs)), tree=tree), len(hidden)
+
+    items, count = without(known := survey(tree, scope, start))
+    if tree.commit or tree.version is None:
+        return items, count
+    items = list(batches(items))
+    if _unindexed_stamps(tree, items).items() <= known.stamps.items():
+        return items, count
+    _surveys.clear()
+    return without(survey(tree, scope, start))
+
+
+def _unindexed_stamps(tree: Tree, items: Iterable[Item]) -> dict[str, bytes]:
+    """For the files of the folders that a walk had to list, since the index could not answer for them."""
+    listed = (item for item in items if isinstance(item, Files) and not isinstance(item.names, KeptNames))
+    return {path: stamp(tree.location(path)) for batch in listed for path in batch.paths()}
+
+
 def survey(tree: Tree, scope: Scope, start: str = "") -> Survey:
     """For the files below a folder. It is kept for as long as the tree is known to be unchanged."""
     # The ignore rules of the day can change while a commit does not.
-    scope, version = scope._replace(ignore_in_commits=False), tree.commit or tree.version
+    scope, version = scope._replace(globs=(), types=(), ignore_in_commits=False), tree.commit or tree.version
     if (key := (tree.root, scope, start, version)) not in _surveys or version is None:
         if len(_surveys) >= _MAX_SURVEYS:
             _surveys.clear()
@@ -51,11 +85,12 @@ def survey(tree: Tree, scope: Scope, start: str = "") -> Survey:
 
 def _survey(tree: Tree, scope: Scope, start: str) -> Survey:
     files, left_out = [], []
-    for item in batches(walk([f"./{start}"] if start else [], scope._replace(trace=True), tree=tree)):
+    for item in batches(walk(operands(start), scope._replace(trace=True), tree=tree)):
         if isinstance(item, Files):
             files.append(item)
         elif isinstance(item, dict) and item.get("kind") == "file":
             left_out.append(item["path"])
+    stamps = {} if tree.commit or tree.version is None else _unindexed_stamps(tree, files)
     named = list(_credentials_above(tree, start))
     for folder, names in batch_files(left_out):
         named += [folder + name for name in credential_names(folder, names)]
@@ -66,7 +101,7 @@ def _survey(tree: Tree, scope: Scope, start: str) -> Survey:
     markers = (*CONTENT_MARKERS, *(line for line in longest if "\ufffd" not in line))
     query = Query(markers, dialect="fixed", ranges=False, count_only=True, max_count=1)
     marked = [each["path"] for each in match(files, query, tree=tree) if each["type"] == "count"]
-    return Survey(tuple(named), tuple(path for path in marked if is_disguised(tree, path)))
+    return Survey(tuple(named), tuple(path for path in marked if is_disguised(tree, path)), stamps)
 
 
 def is_disguised(tree: Tree, path: str) -> bool:

@@ -103,7 +103,7 @@ def _as_text(call: Call, changes: Iterator[_Change], end: int, budget: int) -> R
             notes.append(f"older changes follow: cursor={end}")
             break
         last_commit, last_file, end = commit, file, end + 1
-        if snapshot.links and commit not in snapshot.links.unpushed:
+        if snapshot.links and snapshot.links.commit_url(commit):
             links[snapshot.id] = f"link: {snapshot.links.site.commit_url('COMMIT')}"
     if not page.lines:
         call.notices.say("history_rules")
@@ -130,5 +130,5 @@ def _describe(snapshot: Snapshot, span: Record) -> Answer:
         "file_path": span.get("path"),
         "line_number": span["line"],
         "line_content": clip(span["text"], span.get("ranges", []), MAX_LINE)[0],
-        "git_url": links.site.commit_url(commit) if links and commit not in links.unpushed else None,
+        "git_url": links and links.commit_url(commit),
     }

@@ -2,20 +2,18 @@
 
 import os
 import posixpath
-import re
 import stat
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from siftline.errors import SiftlineError
-from siftline.links.hosts import Site
-from siftline.links.published import Published
+from siftline.links.published import Links
 from siftline.ndjson import without_surrogates
 from siftline.records import Files, Item, batches
 from siftline.serve.tools.call_notices import Notices, some_of
-from siftline.serve.tools.disguised import earlier_names, is_disguised, survey
+from siftline.serve.tools.disguised import earlier_names, is_disguised, operands, survey, walk_undisguised
 from siftline.text import Skipped
 from siftline.tree import Tree
 from siftline.tree.commit import CommitTree
@@ -28,29 +26,6 @@ _REFUSALS = {
     "withheld": "This file looks like credentials, so it is withheld",
     "unreadable": "This path or its ignore rules cannot be read, so it is not served",
 }
-
-
-class Links(NamedTuple):
-    """How a repository's files are found on its Git host."""
-
-    site: Site
-    commit: str
-    prefix: str = ""
-    """The path from the top of the repository to the served directory."""
-    published: Published | None = None
-    """For files on disk, which have a link only while they equal those of the commit."""
-    unpushed: Collection[str] = ()
-
-    def url(self, path: str, line: int = 1, end_line: int | None = None) -> str | None:
-        if self.published:
-            return self.published.url(self.prefix + path, line, end_line)
-        if self.commit in self.unpushed:
-            return None
-        return self.site.url(self.commit, self.prefix + path, line, end_line)
-
-    def form(self) -> str:
-        """A link in which a reader puts any path and lines."""
-        return self.site.url(self.commit, self.prefix + "PATH", 1, 9)
 
 
 class CommitTimes(NamedTuple):
@@ -92,18 +67,17 @@ class Snapshot(NamedTuple):
 
     def names(self, start: str, glob: str | None = None) -> Iterable[Item]:
         """The walk under a resolved path, for a tool that shows no file's text."""
-        return walk(_operands(start), self.narrowed(glob, None), tree=self.tree)
+        return walk(operands(start), self.narrowed(glob, None), tree=self.tree)
 
     def walk(self, notices: Notices, start: str, glob: str | None, type: str | None) -> Iterable[Item]:
         """The walk under a resolved path, less the files whose text must not be shown."""
         scope = self.narrowed(glob, type)
-        if scope.withhold_credentials and not self.is_file(start):
-            renamed = [path for path in self._renamed_since() if path.startswith(start and start + "/")]
-            hidden = {*survey(self.tree, self.scope, start).disguised, *renamed}
-            notices.skipped["withheld"] += len(hidden)
-            excluded = ("!/" + re.sub(r"([][*?{}\\ ,])", r"\\\1", path) for path in sorted(hidden))
-            scope = scope._replace(globs=(*scope.globs, *excluded))
-        return walk(_operands(start), scope, tree=self.tree)
+        if not scope.withhold_credentials or self.is_file(start):
+            return walk(operands(start), scope, tree=self.tree)
+        renamed = [path for path in self._renamed_since() if path.startswith(start and start + "/")]
+        files, withheld = walk_undisguised(self.tree, scope, start, renamed)
+        notices.skipped["withheld"] += withheld
+        return files
 
     def _renamed_since(self) -> list[str]:
         """The files of another revision that have since been given a name which is withheld."""
@@ -130,9 +104,7 @@ class Snapshot(NamedTuple):
             return self.tree.read_lines(path, MAX_READ_BYTES)
         except Skipped as error:
             if error.code == "binary_file_skipped":
-                message = (
-                    "The file has a NUL byte, so it is binary; search_code with this path shows its lines"
-                )
+                message = "The file has a NUL byte; search_code with this path shows its lines"
                 raise SiftlineError("FILE_BINARY", message, {"path": path}) from None
             if error.code == "max_file_bytes_exceeded":
                 sizes = {"path": path, "size_bytes": error.details["size"], "limit_bytes": MAX_READ_BYTES}
@@ -217,11 +189,6 @@ class Snapshot(NamedTuple):
                 if (at := f"/{each.lower()}/".find(name)) >= 0:
                     found[each[: at + len(name) - 2]] = None
         return sorted(found, key=lambda each: not each.endswith(path))
-
-
-def _operands(start: str) -> tuple[str, ...]:
-    """With `./` before it, a file called `-` is not standard input."""
-    return ("./" + start,) if start else ()
 
 
 def _contained(asked: str, relative: str) -> str:
