@@ -1,6 +1,5 @@
 """The team server: synced clones as the MCP server's sources, and the scheduler that syncs them."""
 
-import asyncio
 import logging
 import os
 import threading
@@ -22,7 +21,7 @@ from siftline.serve import log
 from siftline.serve.answer_settings import Settings
 from siftline.serve.endpoint import Endpoint
 from siftline.serve.protocol.server import serve
-from siftline.serve.runtime.source import Source, finishing
+from siftline.serve.runtime.source import Remembered, Source
 from siftline.serve.tools.snapshot import CommitTimes, Snapshot
 from siftline.tree.commit import CommitTree
 from siftline.tree.stamps import stamp
@@ -35,9 +34,7 @@ class SyncedRepository(Source):
     def __init__(self, clone: Clone) -> None:
         super().__init__(clone.repository.id, clone.repository.description)
         self._clone = clone
-        self._state = State()
-        self._signature: object = None
-        self._state_lock = asyncio.Lock()
+        self._state = Remembered(State(), clone.state, clone.signature)
         self._indexed: object = None
         repository = clone.repository
         self._root = os.path.realpath(clone.checkout())
@@ -50,26 +47,15 @@ class SyncedRepository(Source):
         self._scope = Scope(ignore_files=(), excluded_prefixes=prefixes, globs_from_root=True)
 
     def forget(self) -> None:
-        self._signature = None
-
-    async def _current(self) -> State:
-        if self._clone.signature() != self._signature:
-            await finishing(self._read_state())
-        return self._state
-
-    async def _read_state(self) -> None:
-        async with self._state_lock:
-            while (current := self._clone.signature()) != self._signature:
-                self._state = await asyncio.to_thread(self._clone.state)
-                self._signature = current
+        self._state.known_stamps = None
 
     async def entry(self) -> dict[str, Any]:
         keys = "id", "branch", "hosting", "hosting_base_url", "exclude_paths", "refresh_interval_seconds"
         entry = {key: getattr(self._clone.repository, key) for key in (*keys, "description")}
-        return {**entry, "status": self._clone.status(await self._current())}
+        return {**entry, "status": self._clone.status(await self._state.current())}
 
     async def snapshot(self) -> Snapshot:
-        state = await self._current()
+        state = await self._state.current()
         if not state.commit:
             details = {"repository": self.id, "state": self._clone.status(state)["state"]}
             message = "The repository has not been synced yet; list_repositories shows its status"
@@ -82,24 +68,24 @@ class SyncedRepository(Source):
         return Snapshot(self.id, tree, self._scope, Links(self._site, commit))
 
     def at_revision(self, snapshot: Snapshot, revision: str) -> Snapshot:
-        commit = self._clone.commit_of(self._state, revision)
+        commit = self._clone.commit_of(self._state.value, revision)
         if commit == snapshot.tree.commit:
             return snapshot
         return self._at(commit)._replace(scope=_with_ignore_rules(snapshot.scope))
 
     def with_history(self, snapshot: Snapshot, revision: str | None) -> Snapshot:
-        revisions = [self._clone.range_of(self._state, revision)]
+        revisions = [self._clone.range_of(self._state.value, revision)]
         return snapshot._replace(revisions=revisions, scope=_with_ignore_rules(snapshot.scope))
 
     async def tend(self) -> None:
         """The index is built from the checkout, which follows the served commit within moments."""
         with suppress(SiftlineError, OSError):
             snapshot = await self.snapshot()
-            tips = tuple(self._clone.tips(self._state).values())
-            if self._clone.has_history(self._state):
+            tips = tuple(self._clone.tips(self._state.value).values())
+            if self._clone.has_history(self._state.value):
                 snapshot = snapshot._replace(revisions=tips)
             # A sync that changes nothing costs no refresh, and one that ends a checkout does.
-            version = tips, self._state.history_depth, stamp(f"{self._clone.git_dir}/index")
+            version = tips, self._state.value.history_depth, stamp(f"{self._clone.git_dir}/index")
             is_current = version == self._indexed and os.path.exists(index_path(self._root))
             if not is_current and (counts := await self.refresh_index(snapshot)):
                 self._indexed = version

@@ -12,7 +12,7 @@ from siftline.git import Git
 from siftline.links.hosts import HOSTINGS, Site
 from siftline.links.remotes import site_of
 from siftline.text import Skipped, read_bytes
-from siftline.tree.commit_entries import recent_commits
+from siftline.tree.commit_entries import entries_of
 from siftline.tree.stamps import stamp
 
 
@@ -90,7 +90,7 @@ def find_published(git: Git) -> Links:
 def _is_as_committed(git: Git, commit: str, path: str) -> bool:
     file = os.path.join(git.top, path)
     with suppress(SiftlineError):  # A partial clone may lack the commit's folders.
-        return _holds(file, recent_commits.entries(git, commit).entry(path).split()[2], stamp(file))
+        return _holds(file, entries_of(git, commit).entry(path).split()[2], stamp(file))
     return False
 
 

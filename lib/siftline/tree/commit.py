@@ -16,7 +16,7 @@ from siftline.git import Git, split_range
 from siftline.text import MAX_WHOLE_FILE, Skipped, too_large, unreadable_file
 from siftline.tree.base import Encoding, Listing, Tree
 from siftline.tree.blobs import blob_size, copy_blob, read_blobs
-from siftline.tree.commit_entries import NO_ID, Entries, recent_commits
+from siftline.tree.commit_entries import NO_ID, Entries, entries_of
 from siftline.tree.repository_lookup import repository_of_operands, repository_of_record
 
 SUBMODULE = 0o160000
@@ -70,7 +70,7 @@ class CommitTree(Tree):
 
     @property
     def _entries(self) -> Entries:
-        return recent_commits.entries(self.git, self.commit)
+        return entries_of(self.git, self.commit)
 
     def from_top(self, path: str) -> str:
         """A path as Git spells it. It starts with `..` if it is outside the repository."""

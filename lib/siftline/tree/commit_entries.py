@@ -5,6 +5,7 @@ from siftline.tree.base import Listing
 
 _FOLDERS_ONE_BY_ONE = 6
 """A reader of a few files lists only their folders. After this many, listing the whole commit is cheaper."""
+_MAX_COMMITS, _MAX_ENTRIES = 512, 300_000
 NO_ID = "0" * 40
 _NO_ENTRY = f"000000 none {NO_ID}"
 
@@ -70,24 +71,16 @@ class Entries:
         self.lacking = frozenset(line[1:] for line in objects.split("\n") if line.startswith("?"))
 
 
-class _RecentCommits:
-    """Entries are kept for each process, so that a pickled tree is small and finds them again."""
-
-    _MAX_COMMITS = 512
-    _MAX_ENTRIES = 300_000
-
-    def __init__(self) -> None:
-        self._known: dict[tuple[Git, str], Entries] = {}
-
-    def entries(self, git: Git, commit: str) -> Entries:
-        if not (found := self._known.pop((git, commit), None)):
-            found, held = Entries(git, commit), 0
-            for count, (key, entries) in enumerate(reversed(list(self._known.items()))):
-                held += len(entries.by_path)
-                if count and (held > self._MAX_ENTRIES or count >= self._MAX_COMMITS):
-                    self._known.pop(key, None)
-        self._known[git, commit] = found
-        return found
+_recent: dict[tuple[Git, str], Entries] = {}
 
 
-recent_commits = _RecentCommits()
+def entries_of(git: Git, commit: str) -> Entries:
+    """Those of recent commits are kept in each process, so that a pickled tree is small."""
+    if not (found := _recent.pop((git, commit), None)):
+        found, held = Entries(git, commit), 0
+        for count, (key, entries) in enumerate(reversed(list(_recent.items()))):
+            held += len(entries.by_path)
+            if count and (held > _MAX_ENTRIES or count >= _MAX_COMMITS):
+                _recent.pop(key, None)
+    _recent[git, commit] = found
+    return found

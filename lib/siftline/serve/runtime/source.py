@@ -5,9 +5,9 @@ import logging
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine
+from collections.abc import Callable
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from siftline.errors import SiftlineError
 from siftline.serve import log
@@ -21,11 +21,28 @@ _RETRY_SECONDS = 60
 _Result = TypeVar("_Result")
 
 
-async def finishing(work: Coroutine[Any, Any, _Result]) -> _Result:
-    """Work that other calls will need goes on even if this one is given up."""
-    task = asyncio.ensure_future(work)
-    task.add_done_callback(lambda done: done.cancelled() or done.exception())
-    return await asyncio.shield(task)
+class Remembered(Generic[_Result]):
+    """A value that is slow to read, and so is read again only when the stamps of its files change."""
+
+    def __init__(self, value: _Result, read: Callable[[], _Result], stamps: Callable[[], object]) -> None:
+        self.value, self._read, self._stamps = value, read, stamps
+        self.known_stamps: object = None
+        self._lock = asyncio.Lock()
+
+    async def current(self) -> _Result:
+        if self._stamps() != self.known_stamps:
+            # Other calls need it too, so the reading goes on even if this one is given up.
+            task = asyncio.create_task(self._refresh())
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+            await asyncio.shield(task)
+        return self.value
+
+    async def _refresh(self) -> None:
+        async with self._lock:
+            for _ in range(2):  # The first reading may say which files to look at.
+                if (stamps := self._stamps()) != self.known_stamps:
+                    self.value = await asyncio.to_thread(self._read)
+                    self.known_stamps = stamps
 
 
 class Source(ABC):

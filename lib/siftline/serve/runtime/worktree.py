@@ -11,7 +11,7 @@ from siftline.git import Git, resolve_range
 from siftline.index.watcher import Watcher
 from siftline.links.published import Links, find_published, unpushed
 from siftline.serve import log
-from siftline.serve.runtime.source import Source, finishing
+from siftline.serve.runtime.source import Remembered, Source
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.tree.commit import CommitTree
 from siftline.tree.stamps import stamp
@@ -69,12 +69,12 @@ class WorkingTree(Source):
         self.root = os.path.realpath(path)
         self._watcher = Watcher(self.root)
         self._sweep_due: float | None = None
-        self._facts = _GitFacts()
-        self._facts_stamps: object = None
-        self._facts_lock = asyncio.Lock()
+        self._facts: Remembered[_GitFacts] = Remembered(
+            _GitFacts(), lambda: _ask_git(self.root), lambda: list(map(stamp, self._facts.value.files))
+        )
 
     async def entry(self) -> dict[str, Any]:
-        facts = await self._git_facts()
+        facts = await self._facts.current()
         site = facts.links and facts.links.site
         status = {"repository": self.id, "state": "ready", "last_sync_at": None, "last_outcome": None}
         return {
@@ -90,19 +90,7 @@ class WorkingTree(Source):
 
     def forget(self) -> None:
         self._watcher.close()
-        self._watcher, self._facts_stamps = Watcher(self.root), None
-
-    async def _git_facts(self) -> _GitFacts:
-        if self._facts_stamps != list(map(stamp, self._facts.files)):
-            await finishing(self._read_git_facts())
-        return self._facts
-
-    async def _read_git_facts(self) -> None:
-        async with self._facts_lock:
-            for _ in range(2):  # The first answer says which files to look at.
-                if (current := list(map(stamp, self._facts.files))) != self._facts_stamps:
-                    self._facts = await asyncio.to_thread(_ask_git, self.root)
-                    self._facts_stamps = current
+        self._watcher, self._facts.known_stamps = Watcher(self.root), None
 
     def _follow_root(self) -> bool:
         """Whether there is a directory to serve."""
@@ -116,7 +104,7 @@ class WorkingTree(Source):
             message = "The served directory is gone; it is served again as soon as it is back"
             raise SiftlineError("REPO_NOT_READY", message, {"repository": self.id, "state": "failed"})
         self._sweep_due = self._sweep_due or time.monotonic() + _SWEEP_SECONDS
-        facts = await self._git_facts()
+        facts = await self._facts.current()
         return Snapshot(self.id, self._watcher.tree(), _SCOPE, facts.links, facts.why_no_links, is_local=True)
 
     def at_revision(self, snapshot: Snapshot, revision: str) -> Snapshot:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from siftline.language.kinds import kinds_of
 from siftline.records import Ranges
@@ -79,10 +80,8 @@ class Page:
 
     def section(self, snapshot: Snapshot) -> list[str]:
         """The line that names a repository, if there are several and the last lines were of another."""
-        return [f"[repository {printable(snapshot.id)}]"] if self._is_new(snapshot) else []
-
-    def _is_new(self, snapshot: Snapshot) -> bool:
-        return self._several and snapshot.id != self._repository
+        is_new = self._several and snapshot.id != self._repository
+        return [f"[repository {printable(snapshot.id)}]"] if is_new else []
 
     def add(self, snapshot: Snapshot, *lines: str) -> bool:
         """Append some lines from a repository, if they fit."""
@@ -90,6 +89,10 @@ class Page:
             return False
         self.append(snapshot, lines)
         return True
+
+    def fill(self, rows: Iterable[tuple[Snapshot, str]]) -> int:
+        """Append lines until one does not fit. Gives how many did."""
+        return sum(1 for _ in takewhile(lambda row: self.add(*row), rows))
 
     def append(self, snapshot: Snapshot, lines: Iterable[str]) -> None:
         """Append lines for which room has been taken."""

@@ -64,7 +64,7 @@ def _as_text(call: Call, found: Found, budget: int) -> Reply:
         lines = [printable(_clipped(line)) for line in span["text"].split("\n")]
         if not page.lines:
             page.add(snapshot, heading)
-            count = next((at for at, line in enumerate(lines) if not page.add(snapshot, line)), len(lines))
+            count = page.fill((snapshot, line) for line in lines)
             if count < len(lines):
                 notes.append(f"left out {path}:{first + count}-{last}; read_file takes that range")
         elif not page.add(snapshot, "", heading, *lines):

@@ -6,6 +6,7 @@ from itertools import compress, groupby
 from operator import attrgetter, not_
 from typing import NamedTuple
 
+from siftline.language.kinds import size_or_zero
 from siftline.match import Query, Reading, match
 from siftline.pattern import compile_query
 from siftline.records import Files, Hits, Ranges, batches
@@ -87,7 +88,7 @@ class HitFinder:
 
     def _rows(self, tree: Tree, paths: list[str], query: Query) -> Iterator[Hits]:
         # These files are known to match, so the index pays only for long ones, or in place of Git.
-        use_index = bool(tree.commit) or sum(size_of(tree, path) for path in paths) > _MAX_SCANNED_BYTES
+        use_index = bool(tree.commit) or sum(size_or_zero(path, tree) for path in paths) > _MAX_SCANNED_BYTES
         reading = Reading(named=self._named)
         with closing(match([Files("", paths)], query, reading, tree=tree, use_index=use_index)) as found:
             yield from (item for item in batches(found) if isinstance(item, Hits))
@@ -109,10 +110,3 @@ class HitFinder:
             return {}
         units = zip(lines, enclosing(file.path, text, lines), strict=True)
         return {line: Enclosing(name, first, last) for line, (first, last, name) in units if name}
-
-
-def size_of(tree: Tree, path: str) -> int:
-    try:
-        return tree.size(path)
-    except OSError:
-        return 0

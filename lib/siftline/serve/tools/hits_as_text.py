@@ -12,11 +12,12 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from siftline.language.guesses import LIKELY
+from siftline.language.kinds import size_or_zero
 from siftline.rank.roles import definition_promise
 from siftline.records import Ranges
 from siftline.render.tokens import estimate
 from siftline.serve.tools.compact import KINDS, MAX_HIT_LINE, Page, by_kind, hit_text, kind_rank, spread
-from siftline.serve.tools.hits import Enclosing, FileCount, FileHits, HitFinder, size_of
+from siftline.serve.tools.hits import Enclosing, FileCount, FileHits, HitFinder
 from siftline.serve.tools.replies import Call, Reply
 from siftline.text import printable
 
@@ -47,11 +48,10 @@ _Hit = tuple[FileCount, int]
 def files(call: Call, counts: list[FileCount], limits: Limits, *, with_counts: bool) -> Reply:
     ranked = sorted(counts, key=lambda file: (-file.hits, kind_rank(file.path)))
     page, end = Page(call, limits.tokens), limits.offset
-    for file in ranked[end : end + limits.results]:
-        snapshot = call.snapshots[file.repository]
-        if not page.add(snapshot, printable(f"{file.path}:{file.hits}" if with_counts else file.path)):
-            break
-        end += 1
+    end += page.fill(
+        (call.snapshots[at], printable(f"{path}:{hits}" if with_counts else path))
+        for at, path, hits in ranked[end : end + limits.results]
+    )
     rest = by_kind(file.path for file in ranked[end:])
     note = rest and f"{len(ranked) - end} more of {len(ranked)} files ({rest}): cursor={end}"
     return call.text(page.lines or ["No matches"], note, found=bool(counts))
@@ -196,7 +196,7 @@ class _Group:
             return 0
         # The estimate is rough, so a margin keeps the answer shorter than grep's for any tokenizer.
         saved = (len(self._rows) - 1) * estimate(self._file.path) * 2 / 3
-        if saved < _LABEL_TOKENS or (size := size_of(self._snapshot.tree, self._file.path)) >= allowance:
+        if saved < _LABEL_TOKENS or (size := size_or_zero(self._file.path, self._snapshot.tree)) >= allowance:
             return 0
         firsts: dict[str, int] = {}
         for line, symbol in self._finder.symbols(self._file, sorted(self._hit_lines)).items():

@@ -29,10 +29,7 @@ def list_files(call: Call, *, pattern: str, path: str | None, max_results: int, 
         items = ((key, _describe(call, key)) for key in newest[:max_results])
         return call.json(call.page("files", items, len(newest) > max_results), found=bool(keys))
     page = Page(call)
-    for _, at, file, _ in newest[:max_results]:
-        if not page.add(call.snapshots[at], printable(file)):
-            break
-        end += 1
+    end += page.fill((call.snapshots[at], printable(file)) for _, at, file, _ in newest[:max_results])
     note = f"{len(keys) - end} more of {len(keys)} files: cursor={end}" if end < len(keys) else ""
     return call.text(page.lines or ["No files"], note, found=bool(keys))
 
