@@ -16,7 +16,7 @@ LAYERS = [
     "miku intentgrep codesearch ripgrep",
     "serve",
     "search sources display explain",
-    "ask definitions references mentions spellings priority history index.build index.status",
+    "ask definitions references lookup spellings priority history index.build index.status",
     "walk match chunk rank judge render links",
     "index",
     "language",

@@ -3,23 +3,23 @@
 `match` finds the files that have the name, the parser says which of them define it, and `rank` orders those.
 """
 
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from siftline.language.guesses import LIKELY, POSSIBLE, UNLIKELY, guess
-from siftline.language.kinds import is_code, is_document, kinds_of
-from siftline.language.languages import NOTEBOOK, may_have_symbols
-from siftline.language.names import Name, module_names, package_names, parse_name
+from siftline.language.kinds import is_code, kinds_of
+from siftline.language.languages import is_notebook, may_have_symbols
+from siftline.language.names import Name, module_names, package_names
 from siftline.language.parts import Part
 from siftline.language.symbol_builder import Symbol
 from siftline.language.symbols import syntax_of
 from siftline.language.units import indented_end
-from siftline.mentions import Mentions, mentions, parts_with, read_each
+from siftline.lookup import Lookup, Mentions
 from siftline.rank import rank
 from siftline.rank.code import file_points, kinds_and_copies, verdict_on
 from siftline.rank.roles import Role, Unparsed, worth_parsing
-from siftline.records import Item, Record, batches, diagnostic, stage
+from siftline.records import Item, Record, diagnostic, stage
 from siftline.text import split_lines
 from siftline.tree import HERE, Tree
 
@@ -51,72 +51,66 @@ def find_definition(
     what it declares has no definition. Diagnostics and summaries come after the spans.
     The paths that the user typed, in `named`, are searched despite a NUL.
     """
-    wanted = parse_name(name)
-    files = list(batches(source))
-    mentioned, others = mentions(files, wanted, tree, use_index, deadline, named)
-    found = _definitions_among(mentioned, wanted, others, deadline)
+    lookup = Lookup(source, name, tree, use_index, deadline)
+    found = _best_kind(_definitions_among(lookup.mentions(named), lookup), lookup.name)
     if not found:
         from siftline.spellings import not_found
 
-        others.append(not_found(files, name, tree, use_index, deadline))
+        lookup.notices.append(not_found(lookup))
     kinds = kinds_and_copies({each.span["path"] for each in found}, tree)
     originals = {each.span["text"] for each in found if "copy" not in kinds[each.span["path"]]}
-    found = [
-        each for each in found if "copy" not in kinds[each.span["path"]] or each.span["text"] not in originals
-    ]
-    verdicts = [
-        verdict_on(Role("definition", True, symbol), kinds[span["path"]]) for span, symbol, _ in found
-    ]
-    yield from rank([*(each.span for each in found), *others], top=top, profile=lambda _: verdicts)
+    spans, verdicts = [], []
+    for span, symbol, _ in found:
+        if "copy" not in kinds[span["path"]] or span["text"] not in originals:
+            spans.append(span)
+            verdicts.append(verdict_on(Role("definition", True, symbol), kinds[span["path"]]))
+    yield from rank([*spans, *lookup.notices], top=top, profile=lambda _: verdicts)
 
 
-def _definitions_among(
-    mentioned: Mapping[str, Mentions], name: Name, notices: list[Record], deadline: float | None
-) -> list[Found]:
+def _definitions_among(mentioned: list[Mentions], lookup: Lookup) -> list[Found]:
     """The definitions in file order. Until one is found, no file is passed over."""
+    guesses = {each.path: _best_guess(each, lookup.name) for each in mentioned}
+    unparsed = {each.path: each for each in mentioned if may_have_symbols(each.path)}
     found: list[Found] = []
 
-    def read(path: str) -> list[Found]:
-        return list(_defined_in(path, mentioned[path], name))
+    def parse(files: list[Mentions]) -> None:
+        found.extend(
+            chain.from_iterable(lookup.read_each(files, lambda file: list(_defined_in(file, lookup))))
+        )
+        for file in files:
+            unparsed.pop(file.path, None)
 
-    def parse(paths: list[str]) -> None:
-        found.extend(chain.from_iterable(read_each(paths, read, notices, deadline)))
-        for path in paths:
-            del guesses[path]
+    def at_least(likelihood: int) -> list[Mentions]:
+        return [file for path, file in unparsed.items() if guesses[path] >= likelihood]
 
-    guesses = {
-        path: _best_guess(path, each, name) for path, each in mentioned.items() if not is_document(path)
-    }
-    parse([path for path, best in guesses.items() if best == LIKELY and not may_have_symbols(path)])
-    # An owner rules most files out before they are parsed, so then there is no need for a budget.
-    if name.owners:
-        parse([path for path, best in guesses.items() if best >= POSSIBLE and may_have_symbols(path)])
-    else:
-        files = [_unparsed(path, mentioned[path].tree, best) for path, best in guesses.items()]
-        parse([files[index].path for index in worth_parsing(files)])
-    for least in (POSSIBLE, UNLIKELY):
-        if not found:
-            parse([path for path, best in guesses.items() if best >= least and may_have_symbols(path)])
-    if unparsed := sum(1 for path, best in guesses.items() if best == LIKELY and may_have_symbols(path)):
-        message = f"{unparsed:,} more files may define {name.word}; name its owner, or a folder"
-        notices.append(diagnostic("warning", "parse_budget_spent", message))
-    order = {path: at for at, path in enumerate(mentioned)}
-    return _best_kind(sorted(found, key=lambda each: order[each.span["path"]]), name)
+    parse([each for each in mentioned if each.path not in unparsed and guesses[each.path] == LIKELY])
+    # An owner rules most files out before they are parsed, so then there is no need for a limit.
+    if not lookup.name.owners:
+        files = [_unparsed(file, guesses[path]) for path, file in unparsed.items()]
+        parse([unparsed[files[index].path] for index in worth_parsing(files)])
+    if lookup.name.owners or not found:
+        parse(at_least(POSSIBLE))
+    if not found:
+        parse(at_least(UNLIKELY))
+    if left := at_least(POSSIBLE):
+        message = f"{len(left):,} more files may define {lookup.name.word}; name its owner, or a folder"
+        lookup.notices.append(diagnostic("warning", "parse_budget_spent", message))
+    order = {path: at for at, path in enumerate(guesses)}
+    return sorted(found, key=lambda each: order[each.span["path"]])
 
 
-def _unparsed(path: str, tree: Tree, best_guess: int) -> Unparsed:
-    return Unparsed(
-        path, tree, True, best_guess, file_points(kinds_of(path)) if best_guess >= POSSIBLE else 0
-    )
+def _unparsed(file: Mentions, best_guess: int) -> Unparsed:
+    file_score = file_points(kinds_of(file.path)) if best_guess >= POSSIBLE else 0
+    return Unparsed(file.path, file.tree, True, best_guess, file_score)
 
 
-def _best_guess(path: str, mentioned: Mentions, name: Name) -> int:
-    if path.lower().endswith(NOTEBOOK):
+def _best_guess(file: Mentions, name: Name) -> int:
+    if is_notebook(file.path):
         return POSSIBLE
     best = UNLIKELY
-    for text in mentioned.texts:
+    for text in file.texts:
         for start, end in name.extents(text)[:_MAX_GUESSES_PER_LINE]:
-            best = max(best, guess(path, text, start, end))
+            best = max(best, guess(file.path, text, start, end))
         if best == LIKELY:
             break
     return best
@@ -145,29 +139,31 @@ def _is_directly_in(found: Found, owner: str) -> bool:
     return symbol is None or owner in (symbol.owner, symbol.within, *module_names(found.span["path"]))
 
 
-def _defined_in(path: str, mentioned: Mentions, name: Name) -> Iterator[Found]:
-    text = mentioned.read(path)
+def _defined_in(file: Mentions, lookup: Lookup) -> Iterator[Found]:
+    path, text, name = file.path, file.read(), lookup.name
     owner = name.owners[-1] if name.owners else ""
     if owner.isascii() and owner not in text and owner not in package_names(path):
         return
-    of_file = parts_with(name, path, text)
+    of_file = lookup.parts(path, text)
     for part in [Part("", text, text)] if of_file is None else of_file:
         if not name.extents(part.code):
             continue
         syntax = syntax_of(part) if of_file else None
         lines = split_lines(part.shown(text))
         if syntax is None or not syntax.is_parsed:
-            yield from (Found(mentioned.origin | span, None) for span in _guessed(path, part, lines, name))
+            yield from (
+                Found(_span(file, part, lines, each, name), None) for each in _guessed(path, lines, name)
+            )
             continue
         for member in syntax.members:
             if name.is_of(member, path):
-                yield Found(mentioned.origin | _span(path, part, lines, member, name), member, is_member=True)
+                yield Found(_span(file, part, lines, member, name), member, is_member=True)
         reach = 0
         for at, symbol in enumerate(syntax.symbols):
             # A constructor is shown with its class.
             if name.is_of(symbol, path) and symbol.line > reach:
                 whole = _with_overloads(syntax.symbols, at) if part.language in _OVERLOADING else symbol
-                yield Found(mentioned.origin | _span(path, part, lines, whole, name), symbol)
+                yield Found(_span(file, part, lines, whole, name), symbol)
                 if symbol.kind not in ("namespace", "module") and not symbol.is_declaration:
                     reach = symbol.end_line
 
@@ -183,31 +179,21 @@ def _with_overloads(symbols: Sequence[Symbol], at: int) -> Symbol:
     return symbol._replace(first_line=symbols[at].first_line)
 
 
-def _guessed(path: str, part: Part, lines: list[str], name: Name) -> Iterator[Record]:
+def _guessed(path: str, lines: list[str], name: Name) -> Iterator[Symbol]:
+    """Where there is no parser: the extents of what looks like a definition, as symbols with no kind."""
     for number, line in enumerate(lines, 1):
         extents = name.extents(line)
         if not extents or guess(path, line, *extents[0]) != LIKELY:
             continue
         # In a file that may not be code at all, the middle of a sentence must not pass for a definition.
         if is_code(path) or len(line[: extents[0][0]].split()) <= 1:
-            unnamed = Symbol(name.word, "", number, indented_end(lines, number), "", 0, number, "")
-            yield _span(path, part, lines, unnamed, name)
+            yield Symbol(name.word, "", number, indented_end(lines, number), "", 0, number, "")
 
 
-def _span(path: str, part: Part, lines: list[str], symbol: Symbol, name: Name) -> Record:
+def _span(file: Mentions, part: Part, lines: list[str], symbol: Symbol, name: Name) -> Record:
     """A symbol's lines, with its name marked."""
     first, last = symbol.first_line, symbol.end_line
     shift = sum(len(text) + 1 for text in lines[first - 1 : symbol.line - 1])
-    span: Record = {
-        "type": "span",
-        "path": path,
-        "line": part.file_line(first),
-        "end_line": part.file_line(last),
-        "text": "\n".join(lines[first - 1 : last]),
-        "ranges": [(shift + start, shift + end) for start, end in name.extents(lines[symbol.line - 1])],
-    }
-    if part.cell:
-        span["cell"] = part.cell
-    if symbol.qualified:
-        span["symbol"] = symbol.qualified
-    return span
+    ranges = [(shift + start, shift + end) for start, end in name.extents(lines[symbol.line - 1])]
+    span = file.origin | part.span(file.path, first, last, "\n".join(lines[first - 1 : last]), ranges)
+    return span | {"symbol": symbol.qualified} if symbol.qualified else span

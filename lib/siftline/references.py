@@ -10,16 +10,17 @@ from typing import NamedTuple
 
 from siftline.context import attach
 from siftline.language.guesses import COMMENT_LINE, IMPORT_LINE
-from siftline.language.kinds import is_code, is_document
+from siftline.language.kinds import is_code
 from siftline.language.languages import may_have_symbols
-from siftline.language.names import Name, module_names, parse_name
+from siftline.language.names import Name, module_names
 from siftline.language.parsed_part import ParsedPart
+from siftline.language.parts import Part
 from siftline.language.resolution import Candidate, Module, Resolver, candidates_in, module_of
 from siftline.language.units import source_lines
 from siftline.language.uses import Use, uses
-from siftline.mentions import Mentions, mentions, parts_with, read_each
+from siftline.lookup import Lookup, Mentions
 from siftline.rank.code import file_points, kinds_and_copies
-from siftline.records import Item, Ranges, Record, batches, diagnostic, stage, summary
+from siftline.records import Item, Record, diagnostic, stage, summary
 from siftline.text import split_lines
 from siftline.tree import HERE, Tree
 
@@ -56,39 +57,33 @@ def find_references(
     A name may follow its owner, as in `Kettle.boil`. A use that is not `sure` is known by its name only.
     `context` is how many lines to attach before and after. Paths in `named` are searched despite a NUL.
     """
-    wanted = parse_name(name)
-    listed = list(batches(source))
-    mentioned, others = mentions(listed, wanted, tree, use_index, deadline, named)
-    paths = [
-        path for path in mentioned if (may_have_symbols(path) or is_code(path)) and not is_document(path)
-    ]
-    files = read_each(paths, lambda path: _read(path, mentioned[path], wanted, *context), others, deadline)
+    lookup = Lookup(source, name, tree, use_index, deadline)
+    code = [each for each in lookup.mentions(named) if may_have_symbols(each.path) or is_code(each.path)]
+    files = lookup.read_each(code, lambda file: _read(file, lookup, *context))
     kinds = kinds_and_copies([file.module.path for file in files], tree)
     file_scores = {path: file_points(of_file) for path, of_file in kinds.items()}
     candidates = [each for file in files for each in file.candidates]
-    targets, choices = _targets(wanted, candidates, file_scores)
+    targets, choices = _targets(lookup.name, candidates, file_scores)
     types = ((file.module, *each) for file in files for each in file.bases)
-    resolver = Resolver(wanted, targets, candidates, types)
+    resolver = Resolver(lookup.name, targets, candidates, types)
     spans = []
-    for file in files:
-        for span, on_line in file.lines:
-            sure = [use for use in on_line if resolver.is_sure(use, file.module, span["line"])]
-            # What an operator means depends on the types on both its sides.
-            span["sure"] = bool(sure) and not wanted.is_operator and "copy" not in kinds[file.module.path]
+    for module, lines, *_ in files:
+        # What an operator means depends on the types on both its sides.
+        may_be_sure = "copy" not in kinds[module.path] and not lookup.name.is_operator
+        for span, on_line in lines:
+            sure = [use for use in on_line if may_be_sure and resolver.is_sure(use, module, span["line"])]
+            span["sure"] = bool(sure)
             if on_line:
                 span["role"] = (sure or on_line)[0].role
-            span["score"] = file_scores[file.module.path] + (_SURE_POINTS if span["sure"] else 0)
-            span["reasons"] = [
-                "sure" if span["sure"] else "by name only",
-                *(kinds[file.module.path] or ["source"]),
-            ]
-            spans.append(mentioned[file.module.path].origin | span)
+            span["score"] = file_scores[module.path] + (_SURE_POINTS if sure else 0)
+            span["reasons"] = ["sure" if sure else "by name only", *(kinds[module.path] or ["source"])]
+            spans.append(span)
     yield from sorted(spans, key=lambda span: -span["score"])
-    yield from others
+    yield from lookup.notices
     if not spans and not candidates:
         from siftline.spellings import not_found
 
-        yield not_found(listed, name, tree, use_index, deadline)
+        yield not_found(lookup)
     if choices:
         names = ", ".join(dict.fromkeys(choices[:_MAX_CHOICES]))
         message = f"no use is marked sure, as {len(choices):,} things have this name; ask for one: {names}"
@@ -129,12 +124,12 @@ def _full_name(candidate: Candidate) -> str:
     return ".".join([*module_names(candidate.module.path), candidate.symbol.qualified])
 
 
-def _read(path: str, mentioned: Mentions, name: Name, before: int, after: int) -> _File:
-    text = mentioned.read(path)
-    of_file = parts_with(name, path, text)
+def _read(mentioned: Mentions, lookup: Lookup, before: int, after: int) -> _File:
+    path, text, name = mentioned.path, mentioned.read(), lookup.name
+    of_file = lookup.parts(path, text)
     sources = [ParsedPart(part) for part in of_file or ()]
     if (of_file is None and is_code(path)) or not all(source.syntax.is_parsed for source in sources):
-        file, sources = _File(Module(path, ""), list(_without_a_parser(path, mentioned, name)), [], []), []
+        file, sources = _File(Module(path, ""), list(_without_a_parser(mentioned, name)), [], []), []
     else:
         statements = [source.text[start:end] for source in sources for start, end in source.syntax.imports]
         file = _File(module_of(path, sources[0].language if sources else "", text, statements), [], [], [])
@@ -142,9 +137,10 @@ def _read(path: str, mentioned: Mentions, name: Name, before: int, after: int) -
         file.bases.extend(source.bases())
         file.candidates.extend(candidates_in(source, file.module, name))
         file.lines.extend(_lines_in(source, path, text, name))
-    if before or after:
-        lines = [line or "" for line in source_lines(path, text)]
-        for span, _ in file.lines:
+    lines = [line or "" for line in source_lines(path, text)] if before or after else []
+    for span, _ in file.lines:
+        span.update(mentioned.origin)
+        if lines:
             attach(span, lines, before, after)
     return file
 
@@ -157,24 +153,18 @@ def _lines_in(source: ParsedPart, path: str, text: str, name: Name) -> Iterator[
     for line, on_line in by_line.items():
         shift = source.lines.start(line)
         ranges = [(use.start - shift, use.end - shift) for use in on_line]
-        span = _span(path, source.part.file_line(line), shown[line - 1], ranges)
+        span = source.part.span(path, line, line, shown[line - 1], ranges)
         if on_line[0].symbol:
             span["symbol"] = on_line[0].symbol
-        if source.part.cell:
-            span["cell"] = source.part.cell
         yield span, on_line
 
 
-def _without_a_parser(path: str, mentioned: Mentions, name: Name) -> Iterator[tuple[Record, list[Use]]]:
+def _without_a_parser(mentioned: Mentions, name: Name) -> Iterator[tuple[Record, list[Use]]]:
     for line, text in zip(mentioned.lines, mentioned.texts, strict=True):
         ranges = name.extents(text)
         if ranges and not COMMENT_LINE.match(text):
-            span = _span(path, line, text, ranges)
+            span = Part("", text, text, line).span(mentioned.path, 1, 1, text, ranges)
             span["role"] = "call" if text.startswith("(", ranges[0][1]) else "use"
             if IMPORT_LINE.match(text):
                 span["role"] = "import"
             yield span, []
-
-
-def _span(path: str, line: int, text: str, ranges: Ranges) -> Record:
-    return {"type": "span", "path": path, "line": line, "end_line": line, "text": text, "ranges": ranges}

@@ -6,19 +6,21 @@ words that it finds are ordered by likeness, and the parser says which of them a
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from difflib import SequenceMatcher
+from functools import cache
 from itertools import islice
 
 from siftline.language.guesses import POSSIBLE, guess
 from siftline.language.kinds import is_document
 from siftline.language.languages import may_have_symbols
-from siftline.language.names import Name, parse_name
+from siftline.language.names import Name
+from siftline.language.symbol_builder import Symbol
 from siftline.language.symbols import symbols_on
-from siftline.match import Query, match
-from siftline.mentions import check_time
-from siftline.records import Item, Record, diagnostic
+from siftline.lookup import Lookup
+from siftline.match import Query
+from siftline.records import Record, diagnostic
 from siftline.text import Skipped
 from siftline.tree import Tree
 
@@ -31,56 +33,53 @@ _SHORT = 8
 """The halves of a shorter name are on too many lines, so each of its possible slips is looked for."""
 
 
-def not_found(
-    source: Iterable[Item], asked: str, tree: Tree, use_index: bool, deadline: float | None
-) -> Record:
+def not_found(lookup: Lookup) -> Record:
     """The diagnostic for a name that has no definition."""
-    name = parse_name(asked)
-    near = [] if name.is_operator else _near_spellings(source, name, tree, use_index, deadline)
+    near = [] if lookup.name.is_operator else _near_spellings(lookup)
     advice = f"; near spellings: {', '.join(near)}" if near else ""
-    message = f"no definition of {asked.strip()} was found{advice}"
+    message = f"no definition of {lookup.asked} was found{advice}"
     return diagnostic("warning" if near else "info", "no_definition", message, details={"near": near})
 
 
-def _near_spellings(
-    source: Iterable[Item], name: Name, tree: Tree, use_index: bool, deadline: float | None
-) -> list[str]:
+def _near_spellings(lookup: Lookup) -> list[str]:
     """Qualified names, the nearest first. The same word under another owner is nearest of all."""
-    wanted = _folded(name.word)
-    likeness: dict[str, float] = {}
-    lines_of: defaultdict[str, dict[str, list[tuple[int, Record]]]] = defaultdict(dict)
-    """For each word and file, the hits on which the word may be defined, and how likely that is."""
+    name = lookup.name
     query = Query(_patterns(name.word), case="insensitive", ranges=False)
     part_of_a_word = re.compile("|".join(query.patterns), re.IGNORECASE)
-    with closing(match(source, query, tree=tree, use_index=use_index, deadline=deadline)) as hits:
+
+    @cache
+    def likeness(word: str) -> float:
+        is_near = part_of_a_word.search(word)
+        return SequenceMatcher(None, _folded(name.word), _folded(word)).ratio() if is_near else 0
+
+    # For each word, the hits on which it may be defined, and how likely that is.
+    guessed: defaultdict[str, list[tuple[int, Record]]] = defaultdict(list)
+    with closing(lookup.match(query)) as hits:
         for hit in islice(hits, _MAX_LINES):
             if hit["type"] != "span" or not may_have_symbols(hit["path"]) or is_document(hit["path"]):
                 continue
-            for found in re.finditer(r"\w+", hit["text"][:1000]):
-                word = found[0]
-                if word not in likeness:
-                    is_near = part_of_a_word.search(word)
-                    likeness[word] = SequenceMatcher(None, wanted, _folded(word)).ratio() if is_near else 0
-                if likeness[word] < MIN_LIKENESS:
-                    continue
-                if (likelihood := guess(hit["path"], hit["text"], *found.span())) >= POSSIBLE:
-                    lines_of[word].setdefault(hit["path"], []).append((likelihood, hit))
+            for word in re.finditer(r"\w+", hit["text"][:1000]):
+                is_near = likeness(word[0]) >= MIN_LIKENESS
+                if is_near and (likelihood := guess(hit["path"], hit["text"], *word.span())) >= POSSIBLE:
+                    guessed[word[0]].append((likelihood, hit))
     near: dict[str, tuple[bool, float, bool]] = {}
-    for word in sorted(lines_of, key=lambda word: -likeness[word])[:_MAX_WORDS]:
-        check_time(deadline)
-        likeliest = sorted(
-            lines_of[word].items(), key=lambda each: -max(likelihood for likelihood, _ in each[1])
-        )
-        for path, lines in likeliest[:_MAX_FILES_PER_WORD]:
-            try:
-                text = tree.of(lines[0][1]).read_text(path)
-            except Skipped:
-                continue
-            found_there = symbols_on(path, text, [hit["line"] for _, hit in lines]) or []
-            for symbol in filter(Name(word).is_word_of, found_there):
-                is_of_owner = Name(word, name.owners).is_of(symbol, path)
-                near.setdefault(symbol.qualified, (is_of_owner, likeness[word], word == name.word))
+    for spelling in sorted(guessed, key=likeness, reverse=True)[:_MAX_WORDS]:
+        lookup.check_time()
+        for path, symbol in _defined(Name(spelling), guessed[spelling], lookup.tree):
+            is_of_owner = Name(spelling, name.owners).is_of(symbol, path)
+            near.setdefault(symbol.qualified, (is_of_owner, likeness(spelling), spelling == name.word))
     return sorted(near, key=near.__getitem__, reverse=True)[:MAX_NEAR]
+
+
+def _defined(name: Name, guessed: list[tuple[int, Record]], tree: Tree) -> Iterator[tuple[str, Symbol]]:
+    """The symbols of a name in the files of its likeliest hits."""
+    by_path: defaultdict[str, list[Record]] = defaultdict(list)
+    for _, hit in sorted(guessed, key=lambda each: -each[0]):
+        by_path[hit["path"]].append(hit)
+    for path, hits in islice(by_path.items(), _MAX_FILES_PER_WORD):
+        with suppress(Skipped):
+            found = symbols_on(path, tree.of(hits[0]).read_text(path), sorted(hit["line"] for hit in hits))
+            yield from ((path, symbol) for symbol in found or () if name.is_word_of(symbol))
 
 
 def _folded(word: str) -> str:

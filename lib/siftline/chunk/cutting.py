@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from io import BufferedReader
 from itertools import chain, groupby, islice, tee
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
-from siftline.blocks import LongLine, chunks_of, read_lines
+from siftline.blocks import LongLine, read_lines
 from siftline.chunk.chunking import Chunking
 from siftline.context import surround
 from siftline.records import Record, diagnostic
@@ -31,20 +32,10 @@ def read_source(path: str, file: BinaryIO, encoding: str | None = None) -> Sourc
         start = file.tell()
         read_lines(file, encoding)  # A binary file is refused before all of it is hashed.
         file.seek(start)
-        digest = hashlib.sha256()
-        for chunk in chunks_of(file):
-            digest.update(chunk)
-        sha256 = digest.hexdigest()
+        sha256 = hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
         file.seek(start)
     long_lines: list[LongLine] = []
     return Source(path, read_lines(file, encoding, long_lines.append), sha256, long_lines)
-
-
-class _Piece(NamedTuple):
-    line: int
-    end_line: int
-    text: str
-    symbol: str | None = None
 
 
 def cut(source: Source, options: Chunking, around: Sequence[int] | None = None) -> Iterator[Record]:
@@ -92,63 +83,57 @@ def _spans(
     path: str, lines: Iterator[str], options: Chunking, around: Sequence[int] | None
 ) -> Iterator[Record]:
     if options.unit == "line":
-        for number, text in enumerate(lines, 1):
-            yield {"type": "span", "path": path, "line": number, "end_line": number, "text": text}
-        return
-    if options.unit == "paragraph":
-        pieces = _paragraphs(lines, options.max_chars)
-    elif options.unit == "window":
-        pieces = _windows(lines, options)
-    elif options.unit == "document":
-        pieces = _document(lines, options.max_chars)
-    else:
-        pieces = _symbols(path, lines, options, around)
-    for line, end_line, text, symbol in pieces:
-        span: Record = {"type": "span", "path": path, "line": line, "end_line": end_line, "text": text}
-        if symbol:
-            span["symbol"] = symbol
-        yield span
+        return (_span(path, number, number, text) for number, text in enumerate(lines, 1))
+    if options.unit == "symbol":
+        return _symbols(path, lines, options, around)
+    cutters = {"paragraph": _paragraphs, "window": _windows, "document": _document}
+    return cutters[options.unit](path, lines, options)
 
 
-def _fitted(rows: Iterable[tuple[int, str]], limit: int, symbol: str | None = None) -> Iterator[_Piece]:
-    """Numbered lines as few pieces of at most `limit` characters, cut between lines where possible."""
+def _span(path: str, first: int, last: int, text: str) -> Record:
+    return {"type": "span", "path": path, "line": first, "end_line": last, "text": text}
+
+
+def _fitted(path: str, rows: Iterable[tuple[int, str]], limit: int) -> Iterator[Record]:
+    """Numbered lines as few spans of at most `limit` characters, cut between lines where possible."""
     held: list[str] = []
     first = size = 0
     for number, text in rows:
         if held and size + len(text) > limit:
-            yield _Piece(first, number - 1, "\n".join(held), symbol)
+            yield _span(path, first, number - 1, "\n".join(held))
             held, size = [], 0
         if len(text) > limit:
             for at in range(0, len(text), limit):
-                yield _Piece(number, number, text[at : at + limit], symbol)
+                yield _span(path, number, number, text[at : at + limit])
             continue
         if not held:
             first = number
         held.append(text)
         size += len(text) + 1
     if held:
-        yield _Piece(first, first + len(held) - 1, "\n".join(held), symbol)
+        yield _span(path, first, first + len(held) - 1, "\n".join(held))
 
 
-def _paragraphs(lines: Iterator[str], limit: int) -> Iterator[_Piece]:
+def _paragraphs(path: str, lines: Iterator[str], options: Chunking) -> Iterator[Record]:
     for blank, rows in groupby(enumerate(lines, 1), lambda row: not row[1].strip()):
         if not blank:
-            yield from _fitted(rows, limit)
+            yield from _fitted(path, rows, options.max_chars)
 
 
-def _windows(lines: Iterator[str], options: Chunking) -> Iterator[_Piece]:
+def _windows(path: str, lines: Iterator[str], options: Chunking) -> Iterator[Record]:
     step = options.lines - options.overlap
     first = 1
     held: list[str] = []
     while fresh := list(islice(lines, options.lines - len(held))):
         held += fresh
-        yield from _fitted(enumerate(held, first), options.max_chars)
+        yield from _fitted(path, enumerate(held, first), options.max_chars)
         del held[:step]
         first += step
 
 
-def _document(lines: Iterator[str], limit: int) -> Iterator[_Piece]:
-    pieces = list(islice(_fitted(enumerate(lines, 1), limit), 2))
+def _document(path: str, lines: Iterator[str], options: Chunking) -> Iterator[Record]:
+    limit = options.max_chars
+    pieces = list(islice(_fitted(path, enumerate(lines, 1), limit), 2))
     if len(pieces) > 1:
         advice = "raise --chunk-chars, or use --unit paragraph or --unit window"
         raise Skipped("unit_too_long", f"the document is over the limit of {limit:,} characters; {advice}")
@@ -157,19 +142,19 @@ def _document(lines: Iterator[str], limit: int) -> Iterator[_Piece]:
 
 def _symbols(
     path: str, lines: Iterator[str], options: Chunking, around: Sequence[int] | None
-) -> Iterator[_Piece]:
-    from siftline.language.languages import NOTEBOOK
+) -> Iterator[Record]:
+    from siftline.language.languages import is_notebook
     from siftline.language.notebooks import MAX_NOTEBOOK
     from siftline.language.units import enclosing, source_lines, symbol_units
 
-    is_notebook = path.lower().endswith(NOTEBOOK)
+    limit = MAX_NOTEBOOK if is_notebook(path) else MAX_PARSED_CHARS
     held: list[str] = []
     size = 0
     for line in lines:
         held.append(line)
         size += len(line) + 1
-        if size > (MAX_NOTEBOOK if is_notebook else MAX_PARSED_CHARS):
-            yield from _windows(chain(held, lines), options)
+        if size > limit:
+            yield from _windows(path, chain(held, lines), options)
             return
     text = "\n".join(held) + "\n" if held else ""
     if around is None:
@@ -177,9 +162,9 @@ def _symbols(
     else:
         found = enclosing(path, text, [number for number in around if 1 <= number <= len(held)])
         units = sorted(set(found), key=lambda unit: unit[:2])
-    if is_notebook:
-        held = [
-            raw if line is None else line for raw, line in zip(held, source_lines(path, text), strict=True)
-        ]
+    if is_notebook(path):
+        source = source_lines(path, text)
+        held = [raw if code is None else code for raw, code in zip(held, source, strict=True)]
     for first, last, symbol in units:
-        yield from _fitted(enumerate(held[first - 1 : last], first), options.max_chars, symbol)
+        for span in _fitted(path, enumerate(held[first - 1 : last], first), options.max_chars):
+            yield span | {"symbol": symbol} if symbol else span

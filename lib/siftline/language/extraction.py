@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from siftline.language.grammars.description import KIND_OF_VALUE, Form, Language, Node
 from siftline.language.languages import LANGUAGES
-from siftline.language.parser import Extent, blanked, extent, parse
+from siftline.language.parser import Extent, extent, parse, rewritten
 
 _LAYERS = ("comments", "decorators", "strings", "interpolations", "imports", "types", "parameters", "scopes")
 _MAX_MACRO_DEPTH = 6
@@ -40,18 +41,14 @@ class Extracted(NamedTuple):
 def masked(text: str, language: str) -> str:
     """The text without what would derail its grammar."""
     mask = LANGUAGES[language].mask
-    return re.sub(mask, _blanked_groups, "\n" + text)[1:] if mask else text
+    text = "\n" + text
+    return rewritten(text, chain.from_iterable(map(_masked_by, re.finditer(mask, text) if mask else ())))[1:]
 
 
-def _blanked_groups(found: re.Match[str]) -> str:
-    text, offset = found[0], found.start()
-    named = found.re.groupindex.values()
-    groups = [
-        span for number, span in enumerate(found.regs) if number and number not in named and span[0] >= 0
-    ]
-    for start, end in groups or [found.span()]:
-        text = text[: start - offset] + blanked(found.string[start:end]) + text[end - offset :]
-    return text
+def _masked_by(found: re.Match[str]) -> list[Extent]:
+    not_masked = (0, *found.re.groupindex.values())
+    groups = [span for number, span in enumerate(found.regs) if span[0] >= 0 and number not in not_masked]
+    return groups or [found.span()]
 
 
 def extract(code: str, language: str, depth: int = 0) -> Extracted | None:

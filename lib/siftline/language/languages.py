@@ -38,7 +38,6 @@ LANGUAGES = {
 
 JAVASCRIPTS = ("javascript", "typescript", "tsx")
 COMPONENTS = (".vue", ".svelte", ".astro")
-NOTEBOOK = ".ipynb"
 
 _BY_SUFFIX = {suffix: name for name, language in LANGUAGES.items() for suffix in language.suffixes.split()}
 _BY_FILE = {file: name for name, language in LANGUAGES.items() for file in language.files.split()}
@@ -53,9 +52,13 @@ def language_of(path: str) -> str | None:
     return _BY_FILE.get(name) or (_BY_SUFFIX.get(suffix.lower()) if dot else None)
 
 
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
 def may_have_symbols(path: str) -> bool:
     """Whether a file is worth reading for its symbols. One with no suffix may be a script."""
-    if language_of(path) or path.lower().endswith((*COMPONENTS, NOTEBOOK)):
+    if language_of(path) or path.lower().endswith(COMPONENTS) or is_notebook(path):
         return True
     return "." not in path.rpartition("/")[2] or path.endswith((".cgi", ".in", ".command"))
 

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable, Iterable
 from itertools import accumulate, count
 from operator import add
 
@@ -37,6 +38,16 @@ def extent(node: Node) -> Extent:
 def blanked(text: str) -> str:
     """Spaces in place of a text, so that every offset and line stays as it was."""
     return "\n".join(" " * len(line) for line in text.split("\n"))
+
+
+def rewritten(text: str, extents: Iterable[Extent], change: Callable[[str], str] = blanked) -> str:
+    """A text with some extents changed. They are in order, and one inside another is passed over."""
+    pieces, done = [], 0
+    for start, end in extents:
+        if start >= done:
+            pieces += [text[done:start], change(text[start:end])]
+            done = end
+    return "".join(pieces) + text[done:]
 
 
 def indent_of(line: str) -> int:

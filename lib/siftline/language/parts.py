@@ -5,11 +5,13 @@ its definitions, so that a lookup parses only the few kilobytes around the name.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from siftline.language.languages import COMPONENTS, LANGUAGES, NOTEBOOK, dialect_of
-from siftline.language.parser import blanked
+from siftline.language.languages import COMPONENTS, LANGUAGES, dialect_of, is_notebook
+from siftline.language.parser import Extent, blanked, rewritten
+from siftline.records import Ranges, Record
 
 _C_PART = 2000
 _C_UNBALANCED = 16_000
@@ -46,6 +48,12 @@ class Part(NamedTuple):
             return self.lines[min(line, len(self.lines)) - 1]
         return self.first_line + line - 1
 
+    def span(self, path: str, first: int, last: int, text: str, ranges: Ranges) -> Record:
+        """A record for some of its lines."""
+        first, last = self.file_line(first), self.file_line(last)
+        span = Record(type="span", path=path, line=first, end_line=last, text=text, ranges=ranges)
+        return span | {"cell": self.cell} if self.cell else span
+
     def shown(self, file_text: str) -> str:
         """The text to show for its lines. That of a component has its template blanked, unlike the file's."""
         return self.text if self.text is self.code or self.cell else file_text
@@ -53,7 +61,7 @@ class Part(NamedTuple):
 
 def parts(path: str, text: str, word: str = "") -> list[Part] | None:
     """None if the file is in no language that has a grammar. Parts that lack `word` may be left out."""
-    if path.lower().endswith(NOTEBOOK):
+    if is_notebook(path):
         return _notebook(text)
     if path.lower().endswith(COMPONENTS):
         return [_component(text, path.lower().endswith(".astro"))]
@@ -99,25 +107,20 @@ def _component(text: str, has_front_matter: bool) -> Part:
             language = "tsx" if typed[1] == "tsx" else "typescript"
     if has_front_matter and (front := re.match(_FRONT_MATTER, text)):
         scripts, language = [front, *(each for each in scripts if each.start() > front.end())], "typescript"
-    shown, code = [], []
-    done = 0
-    for start, end in [*(found.span(2) for found in scripts), (len(text), len(text))]:
-        shown += [_template_code(text[done:start]), text[start:end]]
-        code += [blanked(text[done:start]), text[start:end]]
-        done = end
-    return Part(language, "".join(shown), "".join(code))
+    template = _between((found.span(2) for found in scripts), len(text))
+    return Part(language, rewritten(text, template, _template_code), rewritten(text, template))
 
 
 def _template_code(template: str) -> str:
-    pieces = []
-    done = 0
-    for found in re.finditer(_TEMPLATE_CODE, template):
-        if found.lastindex:
-            start, end = found.span(found.lastindex)
-            code = re.sub(r"'[^'\n]*'|\"[^\"\n]*\"", lambda string: blanked(string[0]), template[start:end])
-            pieces += [blanked(template[done:start]), code]
-            done = end
-    return "".join(pieces) + blanked(template[done:])
+    """A template with all but its code blanked, and with the strings in that code blanked too."""
+    code = (found.span(found.lastindex) for found in re.finditer(_TEMPLATE_CODE, template) if found.lastindex)
+    shown = rewritten(template, _between(code, len(template)))
+    return re.sub(r"'[^'\n]*'|\"[^\"\n]*\"", lambda string: blanked(string[0]), shown)
+
+
+def _between(extents: Iterable[Extent], length: int) -> list[Extent]:
+    edges = [0, *chain.from_iterable(extents), length]
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def _notebook(text: str) -> list[Part] | None:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 from siftline.language.extraction import Definition, Extracted, extract
 from siftline.language.languages import LANGUAGES
-from siftline.language.parser import Extent, Lines, blanked, indent_of
+from siftline.language.parser import Extent, Lines, indent_of, rewritten
 
 MAX_LEVELS = 4
 """How deep inside one another broken blocks are taken apart."""
@@ -31,16 +31,16 @@ Block = tuple[int, int]
 """The first and the last line."""
 
 
-def recovered(text: str, code: str, language: str, found: Extracted) -> list[Definition]:
-    """The definitions of a text that has errors. `code` is the text as it was masked and parsed."""
-    return _Recovery(text, code, language, found).definitions()
+class Recovery:
+    """Finds the definitions of a text that has errors. `code` is the text as it was masked and parsed."""
 
-
-class _Recovery:
     def __init__(self, text: str, code: str, language: str, found: Extracted) -> None:
         self.code, self.language, self.found = code, language, found
         self.table = LANGUAGES[language]
-        self.lines = Lines(_without(code, found.layers["comments"], found.layers["strings"]))
+        # The indentation of comments, and of the later lines of strings, says nothing.
+        strings = found.layers["strings"]
+        in_strings = [(at, end) for start, end in strings if (at := code.find("\n", start, end)) >= 0]
+        self.lines = Lines(rewritten(code, sorted(found.layers["comments"] + in_strings)))
         self.texts = [line.strip() for line in self.lines.texts]
         self.indents = list(map(indent_of, text.expandtabs().split("\n")))
         if not self.table.indented_body:
@@ -166,26 +166,11 @@ class _Recovery:
         if found is None or (found.layers["errors"] and not broken_too):
             return False
         start = self.lines.start(block[0])
+        end = start + len(source)
         known = {each.name_start for each in self.found.definitions} if broken_too else ()
         for definition in found.definitions:
             moved = definition.moved(start - len(before))
-            if (
-                start <= moved.start
-                and moved.name_end < start + len(source)
-                and moved.name_start not in known
-            ):
-                runs_on = moved.end >= start + len(source) - 1
+            if start <= moved.start and moved.name_end < end and moved.name_start not in known:
+                runs_on = moved.end >= end - 1
                 self.mended[moved.name_start] = moved._replace(end=self._end_of(last)) if runs_on else moved
         return True
-
-
-def _without(code: str, comments: list[Extent], strings: list[Extent]) -> str:
-    """The code with its comments blanked, and with the later lines of its strings blanked too."""
-    later_lines = [(at, end) for start, end in strings if (at := code.find("\n", start, end)) >= 0]
-    pieces = []
-    done = 0
-    for start, end in sorted(comments + later_lines):
-        if start >= done:
-            pieces += [code[done:start], blanked(code[start:end])]
-            done = end
-    return "".join(pieces) + code[done:]

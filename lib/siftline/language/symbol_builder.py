@@ -3,15 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from unicodedata import normalize
 
+from siftline.language.extraction import Definition
 from siftline.language.grammars.description import Node
 from siftline.language.languages import JAVASCRIPTS, LANGUAGES
 from siftline.language.parser import Extent, Lines, extent, indent_of
-
-if TYPE_CHECKING:
-    from siftline.language.extraction import Definition
 
 FUNCTIONS = frozenset({"function", "method", "constructor", "property"})
 TYPES = frozenset({"class", "struct", "interface", "trait", "enum", "type", "module"})
@@ -100,7 +98,7 @@ class SymbolBuilder:
         """What precedes an offset on its line, or the end of that."""
         return self.text[max(offset - MAX_SIGNATURE, 0) : offset].rpartition("\n")[2].lstrip("\ufeff")
 
-    def add(self, definitions: "list[Definition]") -> None:
+    def add(self, definitions: list[Definition]) -> None:
         around: list[tuple[Definition, int]] = []
         taken = 0  # The last line that belongs to an earlier symbol.
         for definition in sorted(definitions, key=lambda each: (each.start, -each.end, each.name_start)):
@@ -133,10 +131,10 @@ class SymbolBuilder:
             around.append((definition, index))
             taken = symbol.line
 
-    def _is_followed_by_parameters(self, definition: "Definition") -> bool:
+    def _is_followed_by_parameters(self, definition: Definition) -> bool:
         return self.text[definition.name_end : definition.name_end + 4].lstrip(" \t").startswith("(")
 
-    def _add_member(self, definition: "Definition", around: list[Symbol]) -> None:
+    def _add_member(self, definition: Definition, around: list[Symbol]) -> None:
         """Only the first assignment to `self.name` defines it."""
         owner = next((each for each in reversed(around) if each.kind in TYPES), None)
         name = normalize("NFC", self.text[definition.name_start : definition.name_end])
@@ -163,7 +161,7 @@ class SymbolBuilder:
             and previous.kind in (symbol.kind, "declaration")
         )
 
-    def _symbol(self, definition: "Definition", around: list[Symbol], taken: int) -> Symbol | None:
+    def _symbol(self, definition: Definition, around: list[Symbol], taken: int) -> Symbol | None:
         parent = around[-1] if around else None
         kind = definition.kind
         parts = _name_parts(self.text[definition.name_start : definition.name_end], self.language)
@@ -190,7 +188,7 @@ class SymbolBuilder:
         signature = self._signature(definition, kind)
         return Symbol(parts[-1], kind, line, last, signature, len(around), first, ".".join(parts), within)
 
-    def _last_line(self, definition: "Definition", line: int) -> int:
+    def _last_line(self, definition: Definition, line: int) -> int:
         """Where indentation ends a body, its node takes in the blank lines and comments that follow it."""
         lines = self.lines
         level, last = indent_of(lines.text(lines.number(definition.start))), lines.number(definition.end - 1)
@@ -210,14 +208,14 @@ class SymbolBuilder:
         at = bisect_left(self.comments, (end, 0))
         return at > 0 and self.comments[at - 1][1] >= end
 
-    def _is_local(self, definition: "Definition", around: list[Symbol]) -> bool:
+    def _is_local(self, definition: Definition, around: list[Symbol]) -> bool:
         """A function's variables are no symbols. In JavaScript the rules have chosen already."""
         owner = next((each for each in reversed(around) if each.kind not in VALUES), None)
         if owner is None or owner.kind not in FUNCTIONS or definition.kind == "field":
             return False
         return self.language not in (*JAVASCRIPTS, "php")
 
-    def _signature(self, definition: "Definition", kind: str) -> str:
+    def _signature(self, definition: Definition, kind: str) -> str:
         """The text up to the body, on one line, without comments or decorators."""
         text = self.text
         start = at = definition.start

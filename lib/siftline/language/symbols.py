@@ -11,9 +11,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from siftline.language import symbol_store
+from siftline.language.extraction import extract, masked
 from siftline.language.languages import LANGUAGES
 from siftline.language.parser import Extent, parse
 from siftline.language.parts import Part, parts
+from siftline.language.recovery import Recovery
 from siftline.language.symbol_builder import Symbol, SymbolBuilder, headings
 
 
@@ -95,10 +97,6 @@ def load_parsers() -> None:
 
 
 def _parsed(text: str, language: str) -> Syntax:
-    # A lookup that finds everything in the store should not pay for loading these.
-    from siftline.language.extraction import extract, masked
-    from siftline.language.recovery import recovered
-
     code = masked(text, language)
     if language == "markdown":
         root = parse(code, language)
@@ -107,7 +105,9 @@ def _parsed(text: str, language: str) -> Syntax:
     if found is None:
         return Syntax()
     table, layers = LANGUAGES[language], found.layers
-    definitions = recovered(text, code, language, found) if layers["errors"] else found.definitions
+    definitions = (
+        Recovery(text, code, language, found).definitions() if layers["errors"] else found.definitions
+    )
     builder = SymbolBuilder(text, language, layers["comments"], layers["decorators"])
     builder.add(definitions)
     if table.prose:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
-from siftline.language.languages import NOTEBOOK
+from siftline.language.languages import is_notebook
 from siftline.language.notebooks import cells
 from siftline.language.parser import indent_of
 from siftline.language.symbol_builder import FUNCTIONS, TYPES, Symbol
@@ -54,7 +54,7 @@ def enclosing(path: str, text: str, lines: Sequence[int]) -> list[Unit]:
 def source_lines(path: str, text: str) -> list[str | None]:
     """A file's lines. A notebook's have the source that they spell in JSON, or None if they have none."""
     lines = split_lines(text)
-    of_notebook = cells(text) if path.lower().endswith(NOTEBOOK) else None
+    of_notebook = cells(text) if is_notebook(path) else None
     if of_notebook is None:
         return list(lines)
     source: dict[int, list[str]] = {}

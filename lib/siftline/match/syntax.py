@@ -12,7 +12,7 @@ from functools import cache, partial
 from typing import Any, cast
 
 from siftline.errors import SiftlineError
-from siftline.language.languages import COMPONENTS, NOTEBOOK, language_of, may_have_symbols
+from siftline.language.languages import COMPONENTS, is_notebook, language_of, may_have_symbols
 from siftline.language.parser import MAX_CHARACTERS, Extent, Lines, extent, parse
 from siftline.language.parts import Part, parts
 from siftline.language.patterns import CODE_LANGUAGES, compile_pattern, language_named, needed_words
@@ -94,8 +94,8 @@ class _Search:
 
     def _outcome(self, name: str) -> str:
         language = language_of(name)
-        if name.lower().endswith((*COMPONENTS, NOTEBOOK)):
-            languages = ["python"] if name.lower().endswith(NOTEBOOK) else ["javascript", "typescript"]
+        if is_notebook(name) or name.lower().endswith(COMPONENTS):
+            languages = ["python"] if is_notebook(name) else ["javascript", "typescript"]
         elif language in CODE_LANGUAGES:
             languages = [language, _also(name, language)]
         else:
@@ -160,7 +160,6 @@ class _Search:
         if path == STDIN or self.outcome(path) == _BY_CONTENT:
             counts["files"] += 1 if of_file else 0
         spans: list[Record] = []
-        record = {**record, "path": STDIN} if record["type"] == "stdin" else record
         of_file = [part for part in of_file if all(word in part.code for word in self.words)]
         for part in of_file:
             root = parse(part.code, part.language)
@@ -206,9 +205,9 @@ def _spans(
 ) -> list[Record]:
     """Matches that cover the same lines share a span."""
     base: Any = {key: value for key, value in record.items() if key not in _OF_THE_SPAN}
-    if part.cell:
-        base["cell"] = part.cell
-    lines, shift = Lines(text), record.get("line", 1) - 1
+    if record["type"] == "span":
+        part = part._replace(first_line=record.get("line", 1))
+    lines = Lines(text)
     spans: dict[tuple[int, int], Record] = {}
     open_ends: list[int] = []
     for start, end in extents:
@@ -223,13 +222,8 @@ def _spans(
                 counts["nested"] += 1
                 continue
             open_ends.append(end)
-            spans[first, last] = base | {
-                "type": "span",
-                "line": part.file_line(first) + shift,
-                "end_line": part.file_line(last) + shift,
-                "text": "\n".join(lines.texts[first - 1 : last]),
-                "ranges": [],
-            }
+            shown = "\n".join(lines.texts[first - 1 : last])
+            spans[first, last] = base | part.span(record.get("path", STDIN), first, last, shown, [])
         ranges, offset = spans[first, last]["ranges"], lines.start(first)
         if not ranges or ranges[-1][1] <= start - offset:
             ranges.append((start - offset, end - offset))

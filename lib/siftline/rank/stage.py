@@ -38,7 +38,8 @@ def rank(
         from siftline.rank.bm25 import by_words
 
         profile = partial(by_words, query)
-    shortlist = Shortlist(top, None if isinstance(profile, _AsCode) else profile)
+    is_as_code = isinstance(profile, partial) and profile.func is _as_code
+    shortlist = Shortlist(top, None if is_as_code else profile)
     others: list[Record] = []
     for item in batches(source):
         for part in item.records() if isinstance(item, Hits) and item.context else [item]:
@@ -48,7 +49,7 @@ def rank(
                 shortlist.add(part)
     ranked = shortlist.records
     if profile is None:
-        profile = by_score if all("score" in record for record in ranked) else _AsCode(tree)
+        profile = by_score if all("score" in record for record in ranked) else partial(_as_code, tree)
     verdicts = list(profile(ranked))
     order = sorted(range(len(ranked)), key=lambda at: -verdicts[at].score)[:top]
     for at in order:
@@ -64,14 +65,10 @@ def rank(
     yield summary("rank", ranked=total, cut=total - len(order))
 
 
-class _AsCode:
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+def _as_code(tree: Tree, records: Sequence[Record]) -> Iterable[Verdict]:
+    from siftline.rank.code import as_code
 
-    def __call__(self, records: Sequence[Record]) -> Iterable[Verdict]:
-        from siftline.rank.code import as_code
-
-        return as_code(records, tree=self._tree)
+    return as_code(records, tree=tree)
 
 
 def named_profile(name: str, tree: Tree = HERE) -> Profile:
@@ -81,4 +78,4 @@ def named_profile(name: str, tree: Tree = HERE) -> Profile:
         from siftline.rank.miku import as_miku
 
         return as_miku
-    return by_score if name == "score" else _AsCode(tree)
+    return by_score if name == "score" else partial(_as_code, tree)

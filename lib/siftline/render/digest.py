@@ -5,7 +5,8 @@ Each part takes as much as fits, found by laying out the whole answer and measur
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache
+from itertools import islice, starmap
 from typing import NamedTuple
 
 from siftline.records import Record
@@ -70,14 +71,11 @@ class Digest:
                 part = max(part, self._most(longest, lambda n: _Plan(plan.full, n, others), 1))
             plan = plan._replace(part=part)
         left = total - plan.full - (1 if plan.part else 0)
-        for field, limit, share in (
-            ("brief", left, _BRIEF_SHARE),
-            ("counted", len(self.by_file), 1),
-            ("brief", left, 1),
-        ):
-            count = self._most(limit, partial(_changed, plan, field), share)
-            plan = _changed(plan, field, max(count, getattr(plan, field)))
-        return self._text(plan)
+        brief = self._most(left, lambda n: plan._replace(brief=n), _BRIEF_SHARE)
+        counted = self._most(len(self.by_file), lambda n: plan._replace(brief=brief, counted=n), 1)
+        # What the counts leave goes to further hits.
+        brief = max(brief, self._most(left, lambda n: plan._replace(brief=n, counted=counted), 1))
+        return self._text(plan._replace(brief=brief, counted=counted))
 
     def _text(self, plan: _Plan) -> str:
         excerpts = [self.full(at) for at in range(plan.full)]
@@ -87,13 +85,8 @@ class Digest:
         lines = [line for excerpt in merged(excerpts) for line in self.layout.full(excerpt)]
         lines += [line for at in range(len(excerpts), shown) for line in self.layout.brief(self.brief(at))]
         seen = Counter(hit.get("path", "-") for hit in self.hits[:shown])
-        room = plan.counted
-        for path, count in self.by_file.items():
-            if not room:
-                break
-            if count > seen[path]:
-                lines.append(self.layout.more(path, count - seen[path]))
-                room -= 1
+        unseen = ((path, count - seen[path]) for path, count in self.by_file.items() if count > seen[path])
+        lines += starmap(self.layout.more, islice(unseen, plan.counted))
         said = []
         if left := self.total - shown:
             files = len(self.by_file) - sum(self.by_file[path] == count for path, count in seen.items())
@@ -103,7 +96,3 @@ class Digest:
         if cut := sum(1 for at in range(len(excerpts), shown) if len(self.full(at).lines) > 1):
             said.append(f"cut {many(cut, 'hit')} to one line")
         return self.layout.answer(lines, said, self.notice)
-
-
-def _changed(plan: _Plan, field: str, count: int) -> _Plan:
-    return plan._replace(**{field: count})

@@ -1,12 +1,12 @@
 """The pieces of an answer that has a budget: hits in full with overlaps merged, and hits on one line."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from siftline.records import Ranges, Record
 from siftline.render.clip import clip
-from siftline.render.rows import role_of
+from siftline.render.rows import lines_of, role_of
 from siftline.render.tokens import estimate
 from siftline.text import printable
 
@@ -41,7 +41,7 @@ class Excerpt(NamedTuple):
 
 def in_full(hit: Record) -> Excerpt:
     line = hit.get("line", 1)
-    own = list(_lines(hit))
+    own = lines_of(hit) if "text" in hit else []
     before = [_shown(text, [], _FULL_WIDTH) for text in hit.get("before", ())]
     after = [_shown(text, [], _FULL_WIDTH) for text in hit.get("after", ())]
     return Excerpt(
@@ -59,7 +59,7 @@ def on_one_line(hit: Record) -> Excerpt:
     full = in_full(hit)
     if not full.lines:
         return full
-    text, ranges = list(_lines(hit))[full.anchor - hit.get("line", 1)]
+    text, ranges = lines_of(hit)[full.anchor - hit.get("line", 1)]
     indent = len(text) - len(text.lstrip())
     ranges = [(max(start - indent, 0), end - indent) for start, end in ranges if end > indent]
     width = _BRIEF_WIDTH
@@ -108,18 +108,6 @@ def _joined(run: list[Excerpt]) -> Excerpt:
         symbols=tuple(dict.fromkeys(name for excerpt in run for name in excerpt.symbols)),
         url=max(run, key=lambda excerpt: (bool(excerpt.url), len(excerpt.own))).url,
     )
-
-
-def _lines(hit: Record) -> Iterator[tuple[str, Ranges]]:
-    """A hit's own lines, each with the first match on it."""
-    ranges = sorted(hit.get("ranges", ()), reverse=True)
-    start = 0
-    for text in hit["text"].split("\n") if "text" in hit else ():
-        end = start + len(text)
-        while ranges and ranges[-1][0] < start:
-            ranges.pop()
-        yield text, [(a - start, min(b, end) - start) for a, b in ranges[-1:] if a <= end]
-        start = end + 1
 
 
 def _telling_row(hit: Record, lines: list[tuple[str, Ranges]]) -> int:

@@ -6,12 +6,7 @@ from typing import NamedTuple
 from siftline.language.languages import language_of
 from siftline.render.excerpts import Excerpt
 from siftline.render.markdown import code, fence, link
-from siftline.render.paint import Painter
-from siftline.render.printed_lines import LineWriter
-from siftline.render.style import Style
 from siftline.text import printable
-
-_PLAIN = Style()
 
 
 class Layout(NamedTuple):
@@ -39,10 +34,8 @@ def many(count: int, noun: str) -> str:
 def _grep(excerpt: Excerpt) -> Iterator[str]:
     if not excerpt.lines:
         yield excerpt.path
-    writer = LineWriter(_PLAIN, Painter(_PLAIN), False)
-    writer.path = excerpt.path
     for number, text in enumerate(excerpt.lines, excerpt.first):
-        yield "".join(writer.row(number, text + "\n", [], None, number not in excerpt.own))[:-1]
+        yield (":" if number in excerpt.own else "-").join((excerpt.path, str(number), text))
     if excerpt.url:
         yield "  " + printable(excerpt.url)
 
