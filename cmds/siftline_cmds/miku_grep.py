@@ -5,19 +5,16 @@ Its few arguments and its messages are those of the tool that it replaces, so it
 
 import json
 import os
-import sys
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any, NoReturn
+from typing import NoReturn
 
-from siftline import __version__, miku
+from siftline import __version__, miku, ndjson
 from siftline.console import Console
 from siftline.errors import SiftlineError
 from siftline.tree import Tree
 from siftline_cmds.cli import process
 
 _MAX_REQUEST_BYTES = 16 << 20
-_FEW_ITEMS = 300
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -30,17 +27,6 @@ def _read_request(console: Console) -> object:
         raise ValueError(f"a request may have at most {_MAX_REQUEST_BYTES >> 20} MiB")
     # As in JavaScript, every number is a float.
     return json.loads(data, parse_int=float, parse_constant=_refuse_constant)
-
-
-def _indented(result: dict[str, Any]) -> bytes:
-    """Importing orjson takes 20 ms, which is longer than the standard library needs for a usual result."""
-    items = sum(len(result.get(key, ())) for key in ("matches", "files", "diagnostics"))
-    if items <= _FEW_ITEMS and "orjson" not in sys.modules:
-        with suppress(UnicodeEncodeError):
-            return json.dumps(result, indent=2, ensure_ascii=False).encode() + b"\n"
-    from siftline.ndjson import indented
-
-    return indented(result)
 
 
 def miku_grep(arguments: list[str], tree: Tree, console: Console) -> int:
@@ -70,7 +56,7 @@ def miku_grep(arguments: list[str], tree: Tree, console: Console) -> int:
     except Exception as error:
         console.say(f"internal failure: {error if isinstance(error, SiftlineError) else repr(error)}")
         return 3
-    console.write(_indented(result))
+    console.write(ndjson.indented(result))
     return 0 if result["ok"] else 1
 
 
