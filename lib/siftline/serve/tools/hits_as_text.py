@@ -2,6 +2,9 @@
 
 Source comes before tests, examples, documents, and generated or vendored code.
 Within each kind the files take turns, a few hits at a time, so that one file cannot fill the page.
+
+The `rank` stage needs the text of every hit. This order needs only each file's count, so a search with
+tens of thousands of hits reads just one page of them.
 """
 
 import re
