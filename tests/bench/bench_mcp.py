@@ -1,6 +1,7 @@
-"""Times the MCP server at the SDK's client: `python tests/bench/bench_mcp.py TREE [speed] [load]`.
+"""Times the MCP server at the SDK's client: `python tests/bench/bench_mcp.py TREE [speed] [edit] [load]`.
 
 speed: `search_code` over stdio beside ripgrep and csearch, on a synced copy of TREE and on TREE itself.
+edit: a search just after an edit or a new file, beside its usual time, in the synced copy's checkout.
 load: 16 HTTP clients call every tool for 30 s, on a million lines of TREE.
 
 TREE is not changed. Its copies stay under `$XDG_CACHE_HOME/siftline-bench` for the next run.
@@ -137,6 +138,31 @@ def speed(tree, home):
                 print(f"{ours}: {geometric_mean(ratios):.1f}x as fast as {peer} (target {target}x)")
 
 
+async def around_edits(clone, home):
+    """The median seconds of a search as usual, after an edit and after a new file."""
+    edited, added = next(clone.glob("*/*/*.c")), next(clone.glob("*/*/*.h")).with_name("bench_new.h")
+    original, times = edited.read_bytes(), defaultdict(list)
+    async with AsyncExitStack() as stack:
+        search = await server(stack, ["serve-mcp", str(clone)], home, clone.name)
+        stack.callback(edited.write_bytes, original)
+        stack.callback(added.unlink, missing_ok=True)
+        for run in range(1, 16):
+            times["usual"].append((await search(QUERIES[1], 3 * run))[0])
+            edited.write_bytes(original + b"\n" * run)
+            times["after an edit"].append((await search(QUERIES[1], 3 * run + 1))[0])
+            added.unlink(missing_ok=True)
+            added.write_bytes(original + b"\n" * run)
+            times["after a new file"].append((await search(QUERIES[1], 3 * run + 2))[0])
+    return {name: median(seconds) for name, seconds in times.items()}
+
+
+def edit(tree, home):
+    home = synced_copy(tree, home / "whole", list)
+    times = asyncio.run(around_edits(home / "workspaces/tree", home))
+    print("\nsearch_code, ms (target: at most twice the usual):", end=" ")
+    print(", ".join(f"{name} {seconds * 1000:.1f}" for name, seconds in times.items()))
+
+
 def a_million_lines(files):
     random.Random(0).shuffle(files)
     lines = 0
@@ -221,14 +247,14 @@ def load(tree, home):
 
 
 def main():
-    if len(sys.argv) < 2 or not {*sys.argv[2:]} <= {"speed", "load"}:
+    if len(sys.argv) < 2 or not {*sys.argv[2:]} <= {"speed", "edit", "load"}:
         sys.exit(__doc__)
     tree = Path(sys.argv[1]).resolve()
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     home = cache / "siftline-bench" / f"mcp-{hashlib.sha256(bytes(tree)).hexdigest()[:12]}"
     os.environ["XDG_CACHE_HOME"] = str(home / "cache")
     os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
-    for part in (speed, load):
+    for part in (speed, edit, load):
         if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
             # A server says that it is ready by building its index.
             shutil.rmtree(home / "cache", ignore_errors=True)

@@ -61,6 +61,8 @@ def test_a_key_is_withheld_as_soon_as_a_search_could_find_it(tree):
         for change in ({"shop/new/a": ""}, {"shop/new/a": KEY}, {"shop/.git/info/exclude": ""}):
             tree(change)
             assert session.text("search_code", pattern="hunter2").startswith("No matches")
+        tree({"shop/src/a": KEY, "shop/new/a": "hunter2 is a word\n"})
+        assert session.text("search_code", pattern="hunter2").startswith("new/a\n1:hunter2 is a word\n[Not")
 
 
 def test_a_withheld_file_is_not_served_under_its_earlier_names(tree):

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from siftline.credentials import (
@@ -16,6 +16,7 @@ from siftline.credentials import (
     HEAD_BYTES,
     credential_names,
     is_credential_content,
+    is_credential_path,
     is_template,
 )
 from siftline.git import Git
@@ -30,17 +31,19 @@ from siftline.walk import Scope, walk
 _MAX_ORIGINALS = 100
 _MARKER_CHARS = 60
 _MAX_SURVEYS = 64
+_MAX_READ_ONE_BY_ONE = 1000
 
 
-class Survey(NamedTuple):
-    named: tuple[str, ...]
-    """The files that are credentials by their names, ignored ones included."""
-    disguised: tuple[str, ...]
+class _Survey(NamedTuple):
+    """The disguised files below one folder."""
+
+    disguised: set[str]
     stamps: dict[str, bytes]
-    """Those of the files that a watcher may not vouch for, such as the files of a new folder."""
+    """Those of the files that were looked at and that the index does not vouch for."""
+    version: object
 
 
-_surveys: dict[object, Survey] = {}
+_surveys: dict[object, _Survey] = {}
 
 
 def operands(start: str) -> tuple[str, ...]:
@@ -51,49 +54,48 @@ def operands(start: str) -> tuple[str, ...]:
 def walk_undisguised(tree: Tree, scope: Scope, start: str, others: list[str]) -> tuple[Iterable[Item], int]:
     """The walk of a folder without its disguised files and some others, and how many those are."""
 
-    def without(known: Survey) -> tuple[Iterable[Item], int]:
-        hidden = sorted({*known.disguised, *others})
+    def without(disguised: set[str]) -> tuple[Iterable[Item], int]:
+        hidden = sorted(disguised.union(others))
         globs = ("!/" + re.sub(r"([][*?{}\\ ,])", r"\\\1", path) for path in hidden)
         return walk(operands(start), scope._replace(globs=(*scope.globs, *globs)), tree=tree), len(hidden)
 
-    items, count = without(known := survey(tree, scope, start))
-    if tree.commit or tree.version is None:
-        return items, count
-    items = list(batches(items))
-    if _unindexed_stamps(tree, items).items() <= known.stamps.items():
-        return items, count
-    _surveys.clear()
-    return without(survey(tree, scope, start))
-
-
-def _unindexed_stamps(tree: Tree, items: Iterable[Item]) -> dict[str, bytes]:
-    """For the files of the folders that a walk had to list, since the index could not answer for them."""
-    listed = (item for item in items if isinstance(item, Files) and not isinstance(item.names, KeptNames))
-    return {path: stamp(tree.location(path)) for batch in listed for path in batch.paths()}
-
-
-def survey(tree: Tree, scope: Scope, start: str = "") -> Survey:
-    """For the files below a folder. It is kept for as long as the tree is known to be unchanged."""
     # The ignore rules of the day can change while a commit does not.
-    scope, version = scope._replace(globs=(), types=(), ignore_in_commits=False), tree.commit or tree.version
-    if (key := (tree.root, scope, start, version)) not in _surveys or version is None:
+    whole = scope._replace(globs=(), types=(), ignore_in_commits=False)
+    if not tree.knows_changes:
+        return without(_survey(tree, whole, start).disguised)
+    if (key := (tree.root, tree.commit or tree.index, whole, start)) not in _surveys:
         if len(_surveys) >= _MAX_SURVEYS:
             _surveys.clear()
-        _surveys[key] = _survey(tree, scope, start)
-    return _surveys[key]
+        _surveys[key] = _survey(tree, whole, start)
+    known = _surveys[key]
+    items, count = without(known.disguised)
+    if tree.commit:
+        return items, count
+    items = list(batches(items))
+    changed = dict(_doubtful_stamps(tree, items, start).items() - known.stamps.items())
+    if len(changed) > _MAX_READ_ONE_BY_ONE:
+        _surveys[key] = _survey(tree, whole, start)
+        return without(_surveys[key].disguised)
+    if not changed and tree.version == known.version:
+        return items, count
+    disguised = disguised_among(tree, [*known.disguised, *changed])
+    known.stamps.update(changed)
+    _surveys[key] = _Survey(disguised, known.stamps, tree.version)
+    return (items, count) if disguised == known.disguised else without(disguised)
 
 
-def _survey(tree: Tree, scope: Scope, start: str) -> Survey:
-    files, left_out = [], []
-    for item in batches(walk(operands(start), scope._replace(trace=True), tree=tree)):
-        if isinstance(item, Files):
-            files.append(item)
-        elif isinstance(item, dict) and item.get("kind") == "file":
-            left_out.append(item["path"])
-    stamps = {} if tree.commit or tree.version is None else _unindexed_stamps(tree, files)
-    named = list(_credentials_above(tree, start))
-    for folder, names in batch_files(left_out):
-        named += [folder + name for name in credential_names(folder, names)]
+def _doubtful_stamps(tree: Tree, items: Iterable[Item], start: str) -> dict[str, bytes]:
+    """For the files that have changed, and those of folders that had to be listed, such as new ones."""
+    listed = (item for item in items if isinstance(item, Files) and not isinstance(item.names, KeptNames))
+    paths = [path for batch in listed for path in batch.paths()]
+    changes = tree.changes_since(tree.index or "") or ()
+    paths += [path for path in changes if path.startswith(start and start + "/") and path[-1:] not in "/"]
+    return {path: stamp(tree.location(path)) for path in paths}
+
+
+def _survey(tree: Tree, scope: Scope, start: str) -> _Survey:
+    files, named = named_credentials(tree, scope, start)
+    stamps = _doubtful_stamps(tree, files, start) if tree.knows_changes and not tree.commit else {}
     # A copy has its original's longest line, so one search finds every file that may be either kind.
     originals = (_head(tree, path) for path in sorted(named, key=lambda path: path.count("/")))
     texts = [text.decode(errors="replace") for text in originals if _is_worth_copying(text)]
@@ -101,17 +103,39 @@ def _survey(tree: Tree, scope: Scope, start: str) -> Survey:
     markers = (*CONTENT_MARKERS, *(line for line in longest if "\ufffd" not in line))
     query = Query(markers, dialect="fixed", ranges=False, count_only=True, max_count=1)
     marked = [each["path"] for each in match(files, query, tree=tree) if each["type"] == "count"]
-    return Survey(tuple(named), tuple(path for path in marked if is_disguised(tree, path)), stamps)
+    return _Survey(disguised_among(tree, marked), stamps, tree.version)
 
 
-def is_disguised(tree: Tree, path: str) -> bool:
-    """Whether a file holds a private key, or starts just as a credential file beside or above it does."""
-    head = _head(tree, path)
-    if is_credential_content(head):
-        return True
-    # A new `.env` is a copy of its template, which must not vanish for that.
-    may_be_copy = _is_worth_copying(head) and not is_template(path)
-    return may_be_copy and any(_head(tree, original) == head for original in _credentials_above(tree, path))
+def named_credentials(tree: Tree, scope: Scope, start: str = "") -> tuple[list[Files], list[str]]:
+    """A folder's walk, and the files in or above it that are credentials by name, ignored ones included."""
+    files, left_out = [], []
+    for item in batches(walk(operands(start), scope._replace(trace=True), tree=tree)):
+        if isinstance(item, Files):
+            files.append(item)
+        elif isinstance(item, dict) and item.get("kind") == "file":
+            left_out.append(item["path"])
+    named = list(_credentials_above(tree, start))
+    for folder, names in batch_files(left_out):
+        named += [folder + name for name in credential_names(folder, names)]
+    return files, named
+
+
+def disguised_among(tree: Tree, paths: Iterable[str]) -> set[str]:
+    """Those that hold a private key, or that start just as a credential file beside or above them does."""
+
+    @cache
+    def originals(folder: str) -> set[bytes]:
+        """The heads of the credential files in a folder and above it."""
+        heads = {_head(tree, path) for path in _credentials_in(tree, folder)}
+        return heads | originals(os.path.dirname(folder)) if folder else heads
+
+    def is_disguised(path: str) -> bool:
+        head = _head(tree, path)
+        # A new `.env` is a copy of its template, which must not vanish for that.
+        may_be_copy = _is_worth_copying(head) and not (is_template(path) or is_credential_path(path))
+        return is_credential_content(head) or (may_be_copy and head in originals(os.path.dirname(path)))
+
+    return set(filter(is_disguised, paths))
 
 
 def _head(tree: Tree, path: str) -> bytes:
@@ -127,10 +151,14 @@ def _is_worth_copying(head: bytes) -> bool:
 
 def _credentials_above(tree: Tree, path: str) -> Iterator[str]:
     while path:
-        path = os.path.dirname(path)
-        folder = os.path.join(path, "")
-        with suppress(OSError):
-            yield from (folder + name for name in credential_names(folder, tree.list(folder).files))
+        yield from _credentials_in(tree, path := os.path.dirname(path))
+
+
+def _credentials_in(tree: Tree, folder: str) -> list[str]:
+    prefix = os.path.join(folder, "")
+    with suppress(OSError):
+        return [prefix + name for name in credential_names(prefix, tree.list(prefix).files)]
+    return []
 
 
 @lru_cache(maxsize=256)

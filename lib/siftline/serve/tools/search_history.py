@@ -12,7 +12,7 @@ from siftline.match import Query, match
 from siftline.records import Record, unbatch
 from siftline.render.clip import clip
 from siftline.serve.tools.compact import Page, hit_text
-from siftline.serve.tools.disguised import is_disguised
+from siftline.serve.tools.disguised import disguised_among
 from siftline.serve.tools.hits import pattern_query
 from siftline.serve.tools.hits_as_json import MAX_LINE
 from siftline.serve.tools.replies import Answer, Call, Reply, read_offset
@@ -67,7 +67,7 @@ def _changes(
             return False
         # A name may have been used again since, so the whole history only says which commits to ask about.
         was_renamed = path in earlier_names() and path in earlier_names(f"^{commit}")
-        return was_renamed or is_disguised(tree.at(commit), path)
+        return was_renamed or bool(disguised_among(tree.at(commit), [path]))
 
     start, scope = snapshot.relative(where.path), snapshot.narrowed(where.glob, where.type)
     # With no file's text to show, a message need not have changed a file that is served.

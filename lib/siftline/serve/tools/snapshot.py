@@ -13,7 +13,13 @@ from siftline.links.published import Links
 from siftline.ndjson import without_surrogates
 from siftline.records import Files, Item, batches
 from siftline.serve.tools.call_notices import Notices, some_of
-from siftline.serve.tools.disguised import earlier_names, is_disguised, operands, survey, walk_undisguised
+from siftline.serve.tools.disguised import (
+    disguised_among,
+    earlier_names,
+    named_credentials,
+    operands,
+    walk_undisguised,
+)
 from siftline.text import Skipped
 from siftline.tree import Tree
 from siftline.tree.commit import CommitTree
@@ -89,7 +95,8 @@ class Snapshot(NamedTuple):
     def renames(self, past: CommitTree) -> Callable[..., frozenset[str]]:
         """A function that gives the names which today's withheld files had: ever, or since a `^COMMIT`."""
         tip = self.tree.commit or past.git.commit_at("HEAD") or past.commit
-        return partial(earlier_names, past.git, past.prefix, survey(self.tree, self.scope).named, tip)
+        _, named = named_credentials(self.tree, self.scope)
+        return partial(earlier_names, past.git, past.prefix, tuple(named), tip)
 
     def is_file(self, path: str) -> bool:
         with suppress(OSError):
@@ -173,7 +180,7 @@ class Snapshot(NamedTuple):
             return
         reason = why_left_out(path, self.scope, tree=self.tree)
         may_be_withheld = reason is None and self.scope.withhold_credentials
-        if may_be_withheld and (is_disguised(self.tree, path) or path in self._renamed_since()):
+        if may_be_withheld and (disguised_among(self.tree, [path]) or path in self._renamed_since()):
             reason = "withheld"
         if reason in _REFUSALS:
             raise SiftlineError("PATH_NOT_FOUND", _REFUSALS[reason], {"path": asked, "reason": reason})
