@@ -38,8 +38,10 @@ class _Survey(NamedTuple):
     """The disguised files below one folder."""
 
     disguised: set[str]
+    indexed: set[str]
+    """The files that were looked at, and of which a watcher will report any change."""
     stamps: dict[str, bytes]
-    """Those of the files that were looked at and that the index does not vouch for."""
+    """Those of the other files that were looked at."""
     version: object
 
 
@@ -72,7 +74,7 @@ def walk_undisguised(tree: Tree, scope: Scope, start: str, others: list[str]) ->
     if tree.commit:
         return items, count
     items = list(batches(items))
-    changed = dict(_doubtful_stamps(tree, items, start).items() - known.stamps.items())
+    changed = dict(_doubtful_stamps(tree, items, start, known.indexed).items() - known.stamps.items())
     if len(changed) > _MAX_READ_ONE_BY_ONE:
         _surveys[key] = _survey(tree, whole, start)
         return without(_surveys[key].disguised)
@@ -80,14 +82,14 @@ def walk_undisguised(tree: Tree, scope: Scope, start: str, others: list[str]) ->
         return items, count
     disguised = disguised_among(tree, [*known.disguised, *changed])
     known.stamps.update(changed)
-    _surveys[key] = _Survey(disguised, known.stamps, tree.version)
+    _surveys[key] = known._replace(disguised=disguised, version=tree.version)
     return (items, count) if disguised == known.disguised else without(disguised)
 
 
-def _doubtful_stamps(tree: Tree, items: Iterable[Item], start: str) -> dict[str, bytes]:
-    """For the files that have changed, and those of folders that had to be listed, such as new ones."""
+def _doubtful_stamps(tree: Tree, items: Iterable[Item], start: str, indexed: set[str]) -> dict[str, bytes]:
+    """For the files that have changed, and those that the walk found anew, as in a new folder."""
     listed = (item for item in items if isinstance(item, Files) and not isinstance(item.names, KeptNames))
-    paths = [path for batch in listed for path in batch.paths()]
+    paths = [path for batch in listed for path in batch.paths() if path not in indexed]
     changes = tree.changes_since(tree.index or "") or ()
     paths += [path for path in changes if path.startswith(start and start + "/") and path[-1:] not in "/"]
     return {path: stamp(tree.location(path)) for path in paths}
@@ -95,7 +97,10 @@ def _doubtful_stamps(tree: Tree, items: Iterable[Item], start: str) -> dict[str,
 
 def _survey(tree: Tree, scope: Scope, start: str) -> _Survey:
     files, named = named_credentials(tree, scope, start)
-    stamps = _doubtful_stamps(tree, files, start) if tree.knows_changes and not tree.commit else {}
+    indexed, stamps = set[str](), {}
+    if tree.knows_changes and not tree.commit:
+        indexed.update(*(batch.paths() for batch in files if isinstance(batch.names, KeptNames)))
+        stamps = _doubtful_stamps(tree, files, start, indexed)
     # A copy has its original's longest line, so one search finds every file that may be either kind.
     originals = (_head(tree, path) for path in sorted(named, key=lambda path: path.count("/")))
     texts = [text.decode(errors="replace") for text in originals if _is_worth_copying(text)]
@@ -103,7 +108,7 @@ def _survey(tree: Tree, scope: Scope, start: str) -> _Survey:
     markers = (*CONTENT_MARKERS, *(line for line in longest if "\ufffd" not in line))
     query = Query(markers, dialect="fixed", ranges=False, count_only=True, max_count=1)
     marked = [each["path"] for each in match(files, query, tree=tree) if each["type"] == "count"]
-    return _Survey(disguised_among(tree, marked), stamps, tree.version)
+    return _Survey(disguised_among(tree, marked), indexed, stamps, tree.version)
 
 
 def named_credentials(tree: Tree, scope: Scope, start: str = "") -> tuple[list[Files], list[str]]:
