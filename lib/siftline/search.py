@@ -18,6 +18,7 @@ from siftline.render import Style, fit_query
 from siftline.sources import Past, open_source, with_commit
 from siftline.tree import HERE, Tree
 from siftline.walk import Scope
+from siftline.walk.scope import TIME_SORTS
 
 if TYPE_CHECKING:
     from siftline.chunk.chunking import Unit
@@ -111,6 +112,13 @@ def find(
     `say` is told of a long wait.
     """
     search.check()
+    gives_only_paths = search.query.count_only and not search.style.quiet and search.past == Past()
+    if search.scope.sort in TIME_SORTS and gives_only_paths and source is None:
+        # Asking for the times of only the files with hits keeps the gain of an index.
+        from siftline.walk.ordering import sorted_by_time
+
+        unsorted = search._replace(scope=search.scope._replace(sort=None, sort_reverse=False))
+        return sorted_by_time(find(unsorted, tree), search.scope, tree)
     tree = tree.with_encoding(search.reading.encoding)
     if source is None:
         paths, scope, past = search.paths, search.scope, search.past

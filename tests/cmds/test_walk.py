@@ -99,3 +99,12 @@ def test_an_ignore_file_may_be_a_pipe(tree, sh):
     for command in ("siftline", "siftline-rg"):
         done = sh(f"{command} --files --ignore-file <(echo '*.md') --ignore-file /dev/null a b")
         assert (done.lines, done.err) == (["a/y", "b/y"], "")
+
+
+def test_paths_and_counts_follow_the_order_of_time(tree, sh):
+    tree({"a": "tea\n", "b": "tea\ntea\n", "c": "no\n", "d/e": "tea\n", "f": "no\n"})
+    sh("touch -d 2001-01-01 b f; touch -d 2002-01-01 a c d/e")
+    for command in ("siftline", "siftline-rg"):
+        assert sh(f"{command} --sort modified -c tea").lines == ["b:2", "a:1", "d/e:1"]
+        assert sh(f"{command} --sortr modified -l tea").lines == ["a", "d/e", "b"]
+        assert sh(f"{command} --sort modified --files-without-match tea").lines == ["f", "c"]

@@ -2,12 +2,12 @@
 
 import os
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 
 from siftline.errors import SiftlineError
-from siftline.records import Files, Item, batch_files
+from siftline.records import HIT_TYPES, Files, Item, Record, batch_files, batches, stage, unbatch
 from siftline.tree import Tree
-from siftline.walk.scope import Scope
+from siftline.walk.scope import TIME_SORTS, Scope
 
 _AT_FDCWD = -100
 _STATX_BTIME = 0x800
@@ -33,10 +33,10 @@ def _birth_times() -> Callable[[str], float | None]:
     return birth_time
 
 
-def _time_key(sort: str, tree: Tree) -> Callable[[str], tuple[bool, float]]:
+def _time_key(scope: Scope, tree: Tree) -> Callable[[str], tuple[bool, float]]:
     """A file whose time is not known comes last."""
-    field = "st_mtime_ns" if sort == "modified" else "st_atime_ns"
-    time_of = _birth_times() if sort == "created" else lambda path: getattr(os.stat(path), field)
+    field = "st_mtime_ns" if scope.sort == "modified" else "st_atime_ns"
+    time_of = _birth_times() if scope.sort == "created" else lambda path: getattr(os.stat(path), field)
 
     def key(path: str) -> tuple[bool, float]:
         try:
@@ -64,10 +64,27 @@ def reordered(items: Iterable[Item], scope: Scope, tree: Tree) -> Iterator[Item]
             paths += item.paths()
         else:
             yield item
-    if scope.sort in ("modified", "accessed", "created"):
-        paths.sort(key=_time_key(scope.sort, tree), reverse=scope.sort_reverse)
+    if scope.sort in TIME_SORTS:
+        paths.sort(key=_time_key(scope, tree), reverse=scope.sort_reverse)
     elif scope.sort == "path":
         paths.sort(key=_by_components, reverse=True)
     else:
         paths.reverse()
     yield from batch_files(paths)
+
+
+@stage
+def sorted_by_time(source: Iterable[Item], scope: Scope, tree: Tree) -> Generator[Item, None, None]:
+    """The results of an unsorted walk, in the order that the scope's sort by time would have given them."""
+    results: list[Record] = []
+    summaries: list[Record] = []
+    for record in unbatch(batches(source)):
+        if record["type"] in HIT_TYPES and "path" in record:
+            results.append(record)
+        elif record["type"] == "summary":
+            summaries.append(record)
+        else:
+            yield record
+    time_of = _time_key(scope, tree)
+    yield from sorted(results, key=lambda record: time_of(record["path"]), reverse=scope.sort_reverse)
+    yield from summaries

@@ -11,6 +11,7 @@ IGNORE_FILES = (".gitignore", ".ignore", INFO_EXCLUDE, GLOBAL_EXCLUDES)
 RIPGREP_IGNORE_FILES = (*IGNORE_FILES, ".rgignore")
 
 Sort = Literal["path", "utf-16", "modified", "accessed", "created"]
+TIME_SORTS = ("modified", "accessed", "created")
 
 _LISTS = ("globs", "iglobs", "types", "not_types", "ignore_files", "extra_ignore_files", "excluded_prefixes")
 

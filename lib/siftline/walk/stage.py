@@ -15,7 +15,7 @@ from siftline.walk.filters import without
 from siftline.walk.ignore_sources import AlreadyRead, root_below
 from siftline.walk.memo import memo_for
 from siftline.walk.operands import kind_of, sorted_starts
-from siftline.walk.scope import Scope
+from siftline.walk.scope import TIME_SORTS, Scope
 from siftline.walk.selection import Selection, filter_of
 from siftline.walk.steps import skipped
 from siftline.walk.walker import Walker
@@ -60,7 +60,7 @@ class _Walk:
         else:
             kind_of(".", self._tree)
             items = self._directory("")
-        if scope.sort_reverse or scope.sort in ("modified", "accessed", "created"):
+        if scope.sort_reverse or scope.sort in TIME_SORTS:
             from siftline.walk.ordering import reordered
 
             items = reordered(items, scope, self._tree)
@@ -128,7 +128,7 @@ class _Walk:
             too_large = len(item.names) - len(names)
             self._counts.update(files=-too_large, filtered=too_large)
             if names:
-                yield Files(item.prefix, names)
+                yield Files(item.prefix, names) if too_large else item
 
     def _files(self, paths: list[str], kind: int) -> Iterator[Item]:
         """Operands of one kind that are not directories."""
