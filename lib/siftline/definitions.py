@@ -148,9 +148,9 @@ def _defined_in(file: Mentions, lookup: Lookup) -> Iterator[Found]:
     for part in [Part("", text, text)] if of_file is None else of_file:
         if not name.extents(part.code):
             continue
-        syntax = syntax_of(part) if of_file else None
+        syntax = syntax_of(part)
         lines = split_lines(part.shown(text))
-        if syntax is None or not syntax.is_parsed:
+        if not syntax.is_parsed:
             yield from (
                 Found(_span(file, part, lines, each, name), None) for each in _guessed(path, lines, name)
             )

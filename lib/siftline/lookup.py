@@ -19,7 +19,7 @@ from siftline.workers import in_lists, in_parallel
 MAX_LINES = 1_000_000
 """A name that is on more lines is refused."""
 _FILES_PER_TASK = 4
-_NOT_A_NOTEBOOK = "it is not a notebook of format 4, or is over 64 Mi characters"
+_NOT_A_NOTEBOOK = "it is not valid JSON in notebook format 4, or is over 64 Mi characters"
 _Result = TypeVar("_Result")
 
 

@@ -35,6 +35,7 @@ _KERNELS = {"python3": "python", "c++": "cpp", "c#": "csharp", "sh": "bash"}
 
 class Part(NamedTuple):
     language: str
+    """Empty if there is no grammar for it."""
     text: str
     code: str
     """What the parser is given: `text`, or that with more of it blanked."""
@@ -132,12 +133,13 @@ def _notebook(text: str) -> list[Part] | None:
     kept = []
     for cell in found:
         language, code = _KERNELS.get(cell.language, cell.language), cell.text
-        if language not in LANGUAGES or not code.strip():
+        if not code.strip():
             continue
         if language == "python":
             if code.startswith("%%") and not code.startswith(_PYTHON_MAGIC):
                 continue
             # A line for IPython becomes a statement of the same length.
             code = re.sub(r"(?m)^([ \t]*)[%!](?!=)(.*)", lambda line: f"{line[1]}0{blanked(line[2])}", code)
+        language = language if language in LANGUAGES else ""
         kept.append(Part(language, cell.text, code, cell.lines[0], cell.number, cell.lines))
     return kept

@@ -76,6 +76,8 @@ def placed(symbol: Symbol, part: Part) -> Symbol:
 
 
 def syntax_of(part: Part) -> Syntax:
+    if not part.language:
+        return Syntax()
     entry = symbol_store.entry_path(part.code, part.language)
     if (stored := symbol_store.load(entry)) is None:
         syntax = _parsed(part.code, part.language)

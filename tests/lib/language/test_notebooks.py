@@ -56,6 +56,13 @@ def test_a_widened_hit_keeps_its_range(tree, sh):
     assert (span["text"], span["ranges"]) == ('def trim(df):\n\treturn df["é"]', [[15, 21]])
 
 
+def test_a_notebook_in_a_language_with_no_grammar_is_looked_up_by_its_lines(tree, sh):
+    cells = [{"cell_type": "code", "source": ["trim <- function(x) {\n", "  x\n", "}\n", "trim(1)"]}]
+    tree({"a.ipynb": json.dumps({"cells": cells, "metadata": {"kernelspec": {"language": "R"}}}, indent=1)})
+    assert sh("siftline --def trim -IN").lines == ["trim <- function(x) {", "  x", "}"]
+    assert "trim(1)" in sh("siftline --refs trim").out
+
+
 def test_no_unit_holds_an_output():
     text = notebook(indent=1)
     held = "".join(
