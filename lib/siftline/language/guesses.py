@@ -13,11 +13,14 @@ IMPORT_LINE = re.compile(
     r"\s*(?:import\b|from \S+ import\b|#\s*include\b|(?:pub )?use \w|using [\w.]+;|require\b)"
 )
 COMMENT_LINE = re.compile(r"\s*(?://|/\*(?!.*\*/\s*\S)|\*(?:[ \t/]|$)|#(?:[ \t#](?!\s*define)|$)|--\s|<!--)")
-_KEYWORD = re.compile(
-    r"(?i)(?:^|[\s(\"])(?:def|class|func(?: \([^()]*\))?|function\*?|fn|fun|sub|proc|procedure|subroutine|"
-    r"interface|trait|module|type|typealias|object|record|protocol|def(?:module|p|n|un|macrop?)|"
-    r"macro_rules!|#\s*define|const|let|va[rl]|data|newtype|message|rpc)\s+(?:self\.)?$"
-)
+_KEYWORDS = """
+def class func function fn fun sub proc procedure subroutine interface trait module type typealias object
+record protocol defmodule defp defn defun defmacro defmacrop macro_rules! #define const let var val data
+newtype message rpc
+"""
+_DEFINERS = frozenset(_KEYWORDS.split())
+_DEFINER = "|".join([*_KEYWORDS.split(), r"func \([^()]*\)|function\*|#\s+define"])
+_KEYWORD = re.compile(rf"(?i)(?:^|[\s(\"])(?:{_DEFINER})\s+(?:self\.)?$")
 _GETS_A_FUNCTION = re.compile(r"\s*(?:<-|=)\s*function\b")
 _TAG = re.compile(r"\b(?:struct|enum|union)\s+$")
 _TYPED = re.compile(
@@ -63,16 +66,18 @@ def guess(path: str, line: str, start: int, end: int) -> int:
     return POSSIBLE
 
 
-def is_worth_guessing(line: str, start: int, end: int) -> bool:
-    """A screen for millions of hits, far faster than `guess` and less exact.
+def are_worth_guessing(lines: list[str], ranges: list[list[tuple[int, int]]]) -> list[bool]:
+    """A screen for millions of hits, ten times as fast as `guess`, that looks at each line's first range.
 
-    It drops indented statements, and a name that is followed by another and so is a type.
+    It drops indented statements, and a name between others, which is a type unless a keyword precedes it.
     """
-    if line[-1:] == ";" and line[0] in " \t":
-        return False
-    return not _FOLLOWED_BY_NAME.match(line, end) or (
-        start > 2 and bool(_KEYWORD.search(line, 0, min(start, 40)))
-    )
+    is_followed = _FOLLOWED_BY_NAME.match
+    return [
+        bool(found)
+        and not (line[-1:] == ";" and line[0] in " \t")
+        and not (is_followed(line, found[0][1]) and _DEFINERS.isdisjoint(line[: found[0][0]].split()[-1:]))
+        for line, found in zip(lines, ranges, strict=True)
+    ]
 
 
 def _is_a_use(before: str, after: str) -> bool:

@@ -73,7 +73,7 @@ class _Search:
         self.pattern, self.language, self.tree = pattern, language, tree
         self.words = needed_words(pattern)
         self.rule = cache(partial(compile_pattern, pattern))
-        self.outcomes: dict[str, str] = {}
+        self._of_suffix = cache(self._outcome)
         if not any(map(self.rule, [language] if language else CODE_LANGUAGES)):
             raise self.invalid([language or "any language"])
 
@@ -86,11 +86,7 @@ class _Search:
 
     def outcome(self, path: str) -> str:
         """The count that a file adds to by its name: `files` if it is searched, none if not asked for."""
-        name = path.rpartition("/")[2]
-        key = name[name.rfind(".") :] if name.rfind(".") > 0 else name
-        if key not in self.outcomes:
-            self.outcomes[key] = self._outcome(name)
-        return self.outcomes[key]
+        return self._of_suffix(*_suffixes([path.rpartition("/")[2]]))
 
     def _outcome(self, name: str) -> str:
         language = language_of(name)
@@ -113,7 +109,7 @@ class _Search:
         def counted() -> Iterator[Item]:
             for item in batches(source):
                 if isinstance(item, Files) and self.words:
-                    outcomes = Counter(map(self.outcome, item.names))
+                    outcomes = Counter(map(self._of_suffix, _suffixes(item.names)))
                     counts.update(outcomes)
                     # A batch that is left whole lets a watched tree skip to its candidates.
                     if outcomes["files"] or outcomes[_BY_CONTENT]:
@@ -191,6 +187,11 @@ class _Search:
         if record["type"] == "stdin":
             return decode(sys.stdin.buffer.read(4 * MAX_CHARACTERS + 4), self.tree.encoding(STDIN))
         return self.tree.of(record).read_text(record["path"])
+
+
+def _suffixes(names: list[str]) -> list[str]:
+    """Each with its dot. A name that has none stands for itself."""
+    return [name[name.rfind(".") :] if "." in name else name for name in names]
 
 
 def _also(path: str, language: str) -> str:

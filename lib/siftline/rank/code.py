@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 
-from siftline.language.guesses import UNLIKELY, is_worth_guessing
+from siftline.language.guesses import UNLIKELY, are_worth_guessing
 from siftline.language.kinds import file_kinds, kinds_of, size_or_zero
 from siftline.rank.roles import Role, definition_promise, roles
 from siftline.rank.verdict import Verdict
@@ -56,7 +56,7 @@ def rough_score(record: Record) -> float:
     if "score" in record:
         return record["score"]
     path, text, ranges = record.get("path", ""), record.get("text", ""), record.get("ranges", [])
-    is_a_use = ranges and "\n" not in text and not is_worth_guessing(text, *ranges[0])
+    is_a_use = ranges and "\n" not in text and not any(are_worth_guessing([text], [ranges]))
     return (
         _path_points(path) + _ROUGH_POINTS[UNLIKELY if is_a_use else definition_promise(path, text, ranges)]
     )
@@ -66,9 +66,7 @@ def roughly_above(item: Item, floor: float) -> list[Record]:
     """The records whose rough score is over a floor."""
     # No file has more than 0 points, so from that floor up only a definition can pass.
     if isinstance(item, Hits) and item.ranges and not item.multiline and floor >= 0:
-        rows = zip(item.texts, item.ranges, strict=True)
-        worth = [bool(ranges) and is_worth_guessing(text, *ranges[0]) for text, ranges in rows]
-        if not any(worth):
+        if not any(worth := are_worth_guessing(item.texts, item.ranges)):
             return []
         item = item.only(worth)
     return [record for record in unbatch([item]) if rough_score(record) > floor]
