@@ -105,3 +105,8 @@ def test_the_spending_limits_are_for_jev(sh):
 def test_what_needs_jev_is_refused(sh, flag):
     done = sh(f"intentgrep {flag} x", stdin=DEPLOYS)
     assert (done.status, done.out, done.err.count("\n")) == (2, "", 1) and "Jev" in done.err
+
+
+def test_blank_lines_may_end_a_file_of_conditions(sh, tree):
+    tree({"conditions": "A deployment failed.\n \n\n"})
+    assert sh("intentgrep -c -f conditions", stdin=DEPLOYS).lines == ["1"]

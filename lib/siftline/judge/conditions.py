@@ -12,9 +12,11 @@ MAX_BYTES = 1 << 20
 
 
 def read_conditions(texts: Sequence[str], files: Sequence[str]) -> list[str]:
-    """Each line is a condition. An empty file has none."""
+    """Each line is a condition. An empty file has none, and blank lines at the end of one do not count."""
     sources = [("the query", _with_lf(text).split("\n")) for text in texts]
-    sources += [(path, split_lines(_read(path, stdin=path == STDIN))) for path in files]
+    for path in files:
+        text = _read(path, stdin=path == STDIN)
+        sources.append((path, split_lines(text.rstrip() or text)))
     for name, lines in sources:
         for number, line in enumerate(lines, 1):
             if not line.strip():

@@ -26,7 +26,7 @@ _NEGATION = (
     r"|exclude|ignore|skip|omit|drop|hide|remove|discard|reject|disregard"
 )
 _NEGATING_PHRASE = (
-    r"\b(?:fails? to|(?:leave|filter|throw|keep|weed) out|get rid of|(?:free|devoid) of|is (?:off|silent)"
+    r"\b(?:fails? to|(?:leave|filter|throw|keep|weed) out|get rid of|(?:free|devoid) of|is off|silent"
     r"|(?:false|wrong|untrue) (?:that|to say))\b"
 )
 _FRAME_WORD = (
@@ -34,7 +34,7 @@ _FRAME_WORD = (
     r"|some|(?:any|some)(?:one|body)|only|just|else|that|which|what|who|whose|where|am|be|been|having|must|should"
     r"|to|at|in|on|with|of|about|way|whatsoever|even|main|other|and|\w+ly|find|show|list|keep|select|give|get|got"
     r"|me|us|i|we|wants?|needs?|for|makes?|said|written|parts?|here|as|being|would|know|hear|see|matter"
-    r"|long|so|if|help|(?:ask|talk|speak|[ei]nquir|writ|complain|say|call|contain|includ)(?:e?s|ed?|ing)?"
+    r"|long|so|if|help|stays|(?:ask|talk|speak|[ei]nquir|writ|complain|say|call|contain|includ)(?:e?s|ed?|ing)?"
 )
 ABOUT = (
     r"about(?! to\b)|regarding|concern(?:s|ing|ed with)?|relat(?:es?|ed|ing|ion(?:ship)?) (?:to|with)"
@@ -66,7 +66,8 @@ _LINK = (
     r"(?=\S)"
 )
 _TAIL = (
-    rf"(?:,? (?:please|at all|in any way|whatsoever|is (?:said|mentioned)|in (?:it|(?:the|this) {_TEXT})))+$"
+    rf"(?:,? (?:please|really|anywhere|at all|in any way|whatsoever|but something else|is (?:said|mentioned)"
+    rf"|in (?:it|(?:the|this) {_TEXT})))+$"
 )
 _STATE = (
     r"\w+(?:ed|able|ible|ive|ful)|found|enough|ready|valid|up|set|sent|known|present|yet|in|on|open|ok|okay"
@@ -79,14 +80,16 @@ _WHOLE_FRAMES = (
     r"(?:mentioned|discussed|brought up|come up|the (?:main )?(?:topic|subject)|what (?:\w+ ){2,5}about)"
     r"(?: here| at all| anywhere| (?:in|of) (?:it|th\w+ \w+))?",
     rf"(?:is|are) (?P<rest>.+?) {_DENIAL}(?:mentioned|discussed)(?: anywhere| here)?",
-    rf"(?:the|its) (?:\w+'s )?(?:main )?(?:topic|subject)(?: of th\w+ \w+)? is {_DENIAL}(?P<rest>.+)",
+    rf"(?:the|its) (?:\w+'s )?(?:main )?(?:topic|subject|concern|theme)(?: of th\w+ \w+)?"
+    rf" is {_DENIAL}(?P<rest>.+)",
     rf"(?:{_ANYTHING})(?: (?:that|which))?(?: is)? (?P<denial>not) (?P<rest>.+)",
     rf"(?P<denial>not) (?!(?:{_STATE})\b)(?P<rest>.+)",
     rf"(?:(?:(?:the|this) )?{UNIT} (?:is |are )?|it is |this is )?{_DENIAL}(?P<rest>.+)-related(?: {UNIT})?",
     rf"(?P<denial>non-)(?P<rest>.+) {_TEXT}",
 )
 _WRITING = (
-    r"(?:text|message|sentence|passage|paragraph|utterance|note|record|line|entry|ticket|review|post)s?"
+    r"(?:text|message|sentence|passage|paragraph|utterance|note|record|line|entry|ticket|review|post"
+    r"|question|[ei]nquiry|complaint|comment|conversation)s?"
 )
 """Unlike "it", a log or an email, these are seldom said to do anything but speak of a subject."""
 _THE_TEXT = rf"(?:(?:the|this) {_WRITING}|(?:{_ANYTHING}|(?:all |any |an? )?{_WRITING}) (?:that|which))"
