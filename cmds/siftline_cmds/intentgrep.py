@@ -12,7 +12,7 @@ from typing import Annotated, BinaryIO
 import siftline_cmds.cli  # noqa: F401  # It prepares the process for the imports that follow.
 from siftline.cache import cache_dir
 from siftline.chunk.chunking import Chunking, window_overlap
-from siftline.errors import SiftlineError
+from siftline.errors import SiftlineError, usage_error
 from siftline.intentgrep import invocation
 from siftline.intentgrep.following import Stdin, can_follow, follow
 from siftline.intentgrep.grep_output import as_text, line_by_line
@@ -115,7 +115,7 @@ def intentgrep(
     try:
         if regex_flag:
             advice = "PATTERN is plain language, so use grep or rg for exact matches, and -r for directories"
-            raise SiftlineError("usage", f"-E, -F, -P, -i, -w, -x, -o and -R are not supported: {advice}")
+            raise usage_error(f"-E, -F, -P, -i, -w, -x, -o and -R are not supported: {advice}")
         texts, paths = _split(operands or [], conditions or [], files or [], recursive)
         rules = read_instructions(instructions, instructions_file)
         transport = (base_url, layout, batch_size, concurrency, timeout, retries)
@@ -163,11 +163,11 @@ def _split(
     """The conditions and the paths. As in grep, -e or -f makes every operand a path."""
     if not conditions and not files:
         if not operands:
-            raise SiftlineError("usage", "no PATTERN; try `intentgrep -rn 'where are uploads retried?' src`")
+            raise usage_error("no PATTERN; try `intentgrep -rn 'where are uploads retried?' src`")
         conditions, operands = operands[:1], operands[1:]
     paths = operands or ["." if recursive else STDIN]
     if files.count(STDIN) + (STDIN in paths) > 1:
-        raise SiftlineError("usage", "stdin can be read only once; with `-f -`, name the files to search")
+        raise usage_error("stdin can be read only once; with `-f -`, name the files to search")
     return conditions, paths
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import Annotated, cast
 
 import siftline_cmds.cli  # noqa: F401  # It prepares the process for the imports that follow.
-from siftline.errors import SiftlineError
+from siftline.errors import usage_error
 from siftline.judge import Question, Selection, admitted
 from siftline.judge import judge as judge_stage
 from siftline.judge import plan as plan_for
@@ -59,14 +59,12 @@ def judge(
 ) -> None:
     """Keep the spans on stdin that answer QUERY, each with a score."""
     if len(query or ()) > 1:
-        raise SiftlineError(
-            "usage", "judge takes one QUERY, in quotes, and no file; put `chunk FILE |` before it"
-        )
+        raise usage_error("judge takes one QUERY, in quotes, and no file; put `chunk FILE |` before it")
     texts = [*(query or ()), *(conditions or ())]
     if not texts and not files:
-        raise SiftlineError("usage", "no query; try `chunk notes.md | judge 'what was decided?' | render`")
+        raise usage_error("no query; try `chunk notes.md | judge 'what was decided?' | render`")
     if STDIN in (files or ()):
-        raise SiftlineError("usage", "stdin holds the spans, so -f needs a file")
+        raise usage_error("stdin holds the spans, so -f needs a file")
     rules = read_instructions(instructions, instructions_file)
     question = Question(read_conditions(texts, files or ()), task, profile, _checks(check or []), rules)
     selection = Selection(threshold, invert, keep_all, max_count, limit)
@@ -90,7 +88,7 @@ def judge(
 def _checks(arguments: list[str]) -> list[tuple[str, str]]:
     checks = [(name, text) for name, _, text in (argument.partition("=") for argument in arguments)]
     if not all(name and text for name, text in checks) or len(dict(checks)) < len(checks):
-        raise SiftlineError("usage", "each --check must be NAME=CONDITION, with a name of its own")
+        raise usage_error("each --check must be NAME=CONDITION, with a name of its own")
     return checks
 
 

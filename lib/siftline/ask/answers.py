@@ -1,4 +1,4 @@
-"""Makes a list for a reader of scored units: says why each is there, picks its lines, and folds copies."""
+"""Turns scored units into a list to read: says why each is there, picks its lines, and folds copies."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
@@ -88,9 +88,7 @@ def with_focus(answer: Answer, weights: Floats) -> Record:
             break
         chosen.append(int(scores.argmax()))
         weights[found.terms[found.lines == chosen[-1]]] /= 4
-    chosen += [at for at in range(opening, len(lines)) if at not in chosen and lines[at].strip()][
-        :_FOCUS_LINES
-    ]
+    chosen += [at for at in range(opening, len(lines)) if lines[at].strip() and at not in chosen]
     return {**span, "focus": [span["line"] + at for at in chosen[:_FOCUS_LINES]]}
 
 

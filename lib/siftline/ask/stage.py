@@ -1,7 +1,6 @@
 """The stage that answers a question: a composition of the word index, `chunk`, `judge` and `rank`."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Generator, Iterable
 from itertools import chain, islice
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from siftline.ask.word_cache import Progress, word_index
 from siftline.ask.word_index import WordIndex
 from siftline.checks import check_count
 from siftline.chunk import Chunking, chunk
-from siftline.errors import SiftlineError
+from siftline.errors import usage_error
 from siftline.judge.local import models
 from siftline.rank import rank
 from siftline.records import STDIN, Files, Item, Record, batches, diagnostic, stage, summary, unbatch
@@ -44,7 +43,7 @@ def fetch_models(question: str = "") -> None:
 
 def prepare(source: Iterable[Item], *, tree: Tree = HERE, progress: Progress | None = None) -> int:
     """Store the words of the files, so that the first question need not. Gives the number of text files."""
-    given = _sorted_out(source)
+    given = _by_type(source)
     return len(word_index(given.paths, _tree_of(given, tree), progress=progress)[0].paths)
 
 
@@ -68,7 +67,7 @@ def ask(
     """
     _check(question)
     check_count("top", top)
-    given = _sorted_out(source)
+    given = _by_type(source)
     yield from given.others
     tree = _tree_of(given, tree)
     weights = weights or fitted_weights()
@@ -81,37 +80,31 @@ def ask(
         message = f"ranked by words alone, since the model {meaning.model} is not on disk yet"
         yield diagnostic("warning", "model_not_ready", message)
     if index.paths:
-        inquiry = _in_the_trees_words(inquiry, question, index, tree, meaning, cache)
+        inquiry = _translated(inquiry, question, index, tree, meaning, cache)
 
     problems: list[Record] = []
-    counts = Counter(files=len(index.paths), judged=0, unjudged=0, unjudged_files=0)
+    units: dict[str, list[Record]] = {}
 
     def cutter(paths: list[str]) -> dict[str, list[Record]]:
-        units: dict[str, list[Record]] = {}
+        units.update({path: [] for path in paths})
         files = (given.files.get(path) or Record(type="file", path=path) for path in paths)
         for record in chunk(files, _UNIT, tree=tree):
             if record["type"] == "span":
-                units.setdefault(record["path"], []).append(record)
+                units[record["path"]].append(record)
             elif record["type"] == "diagnostic":
                 problems.append(record)
-        counts["unjudged"] += sum(map(len, units.values())) - len(paths)
-        counts["unjudged_files"] -= len(paths)
         return units
 
     answers: list[Answer] = []
     later: Iterable[Answer] = ()
     if index.paths:
-        counts.update(unjudged=len(index.paths), unjudged_files=len(index.paths))
         with meaning.loading():
             best = BestFiles(inquiry, index, shortlist(inquiry, index, weights), cutter)
         answers, worth = best.answers(meaning, weights), best.term_weights
         later = best.runners_up(min((answer.score for answer in answers), default=0))
     if given.spans:
-        counts["unjudged"] += len(given.spans)
         answers, worth = score_spans(inquiry, given.spans + [each.span for each in answers], meaning, weights)
         later = ()
-    counts["judged"] = sum(answer.cosine is not None for answer in answers)
-    counts["unjudged"] -= counts["judged"]
 
     spans = _listed(answers, later, inquiry, worth, top) if answers else []
     yield from problems
@@ -119,7 +112,9 @@ def ask(
         nearest = "; these are only the nearest" if spans else ""
         yield diagnostic("warning", "no_good_answer", f"nothing is a good answer to the question{nearest}")
     yield from spans
-    yield summary("ask", **counts)
+    judged, uncut = sum(answer.cosine is not None for answer in answers), len(index.paths) - len(units)
+    unjudged = sum(map(len, units.values())) + len(given.spans) + uncut - judged
+    yield summary("ask", files=len(index.paths), judged=judged, unjudged=unjudged, unjudged_files=uncut)
 
 
 def _telling(say: Callable[[str], None]) -> Progress:
@@ -134,7 +129,7 @@ def _telling(say: Callable[[str], None]) -> Progress:
     return progress
 
 
-def _in_the_trees_words(
+def _translated(
     inquiry: Inquiry, question: str, index: WordIndex, tree: Tree, meaning: Meaning, cache: bool
 ) -> Inquiry:
     """A question in another language than English is read again, with what the tree can tell of its words."""
@@ -167,15 +162,13 @@ def _listed(
 
 def _check(question: str) -> None:
     if len(question) > MAX_QUESTION:
-        message = (
-            f"the question has {len(question):,} characters, over the limit of {MAX_QUESTION:,}; shorten it"
-        )
-        raise SiftlineError("usage", message)
+        limit = f"over the limit of {MAX_QUESTION:,}; shorten it"
+        raise usage_error(f"the question has {len(question):,} characters, {limit}")
     if not any(map(str.isalnum, question)):
-        raise SiftlineError("usage", "a question needs some words")
+        raise usage_error("a question needs some words")
 
 
-def _sorted_out(source: Iterable[Item]) -> _Input:
+def _by_type(source: Iterable[Item]) -> _Input:
     given = _Input([], {}, [], [])
     for item in batches(source):
         if isinstance(item, Files):
@@ -183,7 +176,7 @@ def _sorted_out(source: Iterable[Item]) -> _Input:
             continue
         for record in unbatch([item]):
             if record["type"] == "stdin" or (record["type"] == "file" and record["path"] == STDIN):
-                raise SiftlineError("usage", "a question is asked of files; for piped text, use intentgrep")
+                raise usage_error("a question is asked of files; for piped text, use intentgrep")
             if record["type"] == "file":
                 given.paths.append(record["path"])
                 given.files[record["path"]] = record
@@ -198,7 +191,7 @@ def _tree_of(given: _Input, tree: Tree) -> Tree:
     """The tree that the files came from, going by their `commit` and `encoding` keys."""
     commits = {record.get("commit") for record in given.files.values()}
     if len(commits) > 1:
-        raise SiftlineError("usage", "a question is asked of one revision, but these files are from several")
+        raise usage_error("a question is asked of one revision, but these files are from several")
     tree = tree.of(Record(type="file", commit=commit)) if commits and (commit := commits.pop()) else tree
     named = {path: record["encoding"] for path, record in given.files.items() if "encoding" in record}
     before = tree

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from siftline.chunk import Chunking
-from siftline.errors import SiftlineError
+from siftline.errors import usage_error
 from siftline.explain import pipeline
 from siftline.intentgrep.invocation import Request
 from siftline.judge import Question, Selection
@@ -17,15 +17,13 @@ def explain(request: Request, condition_files: Sequence[str]) -> str:
     """`condition_files` stand in for the conditions when those files hold none."""
     discovery, question, output = request.discovery, request.question, request.output
     if not question.conditions and STDIN in condition_files:
-        raise SiftlineError("usage", "--explain needs a condition, and stdin held none")
+        raise usage_error("--explain needs a condition, and stdin held none")
     stages = [["chunk", *_flags(request.chunking._asdict(), Chunking._field_defaults)]]
     operands = ["--", *discovery.paths]
     if not discovery.recursive or list(discovery.paths) == [STDIN]:
         stages[0] += operands
     elif STDIN in discovery.paths:
-        raise SiftlineError(
-            "usage", "no one pipeline reads both stdin and a tree; explain them one at a time"
-        )
+        raise usage_error("no one pipeline reads both stdin and a tree; explain them one at a time")
     else:
         globs = [f"--glob={glob}" for glob in discovery.globs()]
         hidden = [] if discovery.hidden else ["--no-hidden"]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from siftline.chunk import Chunking
-from siftline.errors import SiftlineError
+from siftline.errors import usage_error
 from siftline.judge.backends import BackendName, Settings
 from siftline.judge.question import Question, Selection
 from siftline.records import STDIN
@@ -65,7 +65,7 @@ class Discovery(NamedTuple):
 def _escaped(glob: str) -> str:
     """Only `*`, `**` and `?` are special."""
     if not glob:
-        raise SiftlineError("usage", "a glob for --include, --exclude or --exclude-dir is empty")
+        raise usage_error("a glob for --include, --exclude or --exclude-dir is empty")
     return re.sub(r"[\\\[\]{}!,]", r"\\\g<0>", glob)
 
 
@@ -108,13 +108,9 @@ class Request(NamedTuple):
         self.selection.check()
         output = self.output
         if output.ranked and (self.selection.stops_early or output.mode == "count" or output.context):
-            raise SiftlineError(
-                "usage", "--sort score and --top cannot go with -q, -l, -L, -c, -m, -A, -B or -C"
-            )
+            raise usage_error("--sort score and --top cannot go with -q, -l, -L, -c, -m, -A, -B or -C")
         if output.context and self.chunking.input == "jsonl":
-            raise SiftlineError(
-                "usage", "-A, -B and -C do not apply to --input jsonl, where rows stand alone"
-            )
+            raise usage_error("-A, -B and -C do not apply to --input jsonl, where rows stand alone")
 
 
 def keyed_backend() -> BackendName:
@@ -124,7 +120,7 @@ def keyed_backend() -> BackendName:
 
 def choose_mode(quiet: bool, listing: bool | None, count: bool, json: bool, jsonl: bool) -> Mode:
     if [json, jsonl, quiet or count or listing is not None].count(True) > 1:
-        raise SiftlineError("usage", "--json and --jsonl cannot go with each other, or with -c, -l, -L or -q")
+        raise usage_error("--json and --jsonl cannot go with each other, or with -c, -l, -L or -q")
     ranking: list[tuple[bool, Mode]] = [
         (quiet, "quiet"),
         (listing is not None, "files" if listing else "other_files"),
@@ -145,7 +141,7 @@ def choose_selection(threshold: float, invert: bool, max_count: int | None, mode
 
 def is_ranked(order: Order | None, top: int | None) -> bool:
     if order == "source" and top is not None:
-        raise SiftlineError("usage", "--top sorts by score, so it cannot go with --sort source")
+        raise usage_error("--top sorts by score, so it cannot go with --sort source")
     return order == "score" or top is not None
 
 

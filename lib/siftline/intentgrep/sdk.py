@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from threading import Event
 from typing import Any, NamedTuple, NoReturn, TypedDict, Unpack, cast
 
-from siftline.errors import SiftlineError
+from siftline.errors import SiftlineError, usage_error
 from siftline.intentgrep.outcome import search
 from siftline.judge import Backend, Plan, Question, Selection, check_count, plan
 from siftline.judge.backends import Settings, make_backend
@@ -105,7 +105,7 @@ def _asked(predicate: str | Sequence[str], options: Options) -> tuple[Question, 
         )
     checks = options.get("checks") or {}
     if not isinstance(checks, Mapping):
-        raise SiftlineError("usage", "checks must map each name to a condition")
+        raise usage_error("checks must map each name to a condition")
     question = Question(
         [predicate] if isinstance(predicate, str) else list(predicate),
         options.get("task", "filter"),

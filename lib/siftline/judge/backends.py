@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from siftline.errors import SiftlineError
+from siftline.errors import SiftlineError, usage_error
 from siftline.judge.question import Backend, Layout
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Settings(NamedTuple):
 def make_backend(name: BackendName, settings: Settings, *, planning: bool = False) -> Backend:
     """A plan needs no key."""
     if settings.model is not None and not settings.model.strip():
-        raise SiftlineError("usage", "--model is blank")
+        raise usage_error("--model is blank")
     return _jev(settings, planning) if name == "jev" else _local(settings)
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from siftline.errors import SiftlineError
+from siftline.errors import SiftlineError, usage_error
 from siftline.records import STDIN
 from siftline.text import Skipped, open_regular, split_lines
 
@@ -20,15 +20,13 @@ def read_conditions(texts: Sequence[str], files: Sequence[str]) -> list[str]:
     for name, lines in sources:
         for number, line in enumerate(lines, 1):
             if not line.strip():
-                raise SiftlineError(
-                    "usage", f"line {number} of {name} is blank; each line must be a condition"
-                )
+                raise usage_error(f"line {number} of {name} is blank; each line must be a condition")
     return list(dict.fromkeys(line.strip() for _, lines in sources for line in lines))
 
 
 def read_instructions(text: str | None, file: str | None) -> str | None:
     if text is not None and file is not None:
-        raise SiftlineError("usage", "give --instructions or --instructions-file, not both")
+        raise usage_error("give --instructions or --instructions-file, not both")
     return text if file is None else "\n".join(map(str.rstrip, split_lines(_read(file)))).strip()
 
 

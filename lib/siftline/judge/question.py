@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, get_args
 
-from siftline.errors import SiftlineError
+from siftline.errors import usage_error
 from siftline.records import Record
 
 Task = Literal["auto", "search", "filter"]
@@ -34,17 +34,17 @@ class Question(NamedTuple):
 
     def check(self) -> None:
         if self.task not in get_args(Task):
-            raise SiftlineError("usage", "the task must be auto, search or filter")
+            raise usage_error("the task must be auto, search or filter")
         if self.profile not in get_args(Profile):
-            raise SiftlineError("usage", f"the profile must be one of {', '.join(get_args(Profile))}")
+            raise usage_error(f"the profile must be one of {', '.join(get_args(Profile))}")
         texts = [text for text, _ in self.asks()] + ([] if self.instructions is None else [self.instructions])
         for text in texts:
             if not isinstance(text, str) or not text.strip():
-                raise SiftlineError("usage", "a condition, check or instruction is blank; write it in words")
+                raise usage_error("a condition, check or instruction is blank; write it in words")
             try:
                 text.encode()
             except UnicodeEncodeError:
-                raise SiftlineError("usage", "a condition, check or instruction is not UTF-8") from None
+                raise usage_error("a condition, check or instruction is not UTF-8") from None
 
 
 class Selection(NamedTuple):
@@ -65,9 +65,9 @@ class Selection(NamedTuple):
 
     def check(self) -> None:
         if not 0 <= self.threshold <= 1:
-            raise SiftlineError("usage", "the threshold must be from 0 to 1")
+            raise usage_error("the threshold must be from 0 to 1")
         if min(self.max_count or 0, self.limit or 0) < 0:
-            raise SiftlineError("usage", "a limit on selected spans cannot be negative")
+            raise usage_error("a limit on selected spans cannot be negative")
 
 
 class Cost(NamedTuple):

@@ -3,7 +3,7 @@
 from threading import Lock
 from typing import NamedTuple, get_args
 
-from siftline.errors import SiftlineError
+from siftline.errors import SiftlineError, usage_error
 from siftline.judge.question import Layout
 
 
@@ -21,12 +21,12 @@ class Limits(NamedTuple):
 
 def check_settings(limits: Limits, layout: Layout) -> None:
     if layout not in get_args(Layout):
-        raise SiftlineError("usage", "the layout must be isolated or shared")
+        raise usage_error("the layout must be isolated or shared")
     for name, value in limits._asdict().items():
         if type(value) is not int or value < 1:
-            raise SiftlineError("usage", f"--{name.replace('_', '-')} must be a whole number, at least 1")
+            raise usage_error(f"--{name.replace('_', '-')} must be a whole number, at least 1")
     if limits.concurrency > 64:
-        raise SiftlineError("usage", "--concurrency must be at most 64")
+        raise usage_error("--concurrency must be at most 64")
 
 
 class Budget:

@@ -6,7 +6,7 @@ from ipaddress import ip_address, ip_network
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from siftline.errors import SiftlineError
+from siftline.errors import SiftlineError, usage_error
 
 BASE_URL = "https://api.typesafe.ai"
 TIMEOUT_MS = 30_000
@@ -26,9 +26,9 @@ def endpoint_from(
     timeout_ms = TIMEOUT_MS if timeout_ms is None else timeout_ms
     retries = RETRIES if retries is None else retries
     if not 1 <= timeout_ms <= 3_600_000:
-        raise SiftlineError("usage", "--timeout must be from 1 to 3,600,000 ms")
+        raise usage_error("--timeout must be from 1 to 3,600,000 ms")
     if not 0 <= retries <= 100:
-        raise SiftlineError("usage", "--retries must be from 0 to 100")
+        raise usage_error("--retries must be from 0 to 100")
     if base_url is None:
         base_url = os.environ.get("TYPESAFE_BASE_URL", "").strip() or BASE_URL
     url = base_url.strip().rstrip("/")
