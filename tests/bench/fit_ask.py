@@ -31,7 +31,7 @@ from siftline.walk import walk
 # a little for a file, and being of another kind counts much against it.
 PRIORS = {"other kind": -6, "other kind by name": -2, "other format": -2, "words in unit": 0}
 USUAL_PRIOR = 0.7
-STIFFNESS = {"always": 10, "report": 3, "name": 3, "small files": 0.5}
+STIFFNESS = {"always": 10, "report": 3, "name": 3, "small files": 0.5, "fault": 3}
 CANDIDATES = {"words": 200, "paths": 100, "units": 200}
 SPAN_FEATURES = ("words in unit", "other kind", "meaning of unit")
 COSQA_FOLDS = 2

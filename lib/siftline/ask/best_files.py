@@ -10,7 +10,14 @@ from siftline.ask.inquiry import Inquiry
 from siftline.ask.lexicon import Floats
 from siftline.ask.meaning import Meaning, unit_digest
 from siftline.ask.shortlist import Shortlist
-from siftline.ask.unit_features import CutFile, called_by_the_best, cut_file, term_weights, text_features
+from siftline.ask.unit_features import (
+    CutFile,
+    branching,
+    called_by_the_best,
+    cut_file,
+    term_weights,
+    text_features,
+)
 from siftline.ask.weights import Features, Weights, relative, rows_of
 from siftline.ask.word_index import WordIndex
 from siftline.records import Record
@@ -18,11 +25,11 @@ from siftline.records import Record
 Cutter = Callable[[list[str]], dict[str, list[Record]]]
 """Gives the units of each of some files."""
 
-_FILES = 10
+_FILES = 12
 _SMALL_FILE_TOKENS = 150
 """The words of so small a file say little, so the judge reads many such files."""
 _MOST_SMALL_FILES = 200
-_READINGS = 14
+_READINGS = 15
 _UNITS_PER_FILE = 3
 # No labelled set says which unit of a file is right, so the next two are not fitted.
 _FEWER_WORDS = 2.0
@@ -72,7 +79,7 @@ class BestFiles:
         unit_cosines = np.concatenate([cosines, cosines[owners[len(digests) :]]])
 
         features = rows_of(self._shortlist.features, list(self.files))
-        features |= text_features(self._inquiry, files, self._shortlist.rarities, self.term_weights)
+        features |= text_features(self._inquiry, files, self._shortlist.rarities)
         earlier = self._shortlist.scores[list(self.files)]
         features["called by the best"] = called_by_the_best(files, earlier, self._index)
         features = rows_of(features, owners) | _unit_features(self._inquiry, files, chosen, unit_cosines)
@@ -80,6 +87,10 @@ class BestFiles:
         scores = weights.score("units", features, self._shortlist.context, paths)
         words = features["words in unit"]
         scores -= _FEWER_WORDS * np.maximum(1 - (words + 0.01) / (words[owners] + 0.01), 0)
+        # The weights are fitted on each file's first unit, so its score goes to whichever unit does best.
+        best = np.full(len(files), -np.inf)
+        np.maximum.at(best, owners, scores)
+        scores += (scores[: len(files)] - best)[owners]
         repeats = [0] * len(files)
         for at in np.argsort(-scores, kind="stable"):
             scores[at] -= _SAME_FILE_AGAIN * repeats[owners[at]]
@@ -115,6 +126,8 @@ def _unit_features(
 ) -> Features:
     return {
         "words in unit": relative(np.array([files[at].words[unit] for at, unit in chosen])),
+        "branching of unit": inquiry.fault
+        * np.array([branching(files[at].units[unit]) for at, unit in chosen]),
         # The judge reads only the start of a report, which adds nothing to all of the report's words.
         "meaning of unit": 5 * cosines * (1 - inquiry.length),
     }

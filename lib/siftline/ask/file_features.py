@@ -8,7 +8,7 @@ from siftline.ask.fields import Field
 from siftline.ask.inquiry import Inquiry
 from siftline.ask.lexicon import Floats, terms_of
 from siftline.ask.weights import Features, relative
-from siftline.ask.word_index import WordIndex, rarity
+from siftline.ask.word_index import Postings, WordIndex, rarity
 
 # Each feature is BM25 of one view of the question in one field, with these k1 and b. A high k1 rewards a
 # file that keeps using a word, and a low one asks only whether it is there.
@@ -38,6 +38,7 @@ class WordEvidence(NamedTuple):
     """For each file, the summed rarity of the title's words that it holds."""
     rarities: Floats
     """Of the question's terms."""
+    in_text: Postings
 
 
 def word_evidence(inquiry: Inquiry, index: WordIndex) -> WordEvidence:
@@ -60,4 +61,4 @@ def word_evidence(inquiry: Inquiry, index: WordIndex) -> WordEvidence:
     features["other format"] = np.where(is_wanted, 0.0, 1.0)
     rarities = rarity(holders, len(index.paths))
     coverage = index.bm25(found[Field.TEXT], rarities * inquiry.weights["title"], 0, 0)
-    return WordEvidence(features, coverage, rarities)
+    return WordEvidence(features, coverage, rarities, found[Field.TEXT])

@@ -37,7 +37,7 @@ def score_spans(
         "other kind": np.array([is_other_kind(inquiry, kinds[path]) for path in paths], float),
         "meaning of unit": np.full(len(spans), UNRELATED * trust),
     }
-    context = np.array([1, inquiry.length, float(inquiry.name is not None), 0])
+    context = inquiry.context()
     best = np.argsort(-weights.score("spans", features, context, paths), kind="stable")[:_JUDGED]
     cosines = meaning.cosines([unit_digest(spans[at]) for at in best])
     features["meaning of unit"][best] = cosines * trust

@@ -37,6 +37,13 @@ _NAME = re.compile(r"`?(?:[\w$]+(?:\.|::|#|->|\\))*([\w$]+)[!?]?(?:\(\))?`?", re
 _PATH = re.compile(r"(?<![\w-])[\w-]{1,80}+(?:(?:[./\\]|::)[\w-]{1,80}+){1,30}+", re.ASCII)
 _TRACE_START = re.compile(r'\s*(?:Traceback \(|File "|at \S+[ (])')
 _FRAME = re.compile(r'File "([^"\n]{1,500})", line')
+_FAULT = re.compile(
+    r"(?i)^(?:add|allow|support|make|fix|remove)\b|\w(?:Error|Exception)\b|n't\b"
+    r"|\b(?:not|no|never|cannot|unable|should|instead|when|with|if|fail(?:s|ed|ure)?|crash\w*|wrong\w*"
+    r"|incorrect\w*|broken|breaks|bug|regression|unexpected\w*|missing|ignore[sd]|raises|throws)\b"
+)
+"""A title that asks for a change, or says what goes wrong and under what circumstances."""
+_OPEN_QUESTION = re.compile(r"(?i)(?:how|where|what|which)\b")
 _ERROR_LINE = re.compile(r"(?m)^[\w.]{0,200}(?:Error|Exception)\b.*")
 
 
@@ -79,7 +86,7 @@ class Inquiry:
         text = _NOISE.sub(" ", question)
         self.text = text if any(map(str.isalnum, text)) else question
         self.title = _title_of(self.text)
-        self.gist = _gist_of(self.text)
+        self.gist = _gist_of(self.text, self.title)
         bare = _NAME.fullmatch(self.text)
         self.name = bare[1] if bare else None
         """Set if the question is only a name: it is `boil` for `Kettle.boil`."""
@@ -91,6 +98,7 @@ class Inquiry:
         self.frames = [tuple(re.split(r"[/\\]", path)[-2:]) for path in _FRAME.findall(question)]
         """The last folder and the name of each file in a Python traceback, the outermost first."""
         identifiers = set(_TOKEN.findall(self.text)) if self.name else _identifiers(self.text)
+        self.compound_identifiers = {name for name in identifiers if len(split_words(name)) > 1}
         self.title_identifiers = identifiers if self.name else _identifiers(self.title)
 
         own = _key_words(self.text)
@@ -123,6 +131,15 @@ class Inquiry:
         """The title's words in order, as positions among `terms`."""
         self.length = min(max(math.log(max(len(words), 1) / 10) / math.log(5), 0), 1)
         """From 0 for a sentence to 1 for a report."""
+        tells_of_fault = not self.name and _FAULT.search(english) and not _OPEN_QUESTION.match(english)
+        self.fault = 1.0 if tells_of_fault else self.length
+        """From 0 if it asks about a subject to 1 if it tells of behaviour that must change."""
+
+    def context(self, smallness: float = 0) -> Floats:
+        """How far each of `weights.CONTEXTS` holds."""
+        # The weights for small files lean on the English model, which cannot read foreign words.
+        smallness = 0 if self.foreign_words else smallness
+        return np.array([1, self.length, 1 if self.name else 0, smallness, self.fault])
 
     def _by_term(self, weights: Mapping[str, float]) -> dict[int, float]:
         found: dict[int, float] = {}
@@ -145,9 +162,8 @@ def _title_of(text: str) -> str:
     return title[:_TITLE_CHARS]
 
 
-def _gist_of(text: str) -> str:
+def _gist_of(text: str, title: str) -> str:
     """What the judge reads of a question: its title, and the start of what follows."""
-    title = _title_of(text)
     rest = " ".join(text.partition(title)[2][: 4 * _TITLE_CHARS].split()) if title else ""
     return f"{title} {rest}"[:_TITLE_CHARS].strip()
 

@@ -10,7 +10,7 @@ from siftline.ask.file_features import RELATIVE_FEATURES, word_evidence
 from siftline.ask.inquiry import Inquiry
 from siftline.ask.lexicon import Floats
 from siftline.ask.path_features import kind_features, link_features, name_features, path_facts
-from siftline.ask.weights import Features, Weights, rows_of
+from siftline.ask.weights import Features, Weights, relative, rows_of
 from siftline.ask.word_index import WordIndex
 
 _FILES = 400
@@ -35,12 +35,11 @@ class Shortlist(NamedTuple):
     rarities: Floats
     """Of the question's terms."""
     context: Floats
-    """How far each of `weights.CONTEXTS` holds."""
 
 
 def shortlist(inquiry: Inquiry, index: WordIndex, weights: Weights) -> Shortlist:
-    features, coverage, rarities = word_evidence(inquiry, index)
-    context = _context(inquiry, index)
+    features, coverage, rarities, in_text = word_evidence(inquiry, index)
+    context = inquiry.context(_smallness(index))
     scores = weights.score("words", features, context, index.paths)
     files = np.argsort(-scores, kind="stable")[:_FILES]
     features, scores = rows_of(features, files), scores[files]
@@ -56,6 +55,10 @@ def shortlist(inquiry: Inquiry, index: WordIndex, weights: Weights) -> Shortlist
     for name in RELATIVE_FEATURES:
         best = max(features[name][is_wanted].max(initial=0), 0.5)
         features[name] = np.minimum(features[name] / best, _MOST_RELATIVE)
+    # A subject has a home, the file that uses its words most. A fault is as often elsewhere.
+    shares = np.zeros(len(files))
+    shares[is_wanted] = index.shares(in_text, files[is_wanted]) @ inquiry.weights["words"]
+    features["home of the words"] = relative(shares, 0.3) * (1 - inquiry.fault)
     scores = weights.score("paths", features, context, paths)
 
     same: dict[bytes, list[int]] = {}
@@ -74,11 +77,10 @@ def shortlist(inquiry: Inquiry, index: WordIndex, weights: Weights) -> Shortlist
     )
 
 
-def _context(inquiry: Inquiry, index: WordIndex) -> Floats:
+def _smallness(index: WordIndex) -> float:
     """Where files are so small that the judge reads most of each, its opinion deserves more weight."""
     mean_tokens = max(index.lengths[:, Field.TEXT].mean(), 1)
-    smallness = min(max(1 - math.log(mean_tokens / _SMALL_FILE_TOKENS, 3), 0), 1)
-    return np.array([1, inquiry.length, float(inquiry.name is not None), smallness])
+    return min(max(1 - math.log(mean_tokens / _SMALL_FILE_TOKENS, 3), 0), 1)
 
 
 def _admit_other_kinds(inquiry: Inquiry, paths: list[str], coverage: Floats, features: Features) -> None:

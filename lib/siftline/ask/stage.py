@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Generator, Iterable
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from siftline.ask.answers import WEAK, Answer, folded, has_good_answer, verdict, with_focus
 from siftline.ask.best_files import BestFiles
@@ -149,15 +149,16 @@ def _listed(
     """The judged answers in order and then the later ones, without copies and those that are unrelated."""
     notes = [] if has_good_answer(answers, inquiry, worth) else [WEAK]
 
+    # Picking lines takes time, so each span carries its answer until it is known to be listed.
     def ranked(some: Iterable[Answer]) -> list[Record]:
         related = list(filter(Answer.is_related, some))
         verdicts = [verdict(answer, inquiry, worth, notes) for answer in related]
-        records = rank([with_focus(answer, worth) for answer in related], profile=lambda _: verdicts)
-        return [record for record in records if record["type"] == "span"]
+        spans = [cast(Record, {**answer.span, "_answer": answer}) for answer in related]
+        return [record for record in rank(spans, profile=lambda _: verdicts) if record["type"] == "span"]
 
-    judged = ranked(answers)
-    distinct = folded(judged, chain.from_iterable(ranked([answer]) for answer in later))
-    return list(islice(distinct, top))
+    distinct = folded(ranked(answers), chain.from_iterable(ranked([answer]) for answer in later))
+    listed = cast(list[dict[str, Any]], list(islice(distinct, top)))
+    return [with_focus(span.pop("_answer")._replace(span=span), worth) for span in listed]
 
 
 def _check(question: str) -> None:

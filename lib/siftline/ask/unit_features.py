@@ -1,15 +1,17 @@
 """What the words of a question say of the symbols that a file was cut into."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from siftline.ask.fields import Field
 from siftline.ask.inquiry import Inquiry
-from siftline.ask.lexicon import Floats, terms_of
+from siftline.ask.lexicon import Floats, terms_of, tokens_in
 from siftline.ask.occurrences import Occurrences, occurrences
 from siftline.ask.weights import Features, relative
 from siftline.ask.word_index import WordIndex, rarity
@@ -21,8 +23,12 @@ _LEAST_UNIT_LINES = 15
 """A shorter unit gains nothing more by being short, or the head of a class would beat its methods."""
 _CALLERS = 5
 _CALLED = re.compile(r"\b([A-Za-z_]\w{2,99}+)\(", re.ASCII)
-_WINDOW_LINES = 15
-_WINDOWS = 3
+_BRANCH = re.compile(
+    r"\b(?:if|else|elif|elsif|unless|for|while|switch|match|case|when|catch|except|rescue)\b"
+)
+_COMMENT = re.compile(r'(?s)""".*?(?:"""|\Z)|/\*\*?\s.*?(?:\*/|\Z)|# [^\n]*|//[ /!][^\n]*|-- [^\n]*')
+_NAMELESS_SHARE = 0.7
+"""What lies between a file's symbols is mostly imports, which repeat words and answer nothing."""
 _PHRASE_GAP = 3
 
 
@@ -67,6 +73,8 @@ def cut_file(inquiry: Inquiry, units: list[Record], weights: Floats) -> CutFile:
     symbols = [unit.get("symbol", "") for unit in units]
     named = occurrences(inquiry.terms, "\n".join(own_name(symbol) for symbol in symbols))
     words += named.scores(named.lines, np.zeros(len(units)), weights) / 2
+    if any(symbols):
+        words *= [1 if symbol else _NAMELESS_SHARE for symbol in symbols]
     seen: set[str] = set()
     defines = np.zeros(len(units))
     for at, symbol in enumerate(symbols):
@@ -85,11 +93,11 @@ def own_name(symbol: str) -> str:
     return symbol.rpartition(".")[2].replace("\n", " ")
 
 
-def text_features(inquiry: Inquiry, files: Sequence[CutFile], rarities: Floats, weights: Floats) -> Features:
+def text_features(inquiry: Inquiry, files: Sequence[CutFile], rarities: Floats) -> Features:
     """Features of whole files."""
     title = rarities * inquiry.weights["title"]
     return {
-        "words in best passages": relative(np.array([_best_windows(file, weights) for file in files])),
+        "identifiers in code": _identifiers_in_code(inquiry, files),
         "title in best line": relative(np.array([_best_line(file, title) for file in files])),
         "defines the name": np.array([file.defines.max() if inquiry.name else 0.0 for file in files]),
         "phrases of title": _phrases(inquiry, files, rarities),
@@ -120,18 +128,21 @@ def _best_line(file: CutFile, weights: Floats) -> float:
     return float(file.found.scores(file.found.lines, np.full(file.starts[-1], 0.3), weights).max())
 
 
-def _best_windows(file: CutFile, weights: Floats) -> float:
-    """The sum over the best few windows, which are two steps high and do not overlap."""
-    steps = file.found.lines // _WINDOW_LINES
-    twice = Occurrences(*(np.tile(column, 2) for column in file.found))
-    damping = np.full(file.starts[-1] // _WINDOW_LINES + 2, 1.2)
-    scores = twice.scores(np.concatenate([steps, steps + 1]), damping, weights)
-    total = 0.0
-    for _ in range(_WINDOWS):
-        best = int(scores.argmax())
-        total += scores[best]
-        scores[max(best - 1, 0) : best + 2] = 0
-    return total
+def _identifiers_in_code(inquiry: Inquiry, files: Sequence[CutFile]) -> Floats:
+    """Each of the question's identifiers is shared among the files that spell it so outside a comment."""
+    shares = np.zeros(len(files))
+    if inquiry.compound_identifiers:
+        codes = (_COMMENT.sub(" ", file.text).encode(errors="replace") for file in files)
+        names = {name.encode() for name in inquiry.compound_identifiers}
+        held = [names.intersection(tokens_in(code)) for code in codes]
+        holders = Counter(chain.from_iterable(held))
+        shares += [math.fsum(1 / holders[name] for name in some) for some in held]
+    return relative(shares, 1)
+
+
+def branching(unit: Record) -> float:
+    """How much a unit decides, from 0 to about 1. Faults are seldom in declarations and documentation."""
+    return math.log1p(len(_BRANCH.findall(_COMMENT.sub(" ", unit["text"])))) / 3
 
 
 def _phrases(inquiry: Inquiry, files: Sequence[CutFile], rarities: Floats) -> Floats:

@@ -13,7 +13,7 @@ Features = dict[str, Floats]
 """Columns by name, with an element for each candidate."""
 
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.json")
-CONTEXTS = ("always", "report", "name", "small files")
+CONTEXTS = ("always", "report", "name", "small files", "fault")
 """A feature has a weight for each. They add up, each times how far it holds, from 0 to 1."""
 
 

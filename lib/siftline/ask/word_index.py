@@ -87,6 +87,17 @@ class WordIndex:
         by_document = np.bincount(self._documents[files], values, len(self._copies))
         return np.bincount(found.terms, by_document[found.documents], len(found.holders)).astype(np.float64)
 
+    def shares(self, found: Postings, files: Integers) -> Floats:
+        """A row for each of some files: its share of their uses of each term. A few uses count for less."""
+        documents, rows = np.unique(self._documents[files], return_inverse=True)
+        theirs = np.isin(found.documents, documents, kind="table")
+        counts = np.zeros((len(documents), len(found.holders)))
+        counts[np.searchsorted(documents, found.documents[theirs]), found.terms[theirs]] = found.counts[
+            theirs
+        ]
+        shares: Floats = (counts / (counts.sum(axis=0) + 2))[rows]
+        return shares
+
     def content(self, file: int) -> bytes:
         """The key of a file's name and content."""
         number = int(self._numbers[file])

@@ -58,7 +58,7 @@ def test_a_definition_is_found_among_many_uses_and_the_rest_is_counted(tree):
     assert found[0] == ("z.py", "Kettle")
     assert len(found) == 2
     counts = records[-1]
-    assert (counts["files"], counts["judged"]) == (41, 14)
+    assert (counts["files"], counts["judged"]) == (41, 15)
     assert counts["unjudged"] > counts["unjudged_files"] > 0
 
 
@@ -291,3 +291,11 @@ def test_a_watched_tree_is_asked_as_it_is_now(sh, tree):
             assert retrying == ([path] if path else []), change
     finally:
         sh("siftline-index --no-watch")
+
+
+def test_a_fault_is_sought_where_code_decides(tree):
+    rules = "".join(f"    if order.total > {at}:\n        discount = {at}\n" for at in range(6))
+    declared = 'class Discount:\n    """The discount on the total of an order."""\n'
+    tree({"a.py": declared, "b.py": f"def price(order):\n{rules}", "table.py": "x = 1\n" * 1000})
+    assert answer("the discount of an order")[0][0] == ("a.py", "Discount")
+    assert answer("the discount is wrong when the order total is large")[0][0] == ("b.py", "price")

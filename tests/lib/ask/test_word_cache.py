@@ -126,3 +126,17 @@ def test_runs_at_the_same_time_leave_one_sound_index(tree):
     counting = CountingTree()
     assert view(listing(), counting) == view(listing(), cache=False)
     assert counting.opened == []
+
+
+def test_an_interrupted_reading_keeps_the_segments_that_it_finished(tree):
+    tree({f"{at}.txt": f"{WORDS[at % 5]}{at} kettle\n" * 20_000 for at in range(10)})
+
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        view(listing(), progress=interrupt)
+    finished = {path: path.stat().st_ino for path in stored()}
+    assert len(finished) > 1
+    assert view(listing()) == view(listing(), cache=False)
+    assert {path: path.stat().st_ino for path in finished} == finished
