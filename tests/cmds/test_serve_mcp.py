@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import httpx
@@ -222,6 +223,28 @@ def test_a_call_that_is_given_up_stops_its_worker(slow_server):
         slow_server.post("search_code", SLOW, timeout=0.3)
     wait_for(lambda: not all(map(is_running, before)))
     assert not slow_server.events("tool_call_error") and not slow_server.events("tool_call_end")
+
+
+def test_stdio_takes_long_lines_and_a_client_that_reads_late(tree):
+    tree({"shop/a": ("tea " * 5000 + "\n") * 100})
+
+    def line(id, method, **params):
+        return json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).encode() + b"\n"
+
+    client = {"name": "x" * 500_000, "version": "1"}
+    command = [*SERVE, "--max-answer-bytes=3000000"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        server.stdin.write(
+            line(0, "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        )
+        server.stdin.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}\r\n\xff not JSON\n')
+        for id in (1, 2):
+            server.stdin.write(line(id, "tools/call", name="read_file", arguments={"file_path": "a"}))
+        server.stdin.flush()
+        answers = {each["id"]: each["result"] for each in map(json.loads, islice(server.stdout, 3))}
+        server.stdin.close()
+    assert [answers[id]["structuredContent"]["content"].count("tea") for id in (1, 2)] == [500_000] * 2
+    assert server.returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import os
 import stat
 import sys
 from collections.abc import AsyncIterator
+from contextlib import closing, nullcontext
 from typing import Any
 
 import anyio
@@ -46,6 +47,10 @@ class _Pipes:
     async def flush(self) -> None:
         """Nothing is held back."""
 
+    def close(self) -> None:
+        """Whoever writes to the same pipe after us expects it to block."""
+        os.set_blocking(self._output, True)
+
 
 def _is_pipe(descriptor: int) -> bool:
     return stat.S_IFMT(os.fstat(descriptor).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK)
@@ -54,5 +59,6 @@ def _is_pipe(descriptor: int) -> bool:
 async def serve_stdio(server: Server[Any]) -> None:
     """Serve until the input ends. A file or a terminal is left to the SDK's own streams."""
     pipes: Any = _Pipes() if _is_pipe(0) and _is_pipe(1) else None
-    async with stdio_server(pipes, pipes) as (reader, writer):
-        await server.run(reader, writer, server.create_initialization_options())
+    with closing(pipes) if pipes else nullcontext():
+        async with stdio_server(pipes, pipes) as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())

@@ -62,7 +62,7 @@ class HitFinder:
         for snapshot, start, files in self.call.walks(self._where):
             at = self.call.snapshots.index(snapshot)
             self._named.append(start)
-            for record in match(files, query, Reading(named=(start,)), tree=snapshot.tree):
+            for record in match(notices.watch(files), query, Reading(named=(start,)), tree=snapshot.tree):
                 if record["type"] == "count":
                     counts.append(tuple.__new__(FileCount, (at, record["path"], record["count"])))
                 else:
