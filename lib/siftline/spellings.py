@@ -38,7 +38,7 @@ def not_found(lookup: Lookup) -> Record:
     near = [] if lookup.name.is_operator else _near_spellings(lookup)
     advice = f"; near spellings: {', '.join(near)}" if near else ""
     message = f"no definition of {lookup.asked} was found{advice}"
-    return diagnostic("warning" if near else "info", "no_definition", message, details={"near": near})
+    return diagnostic("warning", "no_definition", message, details={"near": near})
 
 
 def _near_spellings(lookup: Lookup) -> list[str]:

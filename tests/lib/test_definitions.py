@@ -126,6 +126,16 @@ def test_a_package_stands_for_the_files_below_it_unless_one_is_nearer(tree, sh):
     assert places(sh, "tea_shop::pour") == ["tea_shop.rs:1-1"]
 
 
+def test_it_is_said_that_nothing_was_found(tree, sh):
+    tree(FILES)
+    assert sh("siftline --def coffee").err == "siftline: no definition of coffee was found\n"
+
+
+def test_a_ranked_definition_is_shown_from_its_name(tree, sh):
+    tree(FILES)
+    assert sh("siftline --def Pot --format ranked").lines[1] == "  2: class Pot {"
+
+
 def test_no_guess_hides_the_only_definition(tree, sh):
     tree({f"a{n}.js": "x = pour();\n" + "// tea\n" * 10_000 for n in range(5)})
     tree({"z.js": "x = tea || function pour() {};\n"})

@@ -163,8 +163,7 @@ class _Search:
                 message = f"too deeply nested to parse, or over {MAX_CHARACTERS:,} characters"
                 raise Skipped("too_large_to_parse", message)
             extents = list(map(extent, root.find_all(self.rule(part.language))))
-            shown = text if len(part.text) == len(text) else part.text
-            spans += _spans(record, part, shown, extents, counts) if extents else ()
+            spans += _spans(record, part, part.shown(text), extents, counts) if extents else ()
         counts.update(parsed=1 if of_file else 0, hits=len(spans))
         return spans
 

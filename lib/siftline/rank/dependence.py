@@ -45,6 +45,7 @@ _KEYWORD = re.compile(
     "import|from|use|using|pub|static|as|require|alias|qualified|extern|crate|mod|namespace|global"
 )
 _WORD = re.compile(r"\w+")
+_CALLED = re.compile(r"\.(\w++)(?=[(\[]| \{)")
 _TYPE_NAME = re.compile(r"\b[A-Z]\w+")
 
 
@@ -54,7 +55,14 @@ class MappedFile(NamedTuple):
     importers: int
     """Among the files that were read."""
     used: list[str]
-    """The words of the statements that import it, the commonest first."""
+    """The names that other files import it by or call, the commonest first."""
+
+
+class _Uses(NamedTuple):
+    importer: str
+    files: dict[str, list[str]]
+    """The files that it uses, with the words that it imports them by."""
+    calls: set[str]
 
 
 def _folder(path: str) -> str:
@@ -154,13 +162,9 @@ class _Modules:
         return self._packages.get(_folder(importer), [])
 
 
-def _uses(paths: Sequence[str], modules: _Modules, tree: Tree) -> Iterator[tuple[str, dict[str, list[str]]]]:
-    """For each file, the files that it uses, with the words that it imports them by."""
+def _uses(paths: Sequence[str], modules: _Modules, tree: Tree) -> Iterator[_Uses]:
     for path in paths:
-        try:
-            text = tree.read_text(path, _MAX_FILE_BYTES)
-        except Skipped:
-            continue
+        text = _text(path, tree)
         used: dict[str, list[str]] = {}
         for statement in _IMPORT.findall("\n" + text):
             for target in modules.imported_by(path, statement):
@@ -170,7 +174,14 @@ def _uses(paths: Sequence[str], modules: _Modules, tree: Tree) -> Iterator[tuple
         elif path.endswith(".go"):
             words = set(_WORD.findall(text.lower()))
             used |= {each: [] for each in modules.of_package(path) if each != path and _stem(each) in words}
-        yield path, used
+        yield _Uses(path, used, set(_CALLED.findall(text)))
+
+
+def _text(path: str, tree: Tree) -> str:
+    try:
+        return tree.read_text(path, _MAX_FILE_BYTES)
+    except Skipped:
+        return ""
 
 
 def _share(path: str) -> float:
@@ -201,30 +212,36 @@ def by_dependence(paths: Sequence[str], top: int, tree: Tree) -> list[MappedFile
     sources = list(filter(is_code, paths))
     modules = _Modules(sources, share)
     sample = _sample(sources, share, tree)
-    uses = dict(in_parallel(lambda task: _uses(task, modules, tree), in_lists(sample, _FILES_PER_TASK)))
+    uses = list(in_parallel(lambda task: _uses(task, modules, tree), in_lists(sample, _FILES_PER_TASK)))
 
     votes: defaultdict[str, float] = defaultdict(float)
     importers: Counter[str] = Counter()
     words: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for importer, used in uses.items():
+    callers = Counter(name for each in uses for name in each.calls)
+    for importer, used, _ in uses:
         for target, names in used.items():
             votes[target] += max(share(importer), 0.3)
             importers[target] += 1
             words[target].update(dict.fromkeys(names, 1))
     # An index file mostly exports what it imports, so it hands on its votes.
-    for importer, used in uses.items():
+    for importer, used, _ in uses:
         if _stem(importer) in INDEX_FILES:
             for target in used:
                 votes[target] += votes.get(importer, 0) / math.sqrt(len(used)) / 2
 
-    def mapped(path: str) -> MappedFile:
-        size = size_or_zero(path, tree)
+    def score(path: str) -> float:
         # A large file that many use says more of a project than a small one that all use.
-        score = math.sqrt(votes.get(path, 0) + 0.3) * math.log2(1 + min(size, 50_000) / 1000) * share(path)
-        used = [word for word, _ in words[path].most_common(_USED_NAMES)]
-        return MappedFile(path, round(score, 3), importers[path], used)
+        size = math.log2(1 + min(size_or_zero(path, tree), 50_000) / 1000)
+        return round(math.sqrt(votes.get(path, 0) + 0.3) * size * share(path), 3)
+
+    def mapped(path: str) -> MappedFile:
+        own_words = set(_WORD.findall(_text(path, tree)))
+        used = words[path] + Counter({name: callers[name] for name in sorted(own_words) if callers[name] > 1})
+        return MappedFile(
+            path, score(path), importers[path], [word for word, _ in used.most_common(_USED_NAMES)]
+        )
 
     others = sorted(_evenly(sources, top + 10 * MAX_FILES_READ), key=share, reverse=True)
     voted_for = sorted(votes, key=lambda path: -votes[path] * share(path))
     likeliest = list(dict.fromkeys(voted_for + others))[: top + MAX_FILES_READ]
-    return sorted(map(mapped, likeliest), key=lambda each: -each.score)[:top]
+    return list(map(mapped, sorted(likeliest, key=score, reverse=True)[:top]))

@@ -9,7 +9,7 @@ from itertools import groupby, zip_longest
 from typing import Any, NamedTuple, cast
 
 from siftline.language.languages import JAVASCRIPTS, language_of, may_have_symbols
-from siftline.language.symbol_builder import MAX_SIGNATURE, TYPES, VALUES, Symbol
+from siftline.language.symbol_builder import FUNCTIONS, MAX_SIGNATURE, TYPES, VALUES, Symbol
 from siftline.language.symbols import symbols
 from siftline.records import Item, Record, unbatch
 from siftline.text import Skipped, printable
@@ -100,7 +100,11 @@ def _entry(symbol: Symbol, weight: float = 0) -> Entry:
 def _weighed(found: list[Symbol], language: str, used: list[str]) -> list[Entry]:
     """The entries for a whole file."""
     shown = list(_worth_listing(found))
-    weights = [_weight(symbol, language, used) for symbol in shown]
+    # One of several overloads is enough to show a name.
+    first = {symbol.qualified: symbol for symbol in reversed(shown) if symbol.kind in FUNCTIONS}
+    weights = [
+        _weight(each, language, used) if first.get(each.qualified, each) is each else 0 for each in shown
+    ]
     # An `impl` block, an extension or a namespace is worth what its best member is.
     best_at_depth: dict[int, float] = {}
     for at, symbol in reversed(list(enumerate(shown))):
@@ -130,12 +134,12 @@ def _worth_listing(found: list[Symbol]) -> Iterator[Symbol]:
 
 
 def _weight(symbol: Symbol, language: str, used: list[str]) -> float:
-    """What other files import by name weighs most, and then what is public, documented and long."""
+    """Types and what other files use weigh most, and then what is long. What is private comes last."""
     weight = math.log2(2 + min(symbol.end_line - symbol.first_line, _LONG_SYMBOL))
-    if symbol.name in used and not symbol.depth:
+    if symbol.name in used:
         weight += 4 + 8 / (1 + used.index(symbol.name) / 4)
     if symbol.kind in TYPES and symbol.kind != "type":
-        weight += 2
+        weight += 6
     is_private = (
         symbol.name.startswith(("_", "#", "test"))
         or symbol.within == "tests"

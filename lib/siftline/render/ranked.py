@@ -43,11 +43,12 @@ def _heading(record: Record, paint: Painter) -> str:
 
 
 def _lines(span: Record, count: int, style: Style, paint: Painter) -> Iterator[str]:
-    """The first of the span's `focus` lines, or else of its lines, in the order of the file."""
-    lines = dict(enumerate(span["text"].split("\n"), span.get("line", 1)))
-    focus = [
-        number for number in span.get("focus", lines) if type(number) is int and lines.get(number, "").strip()
-    ]
+    """The first of the span's `focus` lines, or else its lines from the first match on."""
+    text, first = span["text"], span.get("line", 1)
+    lines = dict(enumerate(text.split("\n"), first))
+    matched = text.count("\n", 0, min(span.get("ranges") or [(0, 0)])[0])
+    wanted = span.get("focus", list(lines)[matched:])
+    focus = [number for number in wanted if type(number) is int and lines.get(number, "").strip()]
     width = _WIDTH if style.max_columns is None else style.max_columns
     for number in sorted(focus[:count]):
         text = lines[number].strip()

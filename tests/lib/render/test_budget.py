@@ -168,6 +168,18 @@ def test_a_map_shows_what_is_public_and_no_empty_extension(tree, sh):
     assert "public func pour()" in answer and "extension" not in answer
 
 
+def test_a_map_shows_the_methods_that_are_called(tree, sh):
+    methods = "".join(f"    def long{n}(self):\n" + "        pass\n" * 30 for n in range(30))
+    tree({"pot.py": f"class Pot:\n{methods}    def pour(self): pass\n"})
+    tree(
+        {
+            f"a{n}.py": "import pot\nit.pour()\n" + "".join(f"v{at} = 1\n" for at in range(30))
+            for n in range(3)
+        }
+    )
+    assert "def pour(self)" in sh("siftline --files --format outline --budget 120").out
+
+
 def test_too_small_a_budget_is_refused():
     with pytest.raises(SiftlineError, match="at least 40 tokens"):
         within_budget([], MIN_TOKENS - 1)
