@@ -31,6 +31,12 @@ MESSAGE = "Connection refused: try again"
         ("E0501 15:04:05.123456    1234 kubelet.go:123] {}", "", "error"),
         ("20240501-22:15:29:606|Uploader|3000|{}", "Uploader", ""),
         ("web-1  | 2024-05-01T12:00:00Z {}", "", ""),
+        ("SEVERE: {}", "", "error"),
+        ("E, [2024-05-01T12:00:00.123456 #123] ERROR -- : {}", "", "error"),
+        ("[2024-05-01 12:00:00] production.ERROR: {}", "", "error"),
+        ("[2024-05-01 12:00:00,123: WARNING/MainProcess] {}", "", "warning"),
+        ('{{"level": 50, "time": 1714564800000, "msg": "{}"}}', "", "error"),
+        ('{{"PRIORITY": "4", "SYSLOG_IDENTIFIER": "cron", "MESSAGE": "{}"}}', "cron", "warning"),
         ("[   12.345678] {}", "", ""),
         ("\x1b[31mERROR\x1b[0m {}", "", "error"),
         ('time="2024-05-01T12:00:00Z" level=error msg="{}"', "", "error"),
@@ -59,6 +65,10 @@ def test_other_text_has_no_header(line):
 def messages(condition, *lines):
     templates = Templates(condition)
     return [templates.of(f"2024-05-01 12:00:00 INFO {line}").message for line in lines]
+
+
+def test_a_word_in_capitals_is_no_time_zone():
+    assert entry_of("2024-05-01 12:00:00 CEST POST /cart").message == "POST /cart"
 
 
 def test_values_go_and_words_stay():
@@ -91,6 +101,10 @@ def test_lines_that_differ_in_sense_are_of_different_kinds(lines, expected):
 
 def test_a_status_code_makes_a_kind_of_its_own():
     lines = ['"GET /a HTTP/1.1" 200 17', '"GET /a HTTP/1.1" 404 17', "exit code 0", "exit code 137"]
+    assert (
+        messages("x", "GET /a 200 3 ms", "GET /a 500 3 ms")[1]
+        == "get a http status 500 internal server error ms"
+    )
     assert messages("x", *lines) == [
         "get a http status 200 ok",
         "get a http status 404 not found client error",

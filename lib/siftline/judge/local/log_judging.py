@@ -15,6 +15,7 @@ from siftline.judge.local.models import ENGLISH, LARGE_ENTAILMENT
 from siftline.judge.local.routing import models_for
 from siftline.judge.logs.headers import entry_of, without_colours
 from siftline.judge.logs.templates import Template, Templates
+from siftline.judge.logs.values import REQUEST
 from siftline.judge.question import Cost
 from siftline.records import Record
 
@@ -29,8 +30,9 @@ _SHARE_WITH_HEADERS = 0.25
 _TOOL_OUTPUT = re.compile(
     r"(?:^|\s)(?:PASS(?:ED)?|FAIL(?:ED)?|SKIP(?:PED)?|ERROR|ERR!|WARN(?:ING)?|OK)(?::|\s|$)| \.\.\. \w+$"
     r'|^\s+(?:at \S+ ?\(|File ".+", line \d)|^(?:not )?ok \d|^\s*[✓✔✗✘] |^\[ *\d+(?:%|/\d+)\] '
+    rf"|{REQUEST}\d"
 )
-"""What test runners, builds and stack traces print in place of a header."""
+"""What test runners, builds, web servers and stack traces print in place of a header."""
 _MOST_REMEMBERED = 100_000
 _BY_LEVEL = 6.0
 """The margin of a line whose level is all that the condition asks about."""

@@ -29,21 +29,26 @@ _LEVELS = {
     **dict.fromkeys(("v", "d", "i", "trace", "debug", "dbg", "info", "inf", "information", "notice"), ""),
     **dict.fromkeys(("log", "note", "fine", "finer", "finest", "verbose"), ""),
 }
+_NUMBERED_LEVELS = {**dict.fromkeys(("2", "3", "50", "60"), "error"), "4": "warning", "40": "warning"}
+"""Those of syslog, and those of Node.js's loggers."""
+_JOINED_LEVEL = re.compile(r"\b(?:ERROR|FATAL|CRITICAL|WARNING)\b")
+"""A level that shares a field of the header, as in `production.ERROR:`."""
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_CALENDAR = rf"(?:{_MONTH}|Mon|Tue|Wed|Thu|Fri|Sat|Sun|AM|PM|UTC|GMT|[A-Z]{{1,2}}[SDE]T)"
+_ZONE = "UTC|GMT|[CEW]ES?T|(?:[ABCEHIJKMNP]|A[CEKW]|NZ|SA)[SD]T"
+_CALENDAR = f"(?:{_MONTH}|Mon|Tue|Wed|Thu|Fri|Sat|Sun|AM|PM|{_ZONE})"
 _TIME = (
     r"\d:\d\d?:\d|\d{4}-\d\d-\d\d[T -]\d\d[.:]\d\d[.:]\d\d|\b\d{6}(?:\d\d)?[ T-]\d{6}\b|\b1\d{9}(?:\d{3})?\b"
     r"|^\[ *\d+\.\d{6}\]"
 )
 # Before the time come at most a few fields, such as a host or a container. They may be plain words only if
 # the line opens with an address or a serial number, so that a sentence with a time is not taken for a log.
-_FIELD = rf"(?:\[?{_CALENDAR},?|(?=\S*[^a-zA-Z\s,])\S+|[A-Z]+|\w+(?= +\|))"
+_FIELD = rf"(?:\[?{_CALENDAR},?|(?=\S*[^a-zA-Z\s,])\S+|[A-Z]+|[A-Z],|\w+(?= +\|))"
 _OPENING = re.compile(
     rf"(?:[\d.:a-f]{{3,}}\d +(?:\S+ +){{0,4}}?|(?:{_FIELD} +){{0,6}}?)[^\s\"']*?(?:{_TIME})"
 )
 _SYSLOG_TIME = re.compile(rf"{_MONTH} +\d+ [\d:.]+$|\dT[\d:.]+[+-][\d:]+$")
 _LEVEL_FIRST = re.compile(
-    r"(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL|SEVERE)(?::\S| +\S)"
+    r"(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL|SEVERE)[: ]+\S"
     r"|\[ ?(?i:trace|debug|info|notice|warn|warning|error|fatal) *\]|[VDIWEF]/[\w.]+ ?\( *\d+\):"
 )
 _EXCEPTION = re.compile(
@@ -68,7 +73,7 @@ _LEVEL_AHEAD = re.compile(
 )
 _PAIR = re.compile(r'(?<![\w.@-])([\w.@-]+)=("(?:[^"\\]|\\.)*"|\S*)')
 _MESSAGE_KEYS = ("message", "msg", "MESSAGE", "Message", "@message", "@m", "event", "log", "body")
-_LEVEL_KEYS = ("level", "lvl", "severity", "levelname", "log.level", "@level", "@l")
+_LEVEL_KEYS = ("level", "lvl", "severity", "levelname", "log.level", "@level", "@l", "PRIORITY")
 _TIME_KEYS = ("time", "ts", "t", "timestamp", "@timestamp", "@t", "asctime", "__REALTIME_TIMESTAMP")
 _SOURCE_KEYS = ("logger", "logger_name", "component", "service", "SYSLOG_IDENTIFIER")
 _UNREAD_KEYS = {*_LEVEL_KEYS, *_TIME_KEYS, *_SOURCE_KEYS, "caller", "pid", "thread", "host", "hostname", "v"}
@@ -114,7 +119,8 @@ def _from_fields(fields: dict[str, Any]) -> Entry:
         if key != message_key and key not in _UNREAD_KEYS and not key.startswith("_")
     ]
     message = " ".join([str(fields.get(message_key, "")), *rest]).strip()
-    level = _LEVELS.get(str(fields.get(level_key, "")).lower(), "")
+    named = str(fields.get(level_key, "")).lower()
+    level = _LEVELS.get(named) or _NUMBERED_LEVELS.get(named, "")
     # A container's runtime wraps each line that a program wrote.
     inner = entry_of(message) if message_key == "log" else None
     return inner or Entry(message, str(fields.get(source_key, "")), level)
@@ -127,8 +133,12 @@ def _from_text(line: str, time_end: int) -> Entry:
     while (found := _NEXT_FIELD.match(head, at)) and found.end() < len(head):
         field, rest = found[1], head[found.end() :]
         word = field.strip("[]<>:, ").rpartition(":")[2]
-        if level is None and _is_level(word, field, rest):
+        if _is_level(word, field, rest) and (
+            level is None or rest.startswith(" -- ")
+        ):  # Ruby gives it twice.
             level = _LEVELS[word.lower()]
+        elif level is None and field.endswith((":", "]")) and (joined := _JOINED_LEVEL.search(field)):
+            level = _LEVELS[joined[0].lower()]
         elif found.start(1) < time_end:
             if re.fullmatch(r"[WEF]\d{4}", field):
                 level = _LEVELS[field[0].lower()]

@@ -13,12 +13,18 @@ from typing import NamedTuple
 _WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _NARROW = {wide: code for code, wide in _WIDE.items()}
 
+REQUEST = r"\b(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) /\S{0,500}+ "
 _CODE = re.compile(
-    r'(?P<label>HTTP/[\d.]+"? |\b(?i:status|code|status_?code|error_?code|errno|rc)"?[=: ]{1,3})'
+    rf'(?:(?P<request>{REQUEST})|(?P<label>HTTP/[\d.]+"? '
+    r'|\b(?i:status|code|status_?code|error_?code|errno|rc)"?[=: ]{1,3}))'
     r"(?P<number>-?\d{1,3})(?![\w.]\w|\w)"
 )
 """A number that tells success from failure, so that lines which differ in it are of different kinds."""
 _STATUS_CLASSES = {4: " client error", 5: " server error"}
+_STATUSES = {
+    int(code): f"{code} {code.phrase.removesuffix(' Server Error')}{_STATUS_CLASSES.get(code // 100, '')}"
+    for code in HTTPStatus
+}
 _FAULTS = r"(?i:errors?|failures?|warnings?|timeouts)"
 _FAULT_COUNT = re.compile(
     rf"(?<![^\s,(])(?P<before>\d+) (?P<counted>{_FAULTS}|failed)\b(?![=:])"
@@ -163,12 +169,10 @@ def _spelt_count(found: re.Match[str]) -> str:
 
 def _spelt_code(found: re.Match[str]) -> str:
     label, number = found["label"], int(found["number"])
-    words = f"{number}"
-    if label.startswith("HTTP") or "status" in label.lower():
-        status = next((status for status in HTTPStatus if status == number), None)
-        if status:
-            words += f" {status.phrase.removesuffix(' Server Error')}{_STATUS_CLASSES.get(number // 100, '')}"
-    return f"{'HTTP status' if label.startswith('HTTP') else label} {_protect(words)} "
+    if not label or label.startswith("HTTP"):
+        label = f"{found['request'] or ''}HTTP status"
+    words = _STATUSES.get(number, number) if "status" in label.lower() else number
+    return f"{label} {_protect(str(words))} "
 
 
 def _protect(text: str) -> str:
