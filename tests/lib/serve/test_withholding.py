@@ -40,7 +40,7 @@ def test_credentials_are_withheld_and_no_answer_depends_on_them(tree):
 
 
 def test_a_copy_or_hard_link_is_withheld_but_a_template_is_not(tree):
-    secret = "HOST=localhost\nTOKEN=hunter2\n"
+    secret = "\ufeffTOKEN=hunter2\r\nPORT=1\r\n"
     tree({"shop/.gitignore": ".env\n", "shop/.env": secret, "shop/ops/notes.txt": secret})
     tree({"shop/.yarnrc.yml": "npmAuthToken: hunter2\n", "shop/ops/run": "echo TOKEN=\n"})
     tree({"shop/app/.env": "HOST=\nTOKEN=\n", "shop/app/.env.example": "HOST=\nTOKEN=\n"})
@@ -63,6 +63,17 @@ def test_a_key_is_withheld_as_soon_as_a_search_could_find_it(tree):
             assert session.text("search_code", pattern="hunter2").startswith("No matches")
         tree({"shop/src/a": KEY, "shop/new/a": "hunter2 is a word\n"})
         assert session.text("search_code", pattern="hunter2").startswith("new/a\n1:hunter2 is a word\n[Not")
+
+
+def test_a_key_that_was_ignored_only_for_a_while_is_withheld(tree):
+    Remote("shop", {"src/a": "tea\n"})
+    tree({"shop/src/signing": KEY})
+    with HttpServer("serve-mcp", "shop") as server, connect(server.url) as session:
+        wait_for(lambda: server.events("index_ready"))
+        original = Path("shop/.git/info/exclude").read_text()
+        for rules in ("signing\n", original):
+            tree({"shop/.git/info/exclude": rules})
+            assert session.text("search_code", pattern="hunter2").startswith("No matches")
 
 
 def test_a_withheld_file_is_not_served_under_its_earlier_names(tree):

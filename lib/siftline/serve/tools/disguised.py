@@ -9,7 +9,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from siftline.credentials import (
     CONTENT_MARKERS,
@@ -40,6 +42,8 @@ class _Survey(NamedTuple):
     disguised: set[str]
     indexed: set[str]
     """The files that were looked at, and of which a watcher will report any change."""
+    covered: WeakValueDictionary[int, KeptNames]
+    """The batches that a walk replays and that have only such files, by their `id`."""
     stamps: dict[str, bytes]
     """Those of the other files that were looked at."""
     version: object
@@ -74,7 +78,7 @@ def walk_undisguised(tree: Tree, scope: Scope, start: str, others: list[str]) ->
     if tree.commit:
         return items, count
     items = list(batches(items))
-    changed = dict(_doubtful_stamps(tree, items, start, known.indexed).items() - known.stamps.items())
+    changed = dict(_doubtful_stamps(tree, items, start, known).items() - known.stamps.items())
     if len(changed) > _MAX_READ_ONE_BY_ONE:
         _surveys[key] = _survey(tree, whole, start)
         return without(_surveys[key].disguised)
@@ -86,10 +90,14 @@ def walk_undisguised(tree: Tree, scope: Scope, start: str, others: list[str]) ->
     return (items, count) if disguised == known.disguised else without(disguised)
 
 
-def _doubtful_stamps(tree: Tree, items: Iterable[Item], start: str, indexed: set[str]) -> dict[str, bytes]:
+def _doubtful_stamps(tree: Tree, items: Iterable[Item], start: str, known: _Survey) -> dict[str, bytes]:
     """For the files that have changed, and those that the walk found anew, as in a new folder."""
-    listed = (item for item in items if isinstance(item, Files) and not isinstance(item.names, KeptNames))
-    paths = [path for batch in listed for path in batch.paths() if path not in indexed]
+    paths: list[str] = []
+    for batch in items:
+        if isinstance(batch, Files) and id(batch.names) not in known.covered:
+            paths += (unknown := list(filterfalse(known.indexed.__contains__, batch.paths())))
+            if isinstance(batch.names, KeptNames) and not unknown:
+                known.covered[id(batch.names)] = batch.names
     changes = tree.changes_since(tree.index or "") or ()
     paths += [path for path in changes if path.startswith(start and start + "/") and path[-1:] not in "/"]
     return {path: stamp(tree.location(path)) for path in paths}
@@ -97,18 +105,18 @@ def _doubtful_stamps(tree: Tree, items: Iterable[Item], start: str, indexed: set
 
 def _survey(tree: Tree, scope: Scope, start: str) -> _Survey:
     files, named = named_credentials(tree, scope, start)
-    indexed, stamps = set[str](), {}
+    known = _Survey(set(), set(), WeakValueDictionary(), {}, tree.version)
     if tree.knows_changes and not tree.commit:
-        indexed.update(*(batch.paths() for batch in files if isinstance(batch.names, KeptNames)))
-        stamps = _doubtful_stamps(tree, files, start, indexed)
+        known.indexed.update(*(batch.paths() for batch in files if isinstance(batch.names, KeptNames)))
+        known.stamps.update(_doubtful_stamps(tree, files, start, known))
     # A copy has its original's longest line, so one search finds every file that may be either kind.
     originals = (_head(tree, path) for path in sorted(named, key=lambda path: path.count("/")))
-    texts = [text.decode(errors="replace") for text in originals if _is_worth_copying(text)]
+    texts = [text.decode("utf-8-sig", "replace") for text in originals if _is_worth_copying(text)]
     longest = [max(text.splitlines(), key=len)[:_MARKER_CHARS] for text in texts[:_MAX_ORIGINALS]]
     markers = (*CONTENT_MARKERS, *(line for line in longest if "\ufffd" not in line))
     query = Query(markers, dialect="fixed", ranges=False, count_only=True, max_count=1)
     marked = [each["path"] for each in match(files, query, tree=tree) if each["type"] == "count"]
-    return _Survey(disguised_among(tree, marked), indexed, stamps, tree.version)
+    return known._replace(disguised=disguised_among(tree, marked))
 
 
 def named_credentials(tree: Tree, scope: Scope, start: str = "") -> tuple[list[Files], list[str]]:
@@ -180,6 +188,8 @@ def earlier_names(git: Git, prefix: str, paths: Sequence[str], *revisions: str) 
 
 
 def _renames(git: Git, commits: bytes) -> Iterable[tuple[str, str]]:
-    options = "--stdin", "--no-commit-id", "-r", "-z", "--find-renames", "--diff-filter=R", "--name-status"
+    # To find a file that was also edited, Git needs contents that a partial clone may lack.
+    renames = "--find-renames=100%" if git.is_partial() else "--find-renames"
+    options = "--stdin", "--no-commit-id", "-r", "-z", renames, "--diff-filter=R", "--name-status"
     fields = os.fsdecode(git.run("diff-tree", *options, stdin=commits)).split("\0")
     return zip(fields[1::3], fields[2::3], strict=True)
