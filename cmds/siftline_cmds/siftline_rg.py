@@ -4,10 +4,9 @@ from siftline import __version__
 from siftline.console import Console
 from siftline.errors import SiftlineError, as_siftline_error
 from siftline.records import STDIN
-from siftline.ripgrep.defaults import Unsettled, as_ripgrep, can_match
+from siftline.ripgrep.defaults import as_ripgrep, can_match
 from siftline.ripgrep.messages import run
 from siftline.search import Search
-from siftline.text import decode_names, split_lines
 from siftline.tree import Tree
 from siftline.walk import RIPGREP_SCOPE
 from siftline_cmds.cli.command import Command
@@ -47,7 +46,7 @@ def siftline_rg(line: CommandLine, tree: Tree, console: Console) -> int:
     patterns: list[str] = []
     paths = line.operands
     if settings.kind == "pattern":
-        patterns, paths = split_operands(paths, settings, console, _patterns_in)
+        patterns, paths = split_operands(paths, settings, console, verbatim=True)
         if not paths and console.has_piped_input() and STDIN not in settings.pattern_files:
             paths = [STDIN]
     search = Search(
@@ -63,11 +62,10 @@ def siftline_rg(line: CommandLine, tree: Tree, console: Console) -> int:
     )
     if search.kind == "pattern" and not can_match(search):
         return 1
-    unsettled = Unsettled(
-        settings.with_filename, settings.line_numbers, settings.mmap, settings.threads, settings.vimgrep
-    )
+    names, numbers = settings.with_filename, settings.line_numbers
+    search = as_ripgrep(search, names, numbers, settings.mmap, settings.threads, settings.vimgrep)
     with worker_limit(settings.threads):
-        return run(as_ripgrep(search, unsettled), tree, console)
+        return run(search, tree, console)
 
 
 def _configuration(console: Console, settings: Settings) -> list[str]:
@@ -80,11 +78,6 @@ def _configuration(console: Console, settings: Settings) -> list[str]:
             cause = as_siftline_error(error).message
             console.say(f"failed to read the file specified in RIPGREP_CONFIG_PATH: {cause}")
         return []
-
-
-def _patterns_in(name: str, data: bytes) -> list[str]:
-    """A blank line is a pattern too, which matches every line."""
-    return split_lines(decode_names(data))
 
 
 # Editors read ripgrep's version to learn which flags they may send.

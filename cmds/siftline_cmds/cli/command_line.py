@@ -84,11 +84,7 @@ class Flag:
 
 def whole_number(word: str, least: int = 0) -> int:
     digits = word.removeprefix("+")
-    if (
-        not (digits.isascii() and digits.isdecimal())
-        or len(digits) > 20
-        or not least <= int(digits) < 1 << 64
-    ):
+    if not (digits.isascii() and digits.isdecimal() and len(digits) <= 20 and least <= int(digits) < 1 << 64):
         raise ValueError(f"{word!r} is not a valid number; give a whole number, {least} or more")
     # No real count is this large, and functions such as `islice` refuse what does not fit in 63 bits.
     return min(int(digits), 1 << 62)
@@ -103,13 +99,10 @@ class Group:
 
 def for_stages(groups: Iterable[Group], *stages: str) -> list[Group]:
     """The flags that any of these stages needs."""
-    narrowed = []
-    for group in groups:
-        flags = [
-            flag for flag in group.flags if group.stage in stages or not set(stages).isdisjoint(flag.also)
-        ]
-        narrowed.append(Group(group.title, group.stage, *flags))
-    return narrowed
+    return [
+        Group(each.title, each.stage, *(flag for flag in each.flags if {each.stage, *flag.also} & {*stages}))
+        for each in groups
+    ]
 
 
 class CommandLine:

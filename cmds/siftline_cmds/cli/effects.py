@@ -1,7 +1,7 @@
 """What the few flags do that need more than one setting, and how their values are read."""
 
-import codecs
 import os
+import re
 from collections.abc import Callable
 
 from siftline_cmds.cli.command_line import whole_number
@@ -22,17 +22,12 @@ def size(word: str) -> int:
 
 def unescaped(word: str) -> str:
     r"""A separator, in which \t, \n, \r, \0, \\ and \xFF stand for their bytes."""
-    rest, out = os.fsencode(word), b""
-    while b"\\" in rest:
-        before, _, rest = rest.partition(b"\\")
-        if rest[:1] in _ESCAPES:
-            byte, rest = _ESCAPES[rest[:1]], rest[1:]
-        elif rest[:1] == b"x" and len(rest) > 2 and not rest[1:3].strip(b"0123456789abcdefABCDEF"):
-            byte, rest = codecs.decode(rest[1:3], "hex"), rest[3:]
-        else:
-            byte = b"\\"
-        out += before + byte
-    return (out + rest).decode(errors="surrogateescape")
+    raw = re.sub(
+        rb"\\(?:x([0-9a-fA-F]{2})|[0\\rnt])",
+        lambda found: bytes([int(found[1], 16)]) if found[1] else _ESCAPES[found[0][1:]],
+        os.fsencode(word),
+    )
+    return raw.decode(errors="surrogateescape")
 
 
 def one_byte(word: str) -> str:

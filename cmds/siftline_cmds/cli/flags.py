@@ -26,7 +26,7 @@ PATTERNS = Group(
     Flag("--multiline-dotall/--no-multiline-dotall", "With -U, let . match a newline.", sets="dotall"),
     Flag("--stop-on-nonmatch", "Leave a file at the first other line after a hit.", sets="stop_on_nonmatch",
          clears=["multiline"]),
-    Flag("-P --pcre2/--no-pcre2", "Allow look-around and back-references.", sets="engine", to="pcre2",
+    Flag("-P --pcre2/--no-pcre2", "Use PCRE2's syntax, with look-around.", sets="engine", to="pcre2",
          off="default"),
     Flag("--engine", "The syntax: default, pcre2 or auto.", "NAME", choices=("default", "pcre2", "auto"),
          sets="engine"),

@@ -13,6 +13,7 @@ from siftline_cmds.cli.settings import Settings
 from siftline_cmds.cli.stage_options import lists_answers
 
 Given = Sequence[tuple[Flag, Value]]
+_OUTPUTS = ("--count", "--count-matches", "--files-without-match", "--json")
 
 
 def explain(given: Given, settings: Settings, pattern: Sequence[str], paths: Sequence[str]) -> str:
@@ -44,7 +45,7 @@ def _matching(
     given: Given, settings: Settings, pattern: Sequence[str], paths: Sequence[str], walk: list[str]
 ) -> list[list[str]]:
     # The last choice of output wins, and only some choices change what `match` must give.
-    given = [each for each in given if not _chooses_format(each[0])]
+    given = [each for each in given if each[0].name() not in _OUTPUTS]
     # Only a `match` that is given the paths itself can read stdin, or knows that a binary file was named.
     walks = STDIN in (*paths, *settings.pattern_files) or any(map(os.path.isfile, paths))
     match = ["match", *_words(given, "match", "walk")] if walks else ["match", *_words(given, "match")]
@@ -59,10 +60,6 @@ def _matching(
     if walks:
         return [match + _operands([*pattern, *(paths or ["."])])]
     return [walk, match + _operands(pattern)]
-
-
-def _chooses_format(flag: Flag) -> bool:
-    return flag.name() in ("--count", "--count-matches", "--files-without-match", "--json")
 
 
 def _words(given: Given, *stages: str) -> list[str]:

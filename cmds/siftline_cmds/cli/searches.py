@@ -1,7 +1,7 @@
 """From a command line to a `Search`, with siftline's defaults."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from siftline.console import Console
@@ -49,7 +49,7 @@ def search_of(line: CommandLine, settings: Settings, console: Console) -> Search
     patterns: list[str] = []
     operands = line.operands
     if settings.kind in KINDS_WITH_PATTERN:
-        patterns, operands = split_operands(operands, settings, console, _patterns_in)
+        patterns, operands = split_operands(operands, settings, console)
         if not patterns:
             raise usage_error(f"there is no pattern in {settings.pattern_files[0]}; write one on each line")
         if settings.kind == "syntax" and len(patterns) > 1:
@@ -76,12 +76,12 @@ def search_of(line: CommandLine, settings: Settings, console: Console) -> Search
 
 
 def split_operands(
-    operands: Sequence[str],
-    settings: Settings,
-    console: Console,
-    patterns_in: Callable[[str, bytes], list[str]],
+    operands: Sequence[str], settings: Settings, console: Console, *, verbatim: bool = False
 ) -> tuple[list[str], list[str]]:
-    """The patterns and the paths. As in grep, with -e or -f every operand is a path."""
+    """The patterns and the paths. As in grep, with -e or -f every operand is a path.
+
+    With `verbatim`, as in ripgrep, every line of a file is a pattern, even a blank one.
+    """
     if not settings.patterns:
         if not operands:
             raise usage_error(f"a pattern is needed; see `{console.name} --help`")
@@ -90,15 +90,13 @@ def split_operands(
         raise usage_error("stdin can be read only once; with `-f -`, name the files to search")
     patterns = []
     for kind, word in settings.patterns:
-        patterns += patterns_in(word, read_list(word, console)) if kind == "file" else [word]
+        lines = split_lines(decode_names(read_list(word, console))) if kind == "file" else [word]
+        if kind == "file" and not verbatim:
+            if any("\r" in line for line in lines):
+                raise usage_error(f"{word} has a CR with no LF; save it with LF or CRLF, or write \\r")
+            lines = [line for line in lines if line.strip()]
+        patterns += lines
     return list(dict.fromkeys(patterns)), list(operands)
-
-
-def _patterns_in(name: str, data: bytes) -> list[str]:
-    lines = split_lines(decode_names(data))
-    if any("\r" in line for line in lines):
-        raise usage_error(f"{name} has a CR with no LF; save it with LF or CRLF, or write \\r")
-    return [line for line in lines if line.strip()]
 
 
 @contextmanager

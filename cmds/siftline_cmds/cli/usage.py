@@ -71,11 +71,8 @@ def _hint(unknown: str, flags: dict[str, Flag], command: str) -> str | None:
 
 def help_page(command: Described, name: str) -> str:
     """The usage, the command's docstring with its examples, and its flags in their groups."""
-    lines = [
-        f"Usage: {name} [OPTIONS] {command.operands}".rstrip(),
-        "",
-        inspect.cleandoc(command.description),
-    ]
+    usage = f"Usage: {name} [OPTIONS] {command.operands}".rstrip()
+    lines = [usage, "", inspect.cleandoc(command.description)]
     for title, flags in _sections(command).items():
         lines += ["", f"{title}:"]
         for names, help in flags:

@@ -64,10 +64,8 @@ class _Section:
     def check_keys(self, known: Collection[str]) -> None:
         for key in self.fields:
             if key not in known:
-                where = self.name or "the request"
-                raise SiftlineError(
-                    "unknown_field", f"{where} has no field {key!r}; it has {', '.join(known)}"
-                )
+                message = f"{self.name or 'the request'} has no field {key!r}; it has {', '.join(known)}"
+                raise SiftlineError("unknown_field", message)
 
     def section(self, key: str) -> "_Section":
         if not isinstance(fields := self.get(key, {}), dict):

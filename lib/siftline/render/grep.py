@@ -12,6 +12,7 @@ from siftline.render.rows import Row, Rows, role_of
 from siftline.render.style import Style
 
 _ESCAPES = r"\x1b\[[0-9;]*m|\x1b\]8;;[^\x1b]*\x1b\\"
+_STOPPED = "WARNING: stopped searching binary file after match"
 _CHARS_AT_ONCE = 1 << 20
 _MANY_ROWS = 8
 _MAX_KEPT_NUMBER = 1 << 16
@@ -68,7 +69,7 @@ class GrepPrinter:
             yield text
 
     def between_files(self) -> str:
-        """What parts one file's output from that before it."""
+        """The separator between the output of one file and that of the next."""
         style = self._style
         separator = "" if self._has_headings else style.context_separator if self._has_context else None
         if self._path is None or separator is None:
@@ -173,9 +174,8 @@ class GrepPrinter:
 
     def _record(self, record: Record) -> Iterator[str]:
         style, kind = self._style, record["type"]
-        has_context = (
-            (kind == "context" and "passthru" not in record) or "before" in record or "after" in record
-        )
+        is_context = kind == "context" and "passthru" not in record
+        has_context = is_context or "before" in record or "after" in record
         self._has_context |= has_context and not self._hides_context
         if kind in ("span", "context"):
             if "replacements" in record:
@@ -199,11 +199,7 @@ class GrepPrinter:
         opening = self.between_files() if path != self._path and style.ripgrep != "one-thread" else ""
         self._path, self._last = path, 1 << 62
         name = f"{self._paint.path(path)}: " if style.paths and path else ""
-        what = (
-            "WARNING: stopped searching binary file after match"
-            if record.get("stopped")
-            else "binary file matches"
-        )
+        what = _STOPPED if record.get("stopped") else "binary file matches"
         return f'{opening}{name}{what} (found "\\0" byte around offset {record.get("offset", 0)})\n'
 
     def _flush(self) -> Iterator[str]:

@@ -30,9 +30,8 @@ class Painter:
         self.marks_matches = self._colors.get("match", _RESET) != _RESET
         self.highlights = self._colors.get("highlight", _RESET) != _RESET
         self.links = None
-        template = (
-            "default" if style.hyperlink is None and style.terminal and style.color else style.hyperlink
-        )
+        is_default = style.hyperlink is None and style.terminal and style.color
+        template = "default" if is_default else style.hyperlink
         if template and template != "none":
             from siftline.render.hyperlinks import Hyperlinks
 

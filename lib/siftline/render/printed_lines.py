@@ -1,6 +1,6 @@
 """One row of a file as the grep printer writes it: a line of context, or a hit of one line or several.
 
-Where ripgrep has a habit, such as counting the line ending in a line's length, it is followed to the byte.
+It follows ripgrep to the byte, even in oddities such as counting the line ending in a line's length.
 """
 
 from collections.abc import Iterator
@@ -62,14 +62,9 @@ class LineWriter:
         self.eol = style.line_end[-1]
         """The character that ends a line of a file."""
         self._blanks = "".join(char for char in " \t\n\v\f\r" if char not in style.line_end)
-        self.is_plain = paint.keeps_paths and not (
-            self._column
-            or self._per_match
-            or style.only_matching
-            or style.byte_offset
-            or style.trim
-            or style.width
-        )
+        is_changed = style.only_matching or style.trim or style.width
+        has_more_fields = self._column or self._per_match or style.byte_offset
+        self.is_plain = paint.keeps_paths and not (is_changed or has_more_fields)
         """Whether a line is printed as it is, after its path and number."""
         self.is_simple = style.line_end == "\n" and not (
             self._links or paint.highlights or style.byte_offset or style.trim
@@ -177,7 +172,7 @@ class LineWriter:
 
     def _bare(self, text: str) -> str:
         """Without its line ending."""
-        return text.removesuffix(self._end) if text.endswith(self._end) else text.removesuffix(self.eol)
+        return text.removesuffix(self._end if text.endswith(self._end) else self.eol)
 
     def _painted(self, text: str, ranges: Ranges, highlights: bool = True) -> str:
         text = self._bare(text)
@@ -189,14 +184,9 @@ class LineWriter:
         if self._style.long_lines == "preview":
             start = _graphemes(text, self._most)
             left = sum(len(start) <= first < len(text) for first, _ in matches)
-            notice = (
-                f"{left} more {'match' if left == 1 else 'matches'}"
-                if matches
-                else "omitted end of long line"
-            )
-            return (
-                f"{self._paint.text(self._bare(start), matches, self._is_context)} [... {notice}]{self._end}"
-            )
+            more = f"{left} more {'match' if left == 1 else 'matches'}"
+            shown = self._paint.text(self._bare(start), matches, self._is_context)
+            return f"{shown} [... {more if matches else 'omitted end of long line'}]{self._end}"
         if self._match_count and not self._style.only_matching:
             return f"[Omitted long line with {self._match_count} matches]{self._end}"
         return f"[Omitted long {'context' if self._is_context else 'matching'} line]{self._end}"
@@ -232,9 +222,10 @@ class LineWriter:
             start, size, number = end, size + byte_length(line), number + 1
 
     def _within_row(self, line: str, ranges: Ranges, *, highlights: bool) -> str:
-        return (
-            self._too_long(line, ranges) if self._exceeds(line) else self._painted(line, ranges, highlights)
-        )
+        """One line of a match that has several."""
+        if self._exceeds(line):
+            return self._too_long(line, ranges)
+        return self._painted(line, ranges, highlights)
 
     def _pieces(
         self, number: int, line: str, ranges: Ranges, starts: list[int], offset: int | None
@@ -247,7 +238,7 @@ class LineWriter:
 
 
 def _graphemes(text: str, count: int) -> str:
-    """The start of a text, as far as so many characters as a reader sees them."""
+    """The first `count` grapheme clusters of a text."""
     if text[: count + 1].isascii():
         return text[: count + 1] if text.startswith("\r\n", count - 1) else text[:count]
     import regex

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from siftline.records import HIT_TYPES, Files, Item, Record, batches
 
 _SKIPS = {
-    "binary_file_skipped": ("binary file", "binary files"),
-    "symlink_skipped": ("symbolic link", "symbolic links"),
-    "file_not_readable": ("unreadable file", "unreadable files"),
-    "directory_not_readable": ("unreadable directory", "unreadable directories"),
-    "special_file_skipped": ("special file", "special files"),
-    "max_file_bytes_exceeded": ("oversized file", "oversized files"),
-    "max_line_chars_exceeded": ("oversized line", "oversized lines"),
-    "decode_error": ("undecodable file", "undecodable files"),
+    "binary_file_skipped": "binary file",
+    "symlink_skipped": "symbolic link",
+    "file_not_readable": "unreadable file",
+    "directory_not_readable": "unreadable directory",
+    "special_file_skipped": "special file",
+    "max_file_bytes_exceeded": "oversized file",
+    "max_line_chars_exceeded": "oversized line",
+    "decode_error": "undecodable file",
 }
 _ADDED_WHEN_CHAINED = ("files", "cut", "unjudged")
 _OUTPUT_COUNTS = {"walk": "files", "match": "hits"}
@@ -109,18 +109,14 @@ class Tally:
             first = self._first[code]
             example = f" ({first['path']}{', ...' if count > 1 else ''})" if "path" in first else ""
             if code in _SKIPS:
-                one, several = _SKIPS[code]
-                skipped.append(f"{count:,} {one if count == 1 else several}{example}")
+                skipped.append(_counted(count, _SKIPS[code]) + example)
             else:
-                others.append(
-                    first.get("message", code) + example + (f" [{count:,} times]" if count > 1 else "")
-                )
+                times = f" [{count:,} times]" if count > 1 else ""
+                others.append(first.get("message", code) + example + times)
         if ignored := self.total("ignored"):
-            skipped.append(
-                f"{ignored:,} ignored path{'s' if ignored > 1 else ''} (--no-ignore includes them)"
-            )
+            skipped.append(_counted(ignored, "ignored path") + " (--no-ignore includes them)")
         if filtered := self.total("filtered"):
-            skipped.append(f"{filtered:,} path{'s' if filtered > 1 else ''} outside the filters")
+            skipped.append(_counted(filtered, "path") + " outside the filters")
         if unjudged := self.total("unjudged"):
             others.append(f"{unjudged:,} left unjudged")
         if cut := self.total("cut"):
@@ -135,6 +131,11 @@ class Tally:
         return bool(
             self.notice() and (not self.found or self.error or surprising or is_cut or self._hides_text)
         )
+
+
+def _counted(count: int, noun: str) -> str:
+    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def _counts(record: Record) -> dict[str, int]:

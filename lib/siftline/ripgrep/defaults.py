@@ -1,7 +1,6 @@
 """The choices that ripgrep makes when no flag has made them."""
 
 import os
-from typing import NamedTuple
 
 from siftline.errors import SiftlineError
 from siftline.pattern import Query, compile_query
@@ -12,39 +11,32 @@ _MOST_FILES_MAPPED = 10
 _MATCHES_NOTHING = r"[^\s\S]"
 
 
-class Unsettled(NamedTuple):
-    """The flags whose defaults depend on the rest of the search. None means that the flag was not given."""
+def as_ripgrep(
+    search: Search, names: bool | None, numbers: bool | None, mmap: bool | None, threads: int, vimgrep: bool
+) -> Search:
+    """The search that ripgrep runs, given the one that siftline would run for the same flags.
 
-    with_filename: bool | None = None
-    line_numbers: bool | None = None
-    mmap: bool | None = None
-    threads: int = 0
-    vimgrep: bool = False
-
-
-def as_ripgrep(search: Search, flags: Unsettled) -> Search:
-    """The search that ripgrep runs, given the one that siftline would run for the same flags."""
+    The other arguments are the flags whose defaults depend on the search. None means not given.
+    """
     paths, style, reading = search.paths, search.style, search.reading
     is_one_file = len(paths) == 1 and (paths[0] == STDIN or not os.path.isdir(paths[0]))
-    has_one_thread = is_one_file or flags.threads == 1 or search.scope.sort is not None
-    column = flags.vimgrep if style.column is None else style.column
-    numbered = style.format == "rg-json" or column or flags.vimgrep or (style.terminal and paths != [STDIN])
+    has_one_thread = is_one_file or threads == 1 or search.scope.sort is not None
+    column = vimgrep if style.column is None else style.column
+    numbered = style.format == "rg-json" or column or vimgrep or (style.terminal and paths != [STDIN])
     few_files = 0 < len(paths) <= _MOST_FILES_MAPPED and all(map(os.path.isfile, paths))
     return search._replace(
         query=_query(search.query) if search.kind == "pattern" else search.query,
         reading=reading._replace(
             binary="stop" if reading.binary == "skip" else reading.binary,
-            named=frozenset(paths),
-            mapped=_given_or(flags.mmap, few_files),
+            mapped=_given_or(mmap, few_files),
         ),
         style=style._replace(
             ripgrep="one-thread" if has_one_thread else "many-threads",
             terminal=False,
-            paths=_given_or(flags.with_filename, flags.vimgrep or not is_one_file),
-            line_numbers=_given_or(flags.line_numbers, numbered),
-            heading=not flags.vimgrep and _given_or(style.heading, style.terminal),
+            paths=_given_or(names, vimgrep or not is_one_file),
+            line_numbers=_given_or(numbers, numbered),
+            heading=not vimgrep and _given_or(style.heading, style.terminal),
             column=column,
-            stats=style.stats and search.kind == "pattern",
             long_lines="preview" if style.long_lines == "preview" else "omit",
             line_end="\n" if search.kind == "files" else "\r\n" if search.query.crlf else style.line_end,
         ),

@@ -11,14 +11,7 @@ applies them, and `selection` applies the scope's flags. `replay` answers for wh
 from siftline.walk.filters import EncodingsByGlob
 from siftline.walk.operands import git_root, read_path_list, stored_spelling
 from siftline.walk.path_lookup import PathLookup, why_left_out
-from siftline.walk.scope import (
-    GLOBAL_EXCLUDES,
-    IGNORE_FILES,
-    INFO_EXCLUDE,
-    RIPGREP_IGNORE_FILES,
-    RIPGREP_SCOPE,
-    Scope,
-)
+from siftline.walk.scope import GLOBAL_EXCLUDES, IGNORE_FILES, INFO_EXCLUDE, RIPGREP_SCOPE, Scope
 from siftline.walk.stage import walk, walk_list
 from siftline.walk.type_names import file_types
 
@@ -26,7 +19,6 @@ __all__ = [
     "GLOBAL_EXCLUDES",
     "IGNORE_FILES",
     "INFO_EXCLUDE",
-    "RIPGREP_IGNORE_FILES",
     "RIPGREP_SCOPE",
     "EncodingsByGlob",
     "PathLookup",

@@ -6,7 +6,6 @@ Directories are named by their absolute path and a slash.
 import os
 import stat
 from collections.abc import Collection
-from functools import cached_property
 from typing import Any
 
 from siftline.errors import SiftlineError
@@ -24,14 +23,8 @@ REPOSITORY_NAMES = frozenset((".git", ".jj"))
 
 _EXTRA = "--ignore-file"
 _GIT_SOURCES = (GLOBAL_EXCLUDES, INFO_EXCLUDE, ".gitignore")
-_RIPGREP_RANKS = {
-    _EXTRA: 0,
-    GLOBAL_EXCLUDES: 1,
-    INFO_EXCLUDE: 2,
-    ".gitignore": 3,
-    ".ignore": 4,
-    ".rgignore": 5,
-}
+_WEAKEST_FIRST = (_EXTRA, *_GIT_SOURCES, ".ignore", ".rgignore")
+_RIPGREP_RANKS = {source: rank for rank, source in enumerate(_WEAKEST_FIRST)}
 _GIT_RANKS = _RIPGREP_RANKS | {".ignore": 3, ".rgignore": 3}
 """For Git's dialect, ignore files in directories have equal ranks, so the innermost one wins."""
 _NAMES = RULE_NAMES | REPOSITORY_NAMES
@@ -63,9 +56,8 @@ class IgnoreSources:
         self._wanted = scope.ignore_files if obeys else ()
         self._wants_git = any(source in self._wanted for source in _GIT_SOURCES)
         self._syntax = Syntax(self._ripgrep, bytewise=True, fold_case=scope.ignore_files_fold_case)
-        self._in_repository = tuple(source for source in self._wanted if source in RULE_NAMES)
-        if self._ripgrep:
-            self._in_repository = tuple(sorted(self._in_repository))
+        names = [source for source in self._wanted if source in RULE_NAMES]
+        self._in_repository = tuple(sorted(names) if self._ripgrep else names)
 
     def above(self) -> IgnoreRules:
         """The rules that the starting directory inherits."""
@@ -207,14 +199,11 @@ class IgnoreSources:
         except (Skipped, ValueError):
             return None
 
-    @cached_property
-    def _ripgrep_global(self) -> str:
-        return ripgrep_excludes_file()
-
     def _plus_ripgrep_global(self, rules: IgnoreRules) -> IgnoreRules:
         if GLOBAL_EXCLUDES not in self._wanted:
             return rules
-        return self._plus_from_root(rules, self._ripgrep_global, self._ripgrep_global, GLOBAL_EXCLUDES)
+        path = ripgrep_excludes_file()
+        return self._plus_from_root(rules, path, path, GLOBAL_EXCLUDES)
 
     def _plus_from_root(self, rules: IgnoreRules, path: str, shown: str, source: str) -> IgnoreRules:
         """Add a file whose rules start at the working directory, and so match paths as they are printed."""
@@ -222,13 +211,12 @@ class IgnoreSources:
         if not isinstance(layer, Layer):
             return layer
         if any(rule.glob.anchored for rule in layer.file.rules.rules):
-            lead = seen_from_root(self._tree, self._prefix)
-            if root := root_below(self._tree, self._prefix):
-                layer = layer._replace(base=len(self.start), lead=lead, root=root)
-            elif self.start.endswith("/" + lead):
+            lead, root = seen_from_root(self._tree, self._prefix), root_below(self._tree, self._prefix)
+            if not root and self.start.endswith("/" + lead):
+                # In this form the rules have the same key from any start, so an index can answer for them.
                 layer = layer._replace(base=len(self.start) - len(lead))
             else:
-                layer = layer._replace(base=len(self.start), lead=lead)
+                layer = layer._replace(base=len(self.start), lead=lead, root=root)
         return rules.plus(layer)
 
     def _plus(self, rules: IgnoreRules, path: str, shown: str, source: str, base: int) -> IgnoreRules:

@@ -8,7 +8,7 @@ from typing import cast
 
 from siftline.index.reader import IndexedFolder
 from siftline.index.recording import Recording, below, has
-from siftline.records import Record, batch_files
+from siftline.records import batch_files
 from siftline.tree.stamps import STAMP_BYTES, changed
 from siftline.walk.filters import without
 from siftline.walk.memo import Memo, memo_for
@@ -186,18 +186,13 @@ class Replay:
         steps: list[Step] = []
         if scope.trace and scope.trace_subtrees:
             ordered = in_order(prefix, [], notes, selection.sort_key([], notes, nested=True))
-            lists = {
-                "files": files,
-                "folders": folders,
-                "ignored_files": ignored_files,
-                "ignored_dirs": ignored_dirs,
-            }
-            steps.append(event("subtree", prefix + folder[:-1], notes=ordered, **lists))
+            ignored = {"ignored_files": ignored_files, "ignored_dirs": ignored_dirs}
+            path = prefix + folder[:-1]
+            steps.append(event("subtree", path, notes=ordered, files=files, folders=folders, **ignored))
         else:
             if scope.trace:
-                placed += [
-                    (each[:-1] + selection.dir_mark, event("entered", prefix + each[:-1])) for each in folders
-                ]
+                for each in folders:
+                    placed.append((each[:-1] + selection.dir_mark, event("entered", prefix + each[:-1])))
             placed += notes
         steps += in_order(prefix, kept, placed, selection.sort_key(kept, placed, nested=True))
         return steps, selection.counts
@@ -210,9 +205,7 @@ class Replay:
         kinds = {path: recording.unread_kinds[self._base + path] for path in unread}
         if selection.scope.trace:
             for path in self._below(recording.ignore_files, folder, pruned):
-                note: Record = event(
-                    "ignore_file", prefix + path, **recording.ignore_file_notes[self._base + path]
-                )
+                note = event("ignore_file", prefix + path, **recording.ignore_file_notes[self._base + path])
                 notes.append((path[: path.rfind("/")] + selection.dir_mark, note))
         else:
             ignored = [path for path, (_, is_ignored) in kinds.items() if is_ignored]

@@ -26,7 +26,7 @@ class Scope(NamedTuple):
     dirs: bool = False
     hidden: bool = True
     ignore_files: Sequence[str] = IGNORE_FILES
-    """The sources of ignore rules: any of `RIPGREP_IGNORE_FILES`."""
+    """The sources of ignore rules: any of the default ones, and `.rgignore`."""
     parents: bool = True
     """Read the ignore files above the start. Without it, the git dialect takes no notice of repositories."""
     tracked: bool = False

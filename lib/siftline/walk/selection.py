@@ -23,10 +23,8 @@ def filter_of(scope: Scope) -> PathFilter | None:
     types = (*scope.types, *("!" + name for name in scope.not_types))
     if not (scope.globs or scope.iglobs or types or scope.type_changes):
         return None
-    ripgrep = scope.dialect == "ripgrep"
-    return PathFilter(
-        scope.globs, types, iglobs=scope.iglobs, type_changes=scope.type_changes, ripgrep=ripgrep
-    )
+    changes, ripgrep = scope.type_changes, scope.dialect == "ripgrep"
+    return PathFilter(scope.globs, types, iglobs=scope.iglobs, type_changes=changes, ripgrep=ripgrep)
 
 
 class Selection:

@@ -92,9 +92,8 @@ class _Walk:
                 message = os.strerror(error.details["errno"])
                 yield diagnostic("error", error.code, message, path, details=error.details)
                 continue
-            yield from (
-                self._directory(os.path.join(path, "")) if kind == stat.S_IFDIR else self._files([path], kind)
-            )
+            is_dir = kind == stat.S_IFDIR
+            yield from self._directory(os.path.join(path, "")) if is_dir else self._files([path], kind)
 
     def _directory(self, prefix: str, others: Collection[str] = ()) -> Iterable[Item]:
         tree, scope = self._tree, self._scope

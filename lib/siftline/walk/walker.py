@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -219,13 +219,12 @@ class Walker:
         if self._observe:
             self._observe(visit, directory)
         selection, folder, listing = self._selection, visit.folder, directory.listing
-        prefix = self._prefix + folder
+        prefix, others = self._prefix + folder, self._others
+        unwanted = [name for name in chain(*listing) if prefix + name in others] if others else []
         if not self._scope.dot_git and any(".git" in names for names in listing):
-            listing = Listing(*(without(names, [".git"]) for names in listing))
-        if self._others:
-            listing = Listing(
-                *([name for name in names if prefix + name not in self._others] for names in listing)
-            )
+            unwanted.append(".git")
+        if unwanted:
+            listing = Listing(*(without(names, unwanted) for names in listing))
         files, dirs, links, specials = listing
         ignored, allowed, _ = directory.verdicts
         if ignored and selection.overrides:
@@ -238,25 +237,20 @@ class Walker:
         files = selection.keep_files(folder, files, allowed, placed)
         if dirs:
             if selection.narrows_dirs:
-                dirs = selection.keep(
-                    prefix, "dir", "filtered", dirs, selection.dirs(folder, dirs, allowed), placed
-                )
+                kept = selection.dirs(folder, dirs, allowed)
+                dirs = selection.keep(prefix, "dir", "filtered", dirs, kept, placed)
             if ignored:
                 dirs = selection.keep(prefix, "dir", "ignored", dirs, without(dirs, ignored), placed)
             if self._device is not None:
                 here = [name for name in dirs if self._is_on_device(folder + name)]
                 dirs = selection.keep(prefix, "dir", "filtered", dirs, here, placed)
             selection.counts["dirs"] += len(dirs)
-            mark = selection.dir_mark
-            placed += [
-                (name + mark, event("dir", prefix + name)) for name in selection.shown_dirs(folder, dirs)
-            ]
+            mark, shown = selection.dir_mark, selection.shown_dirs(folder, dirs)
+            placed += [(name + mark, event("dir", prefix + name)) for name in shown]
             placed += [(name + mark, directory.child(visit, name)) for name in dirs]
         if unread := links + specials:
             if not self._scope.trace:
                 unread = selection.files(folder, without(unread, ignored), allowed)
             placed += [(name, skipped(prefix + name, name in links, self._tree.commit)) for name in unread]
-        return [
-            *directory.notes,
-            *in_order(prefix, files, placed, selection.sort_key(files, placed, nested=False)),
-        ]
+        key = selection.sort_key(files, placed, nested=False)
+        return [*directory.notes, *in_order(prefix, files, placed, key)]
