@@ -41,7 +41,9 @@ def check(rng):
             if paths and not all(git("rev-list", "-1", revision, "--", path) for path in paths):
                 continue
             spans = search(pattern, paths, [revision])
-            assert commits(spans) == git("log", "--format=%H", "-G", pattern, revision, "--", *paths).split()
+            as_text = ["--text"] if paths == ["a.py"] else []  # A file that is named is never binary.
+            expected = git("log", "--format=%H", *as_text, "-G", pattern, revision, "--", *paths).split()
+            assert commits(spans) == expected
             assert spans == search(pattern, paths, [revision], Scope(use_index=False), hinted=False)
     for span in rng.sample(everything := search("", [], ["main"]), min(10, len(everything))):
         assert HERE.of(span).read_lines(span["path"])[span["line"] - 1] == span["text"]
