@@ -4,7 +4,6 @@
 """
 
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from siftline.language.guesses import LIKELY, POSSIBLE, UNLIKELY, guess
@@ -74,9 +73,8 @@ def _definitions_among(mentioned: list[Mentions], lookup: Lookup) -> list[Found]
     found: list[Found] = []
 
     def parse(files: list[Mentions]) -> None:
-        found.extend(
-            chain.from_iterable(lookup.read_each(files, lambda file: list(_defined_in(file, lookup))))
-        )
+        for of_file in lookup.read_each(files, lambda file: list(_defined_in(file, lookup))):
+            found.extend(of_file)
         for file in files:
             unparsed.pop(file.path, None)
 
@@ -151,9 +149,8 @@ def _defined_in(file: Mentions, lookup: Lookup) -> Iterator[Found]:
         syntax = syntax_of(part)
         lines = split_lines(part.shown(text))
         if not syntax.is_parsed:
-            yield from (
-                Found(_span(file, part, lines, each, name), None) for each in _guessed(path, lines, name)
-            )
+            for guessed in _guessed(path, lines, name):
+                yield Found(_span(file, part, lines, guessed, name), None)
             continue
         for member in syntax.members:
             if name.is_of(member, path):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from time import monotonic
 from typing import NamedTuple, TypeVar, cast
 
@@ -11,7 +12,7 @@ from siftline.language.languages import is_notebook
 from siftline.language.names import parse_name
 from siftline.language.parts import Part, parts
 from siftline.match import Query, Reading, match
-from siftline.records import Hits, Item, Record, Stream, batches
+from siftline.records import Hits, Item, Record, batches
 from siftline.text import Skipped, codec_for
 from siftline.tree import Tree
 from siftline.workers import in_lists, in_parallel
@@ -46,16 +47,11 @@ class Lookup:
         self, source: Iterable[Item], asked: str, tree: Tree, use_index: bool, deadline: float | None
     ) -> None:
         self.asked, self.name = asked.strip(), parse_name(asked)
-        self.tree, self._use_index, self._deadline = tree, use_index, deadline
-        self._files = list(batches(source))
+        self.tree, self._deadline = tree, deadline
+        self.match = partial(match, list(batches(source)), tree=tree, use_index=use_index, deadline=deadline)
+        """Searches the files for a query. It may be called several times."""
         self.notices: list[Record] = []
         """The diagnostics and summaries so far."""
-
-    def match(self, query: Query, named: Collection[str] = ()) -> Stream:
-        reading, deadline = Reading(named=named), self._deadline
-        return match(
-            self._files, query, reading, tree=self.tree, use_index=self._use_index, deadline=deadline
-        )
 
     def mentions(self, named: Collection[str]) -> list[Mentions]:
         """Those of each file but documents. The paths in `named` are searched despite a NUL."""
@@ -65,7 +61,8 @@ class Lookup:
         end = "" if self.name.is_operator or word.endswith(("$", "'")) else r"\b"
         found: dict[str, Mentions] = {}
         count = 0
-        for item in batches(self.match(Query([start + re.escape(word) + end], ranges=False), named)):
+        query = Query([start + re.escape(word) + end], ranges=False)
+        for item in batches(self.match(query, Reading(named=named))):
             if isinstance(item, Hits):
                 first, lines, texts = item.only([True]).records()[0], item.lines, item.texts
             elif isinstance(item, dict) and item["type"] == "span":

@@ -97,9 +97,6 @@ def _patterns(word: str) -> list[str]:
     slips = list(spellings)
     for at in range(len(word) if len(word) > 2 else 0):
         before, after = word[:at], word[at + 1 :]
-        slips += [
-            rf"{before}\w?{after}",
-            rf"{before}\w{word[at:]}",
-            before + after[:1] + word[at] + after[1:],
-        ]
+        swapped = before + after[:1] + word[at] + after[1:]
+        slips += [rf"{before}\w?{after}", rf"{before}\w{word[at:]}", swapped]
     return [rf"\b_*(?:{'|'.join(dict.fromkeys(slips))})\w{{0,2}}\b"]

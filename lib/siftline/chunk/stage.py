@@ -38,11 +38,10 @@ def chunk(
                 has_hits |= bool(version)
                 yield task
 
+    groups: Iterable[Iterable[Record]]
     if options.unit == "symbol":
         # Only parsing pays for workers: the other units cost as much to send as to cut.
-        groups: Iterable[Iterable[Record]] = in_parallel(
-            lambda task: in_lists(work(task), _SPANS_PER_MESSAGE), tasks()
-        )
+        groups = in_parallel(lambda task: in_lists(work(task), _SPANS_PER_MESSAGE), tasks())
     else:
         groups = map(work, tasks())
     # Ranked hits come back to a unit that has gone out already.

@@ -22,8 +22,8 @@ _DEFINERS = frozenset(_KEYWORDS.split())
 _DEFINER = "|".join([*_KEYWORDS.split(), r"func \([^()]*\)|function\*|#\s+define"])
 _KEYWORD = re.compile(rf"(?i)(?:^|[\s(\"])(?:{_DEFINER})\s+(?:self\.)?$")
 _GETS_A_FUNCTION = re.compile(r"\s*(?:<-|=)\s*function\b")
-_TAG = re.compile(r"\b(?:struct|enum|union)\s+$")
-_TYPED = re.compile(
+_STRUCT_KEYWORD = re.compile(r"\b(?:struct|enum|union)\s+$")
+_RETURN_TYPE = re.compile(
     r"(?!\s*(?:return|else|new|throw|await|yield|case|if|not)\b)[\w\s:<>,.\[\]*&?]*[\w>\]*&?][\s*&]+"
 )
 _BEFORE_A_USE = re.compile(
@@ -31,7 +31,7 @@ _BEFORE_A_USE = re.compile(
     r"[\s(&*]*$"
 )
 _FOLLOWED_BY_NAME = re.compile(r"[ \t]+\**(?!final|__)[a-zA-Z_]")
-_BY_MACRO = re.compile(r"(?:static )?(?!EXPORT_|MODULE_)[A-Z][A-Z0-9_]+\(")
+_TYPEDEF_OR_MACRO = re.compile(r"\s*typedef|(?:static )?(?!EXPORT_|MODULE_)[A-Z][A-Z0-9_]+\(")
 _OPENS_A_TYPE = re.compile(r"\s*[{(<:]|\s+(?:final|implements|where)\b")
 _CALL_STATEMENT = re.compile(r"\(.*\);\s*$")
 
@@ -46,14 +46,9 @@ def guess(path: str, line: str, start: int, end: int) -> int:
         return LIKELY
     if _GETS_A_FUNCTION.match(after):
         return LIKELY
-    if (
-        start > REACH
-        or before.lstrip().startswith("typedef")
-        or path.endswith(".hs")
-        or _BY_MACRO.match(before)
-    ):
+    if start > REACH or path.endswith(".hs") or _TYPEDEF_OR_MACRO.match(before):
         return POSSIBLE
-    if _TAG.search(before[-12:]):
+    if _STRUCT_KEYWORD.search(before[-12:]):
         if _OPENS_A_TYPE.match(after):
             return LIKELY
         # Anything else is a variable or a return type, unless the brace is on the next line.
@@ -61,7 +56,7 @@ def guess(path: str, line: str, start: int, end: int) -> int:
     if _is_a_use(before, after) or (is_c and _is_a_use_in_c(path, before, after)):
         return UNLIKELY
     opens = after.startswith("(") and not after.rstrip().endswith(";")
-    if opens and (_TYPED.fullmatch(before) or (not before and after.rstrip().endswith("{"))):
+    if opens and (_RETURN_TYPE.fullmatch(before) or (not before and after.rstrip().endswith("{"))):
         return LIKELY
     return POSSIBLE
 

@@ -47,12 +47,8 @@ class Name(NamedTuple):
         if not self.owners:
             return True
         # A Lua module keeps its functions in a table that is called `M` by custom.
-        is_top_level = symbol.owner in ("", "M", "_M")
-        return self.owners[-1] in (
-            symbol.owner,
-            symbol.within,
-            *(package_names(path) if is_top_level else ()),
-        )
+        packages = package_names(path) if symbol.owner in ("", "M", "_M") else ()
+        return self.owners[-1] in (symbol.owner, symbol.within, *packages)
 
     def is_word_of(self, symbol: Symbol) -> bool:
         return self.word in symbol.name and word_of(symbol) == self.word and symbol.kind != "heading"

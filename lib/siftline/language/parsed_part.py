@@ -110,9 +110,8 @@ class ParsedPart:
         for symbol in self.symbols_around(at):
             if symbol.kind in TYPES or symbol.kind == "impl":
                 return symbol.name
-            if symbol.within or (
-                symbol.owner and (symbol.kind in ("method", "constructor") or not symbol.depth)
-            ):
+            is_a_member = symbol.kind in ("method", "constructor") or not symbol.depth
+            if symbol.within or (symbol.owner and is_a_member):
                 return symbol.owner or symbol.within
         return ""
 

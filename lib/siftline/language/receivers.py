@@ -31,6 +31,10 @@ _RETURNS = re.compile(rf"\)\s*(?:->|:){_TYPE}[^()]*$")
 _RETURNS_IN_GO = re.compile(r"\) \(?(?:\w+ )?\*?(?:\w+\.)?(\w+)(?:, [^()]*\))?$")
 _NOT_A_TYPE = re.compile(r"return|new|else|case|throw|await|yield|in|is|as|out|ref|goto|delete|echo|var|auto")
 _ASSIGNED = re.compile(r"(?:\s*,\s*(?:err|_|ok))?\s*:?=(?![=>])\s*")
+# What stands before the name of a new variable, of an annotated one, and of an object's own field.
+_DECLARES = re.compile(r"\b(?:let|const|va[rl]|local|auto|mut|for|catch)\b[ (]*(?:[\[{(]\s*)?(?:\w+,\s*)*\Z")
+_MAY_BE_ANNOTATED = re.compile(r"(?:\b(?:let|const|va[rl]|mut|self\.)|[\n;{]|^)[\w #]*\Z|\n\s*\Z")
+_OWN_FIELD = re.compile(r"(?:\b(?:self|this)(?:\.#?|->)|@|\b(?:private|public|protected|readonly) )\Z")
 _STEP = re.compile(r"[$@#]?(\w++)(?:(?:::)?<[\w\s,.:<>\[\]*&]*+(?<=>)(?=[({]))?")
 
 
@@ -110,16 +114,14 @@ class Receivers:
 
     def is_local(self, name: str, at: int) -> bool:
         """Whether a function around an offset has a variable or a parameter of this name."""
-        source = self.source
+        source, around = self.source, self.source.scopes.around
         if name not in self._binding_scopes:
             offsets = [each for each in source.occurrences(name) if not source.imports.around(each)]
             if source.language == "python" and any(source.before(each, 7) == "global " for each in offsets):
                 offsets = []
             bindings = (each for each in offsets if is_bound(source, each, name))
-            self._binding_scopes[name] = {
-                scope for each in bindings for scope in source.scopes.around(each)[:1]
-            }
-        return not self._binding_scopes[name].isdisjoint(source.scopes.around(at))
+            self._binding_scopes[name] = {scope for each in bindings for scope in around(each)[:1]}
+        return not self._binding_scopes[name].isdisjoint(around(at))
 
     def _first(self, step: Step, at: int) -> str:
         source = self.source
@@ -168,9 +170,7 @@ class Receivers:
         """Whether a binding of unknown type hides earlier ones. A typed variable keeps its type."""
         if self.source.language in ("python", "ruby", "javascript", "lua", "php", "elixir"):
             return True
-        is_declared = re.search(
-            r"\b(?:let|const|va[rl]|auto|mut|for)\b[\w\s,(\[{]*\Z", self.source.before(offset, 40)
-        )
+        is_declared = _DECLARES.search(self.source.before(offset, 40))
         is_short = re.match(r"[\w, ]*:=|\w+\s*=>", self.source.after(offset))
         return bool(is_declared or is_short or self.source.parameters.around(offset))
 
@@ -183,16 +183,12 @@ class Receivers:
 
     def _field(self, owner: str, step: Step) -> str:
         source = self.source
-        for offset in (
-            source.occurrences(step.name)[:_MAX_OCCURRENCES] if owner and not step.is_called else ()
-        ):
+        if not owner or step.is_called:
+            return ""
+        for offset in source.occurrences(step.name)[:_MAX_OCCURRENCES]:
             if source.type_around(offset) != owner:
                 continue
-            before = source.before(offset, 40)
-            is_own = re.search(
-                r"(?:\b(?:self|this)(?:\.#?|->)|@|\b(?:private|public|protected|readonly) )\Z", before
-            )
-            is_a_field = is_own or not source.scopes.around(offset)
+            is_a_field = _OWN_FIELD.search(source.before(offset, 40)) or not source.scopes.around(offset)
             if is_a_field and (declared := self._declared_at(offset, step.name)):
                 return declared
         return ""
@@ -208,9 +204,8 @@ class Receivers:
             if self.source.language in TYPE_FIRST and self.source.language != "php":
                 found = _TYPE_BEFORE.search(symbol.signature.partition(f"{name}(")[0])
             else:
-                found = (_RETURNS_IN_GO if self.source.language == "go" else _RETURNS).search(
-                    symbol.signature
-                )
+                returns = _RETURNS_IN_GO if self.source.language == "go" else _RETURNS
+                found = returns.search(symbol.signature)
             returned = found[found.lastindex or 0] if found else ""
             return owner if returned in SELF else returned
         return ""
@@ -234,12 +229,9 @@ class Receivers:
             starts = is_parameter or re.search(r"(?:\bvar |\n\s*)\Z", before)
             if starts and (found := _TYPE_AFTER.match(after)):
                 return found[1]
-        elif is_parameter or re.search(
-            r"(?:\b(?:let|const|va[rl]|mut|self\.)|[\n;{]|^)[\w #]*\Z|\n\s*\Z", before
-        ):
+        elif is_parameter or _MAY_BE_ANNOTATED.search(before):
             found = _ANNOTATED.match(after)
-            is_a_type = found and source.types.around(offset + len(name) + found.start(1))
-            if found and is_a_type:
+            if found and source.types.around(offset + len(name) + found.start(1)):
                 return source.type_around(offset) if found[1] in SELF else found[1]
         if opened := re.search(r"\bwith ([\w.]+)\([^\n]*\) as \Z", before):
             return self._by_spelling(Step(opened[1].rpartition(".")[2]))
@@ -258,9 +250,7 @@ def is_bound(source: ParsedPart, offset: int, name: str) -> bool:
         return False
     if source.parameters.around(offset):
         return not re.search(r"[=:@]\s*[\w.(\[]*\Z", before) and re.match(r"\s*[.(]", after) is None
-    if re.search(
-        r"(?:\b(?:let|const|va[rl]|local|auto|mut|for|catch)\b[ (]*(?:[\[{(]\s*)?(?:\w+,\s*)*)\Z", before
-    ):
+    if _DECLARES.search(before):
         return re.match(r"\s*[.(]", after) is None
     if re.match(r"(?:, \w+)* :=", after) or (source.language != "rust" and re.match(r"\s*=>", after)):
         return True

@@ -84,9 +84,8 @@ class Recovery:
     def _block_end(self, first: int, last: int) -> int:
         """Where the indentation says that a definition ends. One whose body is not indented is believed."""
         first, end = next(self._blocks((first, last)), (first, last))
-        indented = any(
-            self.indents[at] > self.indents[first - 1] for at in range(first, end) if self.texts[at]
-        )
+        level = self.indents[first - 1]
+        indented = any(self.indents[at] > level for at in range(first, end) if self.texts[at])
         return end if indented or self.texts[end - 1].endswith(("}", ";")) else last
 
     def _ends_with_its_block(self, first: int, last: int) -> bool:

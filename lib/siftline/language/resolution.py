@@ -17,6 +17,9 @@ _ONE_NAMESPACE = ("c", "csharp", "ruby", "php", "swift", "bash")
 """In these families, a name at the top level needs no import of its own."""
 _PACKAGES = ("go", "java")
 """In these, the files of a package see one another's names."""
+_PACKAGE = re.compile(r"(?m)^package ([\w.]+)")
+_WILDCARD = re.compile(r"(?:[.:]|import )[*_];?\s*$|^\. |^import [A-Z]")
+_HASKELL_WILDCARD = re.compile(r"\A(?!.*qualified)[^(]*\Z")
 _IMPLICIT_SELF = ("c", "java", "csharp", "ruby", "swift", "elixir", "haskell")
 
 
@@ -48,12 +51,8 @@ class Candidate(NamedTuple):
     def is_private(self) -> bool:
         """Whether only its own file can see it."""
         if self.module.family == "c":
-            is_in_source = not re.search(r"\.(?:h\w*|inl|[it]pp)$", self.module.path)
-            return (
-                is_in_source
-                and not self.owner
-                and self.symbol.signature.startswith(("static ", "#", "struct "))
-            )
+            is_shared = self.owner or re.search(r"\.(?:h\w*|inl|[it]pp)$", self.module.path)
+            return not is_shared and self.symbol.signature.startswith(("static ", "#", "struct "))
         return self.local_to is not None or self.symbol.signature.startswith("local ")
 
     def identity(self) -> tuple[object, ...]:
@@ -61,27 +60,19 @@ class Candidate(NamedTuple):
         module = self.module
         if module.family in _ONE_NAMESPACE and not self.is_private:
             return module.family, self.symbol.qualified
-        home = (
-            os.path.dirname(module.path) if module.family in _PACKAGES and not self.local_to else module.path
-        )
-        return home, self.symbol.qualified, self.local_to
+        if module.family in _PACKAGES and not self.local_to:
+            return os.path.dirname(module.path), self.symbol.qualified
+        return module.path, self.symbol.qualified, self.local_to
 
 
 def module_of(path: str, language: str, text: str, statements: Iterable[str]) -> Module:
-    package = (
-        re.search(r"(?m)^package ([\w.]+)", text) if _FAMILIES.get(language, language) in _PACKAGES else None
-    )
-    if language == "haskell":
-        wildcards = [each for each in statements if "qualified" not in each and "(" not in each]
-    else:
-        wildcards = [
-            each for each in statements if re.search(r"(?:[.:]|import )[*_];?\s*$|^\. |^import [A-Z]", each)
-        ]
+    package = _PACKAGE.search(text) if _FAMILIES.get(language, language) in _PACKAGES else None
+    wildcards = filter((_HASKELL_WILDCARD if language == "haskell" else _WILDCARD).search, statements)
     return Module(path, language, package[1] if package else "", tuple(wildcards))
 
 
 def candidates_in(source: ParsedPart, module: Module, name: Name) -> Iterator[Candidate]:
-    symbols, part = source.syntax.symbols, source.part
+    symbols, file_line = source.syntax.symbols, source.part.file_line
     functions = {symbol.qualified for symbol in symbols if symbol.kind in FUNCTIONS}
     for name_end, index in source.syntax.names.items():
         symbol = symbols[index]
@@ -90,17 +81,13 @@ def candidates_in(source: ParsedPart, module: Module, name: Name) -> Iterator[Ca
         owner = "" if symbol.qualified.removesuffix(f".{symbol.name}") in functions else symbol.owner
         if owner == symbol.name:  # A constructor is used through its class.
             continue
-        lines = (tuple(map(source.lines.number, scope)) for scope in source.scopes.extents_around(name_end))
-        around = [
-            (part.file_line(first), part.file_line(last))
-            for first, last in lines
-            if first < symbol.first_line
-        ]
+        scopes = (map(source.lines.number, scope) for scope in source.scopes.extents_around(name_end))
+        around = [(file_line(first), file_line(last)) for first, last in scopes if first < symbol.first_line]
         # What is stored in an object outlives the function, and in some languages so does any definition.
         is_local = around and not owner and not symbol.within and symbol.kind != "method"
         if module.language in ("lua", "bash", "ruby", "php") and not symbol.signature.startswith("local "):
             is_local = False
-        yield Candidate(module, placed(symbol, part), owner, around[0] if is_local else None)
+        yield Candidate(module, placed(symbol, source.part), owner, around[0] if is_local else None)
 
 
 class Resolver:
@@ -175,13 +162,10 @@ class Resolver:
                 homes = _imported(homes, statement, module)
             home = max(homes, key=lambda each: _shared_path(each.path, module.path), default=None)
             return home is not None and home.path in self.target_paths
-        namesakes = [each for each in self.candidates if each.owner == name]
-        nearest = max((_shared_path(each.module.path, module.path) for each in namesakes), default=0)
-        return all(
-            each.identity() in self.targets
-            for each in namesakes
-            if _shared_path(each.module.path, module.path) == nearest
-        )
+        namesakes = (each for each in self.candidates if each.owner == name)
+        nearness = {each: _shared_path(each.module.path, module.path) for each in namesakes}
+        nearest = max(nearness.values(), default=0)
+        return all(each.identity() in self.targets for each, own in nearness.items() if own == nearest)
 
     def _visible(self, use: Use, module: Module) -> list[Candidate]:
         """The definitions that a name with no receiver, or with a module for one, may mean."""
@@ -198,11 +182,7 @@ class Resolver:
         shared = [each for each in top_level if not each.is_private]
         if use.statement:
             # A static member or a nested type is imported through its owner.
-            members = [
-                each
-                for each in kin
-                if each.owner and re.search(rf"\b{re.escape(each.owner)}\b", use.statement)
-            ]
+            members = [each for each in kin if each.owner in re.findall(r"\w+", use.statement)]
             if use.receiver is None and members and module.family not in ("python", "javascript"):
                 return members
             return _imported_from(shared, f"{use.statement} {use.receiver or ''}", module)
@@ -215,12 +195,9 @@ class Resolver:
             return named
         if module.family in _ONE_NAMESPACE or module.family == "lua":
             return shared
-        same_package = [
-            each for each in shared if module.family in _PACKAGES and _share_a_package(each.module, module)
-        ]
-        return same_package or [
-            each for line in module.wildcards for each in _imported_from(shared, line, module)
-        ]
+        if same_package := [each for each in shared if _share_a_package(each.module, module)]:
+            return same_package
+        return [each for line in module.wildcards for each in _imported_from(shared, line, module)]
 
 
 def _shared_path(path: str, other: str) -> int:
@@ -229,7 +206,7 @@ def _shared_path(path: str, other: str) -> int:
 
 def _share_a_package(one: Module, other: Module) -> bool:
     same_folder = os.path.dirname(one.path) == os.path.dirname(other.path)
-    return one.package == other.package and (same_folder or one.family != "go")
+    return one.family in _PACKAGES and one.package == other.package and (same_folder or one.family != "go")
 
 
 def _imported_from(candidates: list[Candidate], statement: str, module: Module) -> list[Candidate]:

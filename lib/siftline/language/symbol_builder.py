@@ -141,17 +141,14 @@ class SymbolBuilder:
         line, last = self.lines.number(definition.name_start), self.lines.number(definition.end - 1)
         if owner and name and len(self.lines.text(line)) <= MAX_LINE:
             first, qualified = self.lines.number(definition.start), f"{owner.qualified}.{name}"
-            self.members.setdefault(
-                qualified, Symbol(name, "field", line, last, "", len(around), first, qualified)
-            )
+            member = Symbol(name, "field", line, last, "", len(around), first, qualified)
+            self.members.setdefault(qualified, member)
 
     @staticmethod
     def _repeats(symbol: Symbol, parent: Symbol) -> bool:
         """`pot.fill = function fill() {}` defines one function."""
         same = (symbol.name, symbol.line, symbol.end_line) == (parent.name, parent.line, parent.end_line)
-        return (
-            same and symbol.kind in ("function", "class") and parent.kind in ("function", "method", "class")
-        )
+        return same and symbol.kind in ("function", "class") and parent.kind in (symbol.kind, "method")
 
     def _is_clause_of(self, symbol: Symbol, previous: Symbol) -> bool:
         return (

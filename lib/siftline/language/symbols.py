@@ -69,26 +69,22 @@ def placed(symbol: Symbol, part: Part) -> Symbol:
     """A symbol of a part, with the lines of the file."""
     if part.first_line == 1 and part.lines is None:
         return symbol
-    at = part.file_line
-    return symbol._replace(
-        line=at(symbol.line), end_line=at(symbol.end_line), first_line=at(symbol.first_line)
-    )
+    first, line, last = map(part.file_line, (symbol.first_line, symbol.line, symbol.end_line))
+    return symbol._replace(first_line=first, line=line, end_line=last)
 
 
 def syntax_of(part: Part) -> Syntax:
     if not part.language:
         return Syntax()
     entry = symbol_store.entry_path(part.code, part.language)
-    if (stored := symbol_store.load(entry)) is None:
-        syntax = _parsed(part.code, part.language)
-        # The store takes plain tuples only.
-        plain = syntax._replace(symbols=[], members=[])
-        symbol_store.save(entry, (tuple(plain), [*map(tuple, syntax.symbols)], [*map(tuple, syntax.members)]))
-        return syntax
-    fields, found, members = stored
-    return Syntax(*fields)._replace(
-        symbols=[*map(Symbol._make, found)], members=[*map(Symbol._make, members)]
-    )
+    # The store takes plain tuples only.
+    if (stored := symbol_store.load(entry)) is not None:
+        found, members = ([*map(Symbol._make, rows)] for rows in stored[2:4])
+        return Syntax._make((*stored[:2], found, members, *stored[4:]))
+    syntax = _parsed(part.code, part.language)
+    plain = ([*map(tuple, each)] for each in (syntax.symbols, syntax.members))
+    symbol_store.save(entry, (*syntax[:2], *plain, *syntax[4:]))
+    return syntax
 
 
 def load_parsers() -> None:
@@ -106,10 +102,9 @@ def _parsed(text: str, language: str) -> Syntax:
     found = extract(code, language)
     if found is None:
         return Syntax()
-    table, layers = LANGUAGES[language], found.layers
-    definitions = (
-        Recovery(text, code, language, found).definitions() if layers["errors"] else found.definitions
-    )
+    table, (definitions, layers) = LANGUAGES[language], found
+    if layers["errors"]:
+        definitions = Recovery(text, code, language, found).definitions()
     builder = SymbolBuilder(text, language, layers["comments"], layers["decorators"])
     builder.add(definitions)
     if table.prose:

@@ -18,6 +18,7 @@ WINDOW = 40
 """The most lines in a unit that is not a whole symbol."""
 LONG_FUNCTION = 150
 """A function of more lines is cut along the functions inside it."""
+_ALWAYS_A_UNIT = FUNCTIONS | TYPES | {"heading", "impl"}
 
 
 def symbol_units(path: str, text: str) -> list[Unit]:
@@ -43,9 +44,8 @@ def enclosing(path: str, text: str, lines: Sequence[int]) -> list[Unit]:
         }
 
     found = _standing_alone(symbols_on(path, text, wanted))
-    around = cover(
-        (each.first_line, each.end_line, each.qualified) for each in found if each.kind != "heading"
-    )
+    whole = (each for each in found if each.kind != "heading")
+    around = cover((each.first_line, each.end_line, each.qualified) for each in whole)
     if len(around) < len(wanted):
         around = cover(symbol_units(path, text)) | around
     return [around.get(line) or (line, line, None) for line in lines]
@@ -66,14 +66,8 @@ def source_lines(path: str, text: str) -> list[str | None]:
 
 def _standing_alone(found: list[Symbol] | None) -> list[Symbol]:
     """A constant or a prototype of a line or two reads better among its neighbours."""
-    return [
-        symbol
-        for symbol in found or ()
-        if symbol.kind in FUNCTIONS
-        or symbol.kind in TYPES
-        or symbol.kind in ("heading", "impl")
-        or (symbol.kind != "namespace" and symbol.end_line - symbol.line >= 2)
-    ]
+    shown = (each for each in found or () if each.kind != "namespace")
+    return [each for each in shown if each.kind in _ALWAYS_A_UNIT or each.end_line - each.line >= 2]
 
 
 def _cut(found: list[Symbol], lines: list[str | None]) -> list[Unit]:

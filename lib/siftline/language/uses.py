@@ -12,6 +12,7 @@ from siftline.language.symbol_builder import VALUES, Symbol
 _CALL = re.compile(r"[?!]?(?:\?\.|\.)?(?:(?:::)?<[\w\s,.:<>\[\]|&*?]*>)?[ \t]*\(|![\[{]")
 _ASSIGNMENT = re.compile(r"\s*(?:(?:[-+*/%|&^:]|<<|>>|\|\||\?\?)?=(?![=>~])|\+\+|--)|(?:, \w+)+ :?=(?!=)")
 _BEFORE_A_TYPE = re.compile(r"(?:\b(?:extends|implements|instanceof|is)\s+|\bclass \w+\([\w\s,.]*)\Z")
+_BEFORE_A_VARIABLE = re.compile(r"(?:<[\w\s,<>?\[\]]*>)?[ \t]+(?!(?:is|as|in|switch|with)\b)\w")
 _COMMAND = re.compile(r"(?:^|[\n;|&({`!]|\b(?:if|then|else|do|while))\s*\Z")
 _ALIAS = re.compile(r"(?:\s+as\s+|:\s+)(?!default\b)(\w+)")
 _SCALA_TYPE_ARGUMENTS = re.compile(r"\A\[(?:[^\[\]]|\[[^\[\]]*\])*\]")
@@ -59,9 +60,7 @@ def _uses_of(word: str, source: ParsedPart, receivers: Receivers) -> Iterator[Us
         role = _role(source, at, end, defined)
         if role is None:
             continue
-        around = [
-            each for each in source.symbols_around(at) if each is not defined and each.kind != "namespace"
-        ]
+        around = [each for each in source.symbols_around(at) if each != defined and each.kind != "namespace"]
         symbol = next((each for each in around if each.kind not in VALUES), next(iter(around), None))
         use = Use(at, end, role, symbol.qualified if symbol else "", None, source.type_around(at), own_import)
         if source.is_exported(at):
@@ -129,9 +128,7 @@ def _role(source: ParsedPart, start: int, end: int, defined: Symbol | None) -> s
         return "call"
     if source.types.around(start) or _BEFORE_A_TYPE.search(before):
         return "type"
-    if language == "csharp" and re.match(
-        r"(?:<[\w\s,<>?\[\]]*>)?[ \t]+(?!(?:is|as|in|switch|with)\b)\w", after
-    ):
+    if language == "csharp" and _BEFORE_A_VARIABLE.match(after):
         return "type"
     if _ASSIGNMENT.match(after) and not (language == "python" and _is_key(source, start, end)):
         return "assignment"
@@ -140,8 +137,6 @@ def _role(source: ParsedPart, start: int, end: int, defined: Symbol | None) -> s
     if language in _CALLS_WITHOUT_BRACKETS and source.text[start].islower():
         takes_arguments = re.match(r"[?!]? +(?!(?:if|unless|do|and|or|then|else|of|in)\b)[\w\"':@(\[]", after)
         return "call" if takes_arguments or before.endswith((".", "|> ")) else "use"
-    is_decorator = before.endswith("@") and language != "ruby"
-    takes_a_block = (
-        language in ("kotlin", "swift", "scala") and after.startswith(" {") and source.text[start].islower()
-    )
-    return "call" if is_decorator or takes_a_block else "use"
+    if language in ("kotlin", "swift", "scala") and after.startswith(" {") and source.text[start].islower():
+        return "call"  # Its last argument is a block.
+    return "call" if before.endswith("@") and language != "ruby" else "use"

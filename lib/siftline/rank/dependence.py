@@ -10,6 +10,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import compress
 from os.path import normpath
 from typing import NamedTuple
 
@@ -106,9 +107,7 @@ class _Modules:
         base = normpath(_folder(importer) + "../" * (dots - 1)).split("/") if dots else []
         found = set()
         for tail in tails or [""]:
-            names = [
-                name for name in _WORD.findall(f"{head} {tail}") if name not in ("crate", "super", "self")
-            ]
+            names = _WORD.findall(re.sub(r"\b(?:crate|super|self)\b", "", f"{head} {tail}"))
             segments = [name for name in base if name not in (".", "")] + names
             # What follows the module is the name of something in it.
             nearest = (self._nearest(importer, segments[:end]) for end in range(len(segments), 0, -1))
@@ -137,13 +136,13 @@ class _Modules:
         """The file that agrees with most of the last segments, and of those the nearest one."""
         named = self._named(segments[-1])
         if len(segments) > 1:
-            parent = f"{segments[-2]}/"
-            ending = f"/{parent}"
+            parent, ending = f"{segments[-2]}/", f"/{segments[-2]}/"
             agreeing = [each for each in named if each[1].endswith(ending) or each[1] == parent]
             named = agreeing or (named if suffix == "h" else [])
         elif suffix != "h":
             # One name alone, such as `os`, is likelier a library's than that of a file far away.
-            named = [each for each in named if importer.startswith(re.sub(r"(?:src|lib)/$", "", each[1]))]
+            tops = (folder.removesuffix("src/").removesuffix("lib/") for _, folder in named)
+            named = list(compress(named, map(importer.startswith, tops)))
         wanted_suffix = "h" if suffix == "h" else importer.rpartition(".")[2]
 
         def fit(path: str, folder: str) -> tuple[int, bool, int, int]:
@@ -200,9 +199,8 @@ def _sample(sources: list[str], share: Callable[[str], float], tree: Tree) -> li
     sample = _evenly([path for path in spread if share(path) == 1], MAX_FILES_READ)
     if len(sample) < MAX_FILES_READ // 4:
         sample = sorted(spread, key=share, reverse=True)[: MAX_FILES_READ // 4]
-    return sample[
-        :: 1 + sum(min(size_or_zero(path, tree), _MAX_FILE_BYTES) for path in sample) // _MAX_BYTES_READ
-    ]
+    size = sum(min(size_or_zero(path, tree), _MAX_FILE_BYTES) for path in sample)
+    return sample[:: 1 + size // _MAX_BYTES_READ]
 
 
 def by_dependence(paths: Sequence[str], top: int, tree: Tree) -> list[MappedFile]:
@@ -235,11 +233,9 @@ def by_dependence(paths: Sequence[str], top: int, tree: Tree) -> list[MappedFile
         return round(math.sqrt(votes.get(path, 0) + 0.3) * size * share(path), 3)
 
     def mapped(path: str) -> MappedFile:
-        own_words = set(_WORD.findall(_text(path, tree)))
-        used = words[path] + Counter({name: callers[name] for name in sorted(own_words) if callers[name] > 1})
-        return MappedFile(
-            path, score(path), importers[path], [word for word, _ in used.most_common(_USED_NAMES)]
-        )
+        called = sorted(callers.keys() & _WORD.findall(_text(path, tree)))
+        counts = words[path] + Counter({name: callers[name] for name in called if callers[name] > 1})
+        return MappedFile(path, score(path), importers[path], list(dict(counts.most_common(_USED_NAMES))))
 
     others = sorted(_evenly(sources, top + 10 * MAX_FILES_READ), key=share, reverse=True)
     voted_for = sorted(votes, key=lambda path: -votes[path] * share(path))

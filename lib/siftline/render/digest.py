@@ -6,7 +6,7 @@ Each part takes as much as fits, found by laying out the whole answer and measur
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import islice, starmap
+from itertools import islice
 from typing import NamedTuple
 
 from siftline.records import Record
@@ -86,7 +86,7 @@ class Digest:
         lines += [line for at in range(len(excerpts), shown) for line in self.layout.brief(self.brief(at))]
         seen = Counter(hit.get("path", "-") for hit in self.hits[:shown])
         unseen = ((path, count - seen[path]) for path, count in self.by_file.items() if count > seen[path])
-        lines += starmap(self.layout.more, islice(unseen, plan.counted))
+        lines += (f"{self.layout.path(path)}: {count} more" for path, count in islice(unseen, plan.counted))
         said = []
         if left := self.total - shown:
             files = len(self.by_file) - sum(self.by_file[path] == count for path, count in seen.items())

@@ -12,15 +12,16 @@ from siftline.text import printable
 class Layout(NamedTuple):
     full: Callable[[Excerpt], Iterator[str]]
     brief: Callable[[Excerpt], Iterator[str]]
-    more: Callable[[str, int], str]
-    last: Callable[[str], list[str]]
+    path: Callable[[str], str]
+    """What starts the line with a file's count."""
+    last: Callable[[str], str]
     nothing: str = ""
 
     def answer(self, lines: list[str], left_out: list[str], notice: str) -> str:
         if not lines and not left_out and self.nothing and not notice.startswith("incomplete"):
             lines = [self.nothing]
         last = last_line(left_out, notice)
-        return "".join(line + "\n" for line in lines + (self.last(last) if last else []))
+        return "".join(line + "\n" for line in lines + ([self.last(last)] if last else []))
 
 
 def last_line(left_out: list[str], notice: str) -> str:
@@ -61,17 +62,12 @@ def _markdown_full(excerpt: Excerpt) -> Iterator[str]:
 
 
 LAYOUTS = {
-    "grep": Layout(
-        _grep,
-        _grep,
-        lambda path, count: f"{printable(path)}: {count} more",
-        lambda last: [f"[{printable(last)}]"],
-    ),
+    "grep": Layout(_grep, _grep, printable, lambda last: f"[{printable(last)}]"),
     "markdown": Layout(
         _markdown_full,
         _markdown_brief,
-        lambda path, count: f"- {code(path)}: {count} more",
-        lambda last: [f"> {code(last)}"],
+        lambda path: f"- {code(path)}",
+        lambda last: f"> {code(last)}",
         "No hits.",
     ),
 }

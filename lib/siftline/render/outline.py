@@ -25,9 +25,7 @@ _PUBLIC = {
     "rust": re.compile(r"pub\b"),
     "swift": re.compile(r"(?:[@\w]+ )*?(?:public|open) "),
     "c": re.compile(r"(?!static (?!inline))"),
-    **dict.fromkeys(
-        JAVASCRIPTS, re.compile(r"export |(?!(?:async )?function|const|let|var|class|type|interface)")
-    ),
+    **dict.fromkeys(JAVASCRIPTS, re.compile(r"(?!(?:async|function|const|let|var|class|type|interface)\b)")),
 }
 
 
@@ -101,10 +99,9 @@ def _weighed(found: list[Symbol], language: str, used: list[str]) -> list[Entry]
     """The entries for a whole file."""
     shown = list(_worth_listing(found))
     # One of several overloads is enough to show a name.
-    first = {symbol.qualified: symbol for symbol in reversed(shown) if symbol.kind in FUNCTIONS}
-    weights = [
-        _weight(each, language, used) if first.get(each.qualified, each) is each else 0 for each in shown
-    ]
+    first = {each.qualified: each for each in reversed(shown) if each.kind in FUNCTIONS}
+    overloads = {each for each in shown if first.get(each.qualified, each) is not each}
+    weights = [0 if each in overloads else _weight(each, language, used) for each in shown]
     # An `impl` block, an extension or a namespace is worth what its best member is.
     best_at_depth: dict[int, float] = {}
     for at, symbol in reversed(list(enumerate(shown))):
@@ -140,11 +137,8 @@ def _weight(symbol: Symbol, language: str, used: list[str]) -> float:
         weight += 4 + 8 / (1 + used.index(symbol.name) / 4)
     if symbol.kind in TYPES and symbol.kind != "type":
         weight += 6
-    is_private = (
-        symbol.name.startswith(("_", "#", "test"))
-        or symbol.within == "tests"
-        or _PRIVATE.match(symbol.signature)
-    )
+    is_hidden = symbol.name.startswith(("_", "#", "test")) or symbol.within == "tests"
+    is_private = is_hidden or _PRIVATE.match(symbol.signature)
     if is_private or (language in _PUBLIC and not _PUBLIC[language].match(symbol.signature)):
         weight /= 10
     return weight
