@@ -8,9 +8,8 @@ from typing import NamedTuple, TypeVar, cast
 
 from siftline.errors import SiftlineError
 from siftline.language.kinds import is_document
-from siftline.language.languages import is_notebook
 from siftline.language.names import parse_name
-from siftline.language.parts import Part, parts
+from siftline.language.parts import Part, parts_to_search
 from siftline.match import Query, Reading, match
 from siftline.records import Hits, Item, Record, batches
 from siftline.text import Skipped, codec_for
@@ -20,7 +19,6 @@ from siftline.workers import in_lists, in_parallel
 MAX_LINES = 1_000_000
 """A name that is on more lines is refused."""
 _FILES_PER_TASK = 4
-_NOT_A_NOTEBOOK = "it is not valid JSON in notebook format 4, or is over 64 Mi characters"
 _Result = TypeVar("_Result")
 
 
@@ -46,7 +44,7 @@ class Lookup:
     def __init__(
         self, source: Iterable[Item], asked: str, tree: Tree, use_index: bool, deadline: float | None
     ) -> None:
-        self.asked, self.name = asked.strip(), parse_name(asked)
+        self.name, self.asked = parse_name(asked), asked.strip()
         self.tree, self._deadline = tree, deadline
         self.match = partial(match, list(batches(source)), tree=tree, use_index=use_index, deadline=deadline)
         """Searches the files for a query. It may be called several times."""
@@ -103,9 +101,7 @@ class Lookup:
     def parts(self, path: str, text: str) -> list[Part] | None:
         """The parts of a file that have the name, or None if it has no grammar. Raises `Skipped`."""
         forms = self.name.forms
-        found = parts(path, text, forms[0] if len(forms) == 1 else "")
-        if found is None and is_notebook(path):
-            raise Skipped("notebook_not_read", _NOT_A_NOTEBOOK)
+        found = parts_to_search(path, text, forms[0] if len(forms) == 1 else "")
         code = (part for part in found or () if part.language != "markdown")
         return found and [part for part in code if any(form in part.text for form in forms)]
 

@@ -116,12 +116,9 @@ def _targets(
     best = max(map(precedence, named), default=())
     meant = {each.identity(): each for each in named if precedence(each) == best}
     if len(meant) > 1:
-        return [], [_full_name(each) for each in meant.values()]
+        full_names = ([*module_names(each.module.path), each.symbol.qualified] for each in meant.values())
+        return [], list(map(".".join, full_names))
     return [each for each in named if each.identity() in meant], []
-
-
-def _full_name(candidate: Candidate) -> str:
-    return ".".join([*module_names(candidate.module.path), candidate.symbol.qualified])
 
 
 def _read(mentioned: Mentions, lookup: Lookup, before: int, after: int) -> _File:

@@ -38,9 +38,10 @@ _CALL_STATEMENT = re.compile(r"\(.*\);\s*$")
 
 def guess(path: str, line: str, start: int, end: int) -> int:
     """How likely it is that a line defines the name between two offsets."""
-    before, after = line[max(start - REACH, 0) : start], line[end : end + REACH]
-    if COMMENT_LINE.match(line[:REACH]):
+    # Most hits in C are statements, and so those are told first.
+    if (path.endswith(".c") and line[-1:] == ";" and line[0] in " \t") or COMMENT_LINE.match(line[:REACH]):
         return UNLIKELY
+    before, after = line[max(start - REACH, 0) : start], line[end : end + REACH]
     is_c = path.endswith((".c", ".h"))
     if _KEYWORD.search(before[-60:]) and not (is_c and before.endswith("const ")):
         return LIKELY

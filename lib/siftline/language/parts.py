@@ -12,6 +12,7 @@ from typing import NamedTuple
 from siftline.language.languages import COMPONENTS, LANGUAGES, dialect_of, is_notebook
 from siftline.language.parser import Extent, blanked, rewritten
 from siftline.records import Ranges, Record
+from siftline.text import Skipped
 
 _C_PART = 2000
 _C_UNBALANCED = 16_000
@@ -70,6 +71,13 @@ def parts(path: str, text: str, word: str = "") -> list[Part] | None:
     if language == "c":
         return list(_c_parts(text, word))
     return [Part(language, text, text)] if language else None
+
+
+def parts_to_search(path: str, text: str, word: str) -> list[Part] | None:
+    """Like `parts`, but raises `Skipped` for a notebook that cannot be read."""
+    if (found := parts(path, text, word)) is None and is_notebook(path):
+        raise Skipped("notebook_not_read", "not JSON in notebook format 4, or over 64 Mi characters")
+    return found
 
 
 def _c_parts(text: str, word: str) -> Iterator[Part]:

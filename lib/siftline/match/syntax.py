@@ -14,7 +14,7 @@ from typing import Any, cast
 from siftline.errors import SiftlineError
 from siftline.language.languages import COMPONENTS, is_notebook, language_of, may_have_symbols
 from siftline.language.parser import MAX_CHARACTERS, Extent, Lines, extent, parse
-from siftline.language.parts import Part, parts
+from siftline.language.parts import Part, parts_to_search
 from siftline.language.patterns import CODE_LANGUAGES, compile_pattern, language_named, needed_words
 from siftline.match.stage import match
 from siftline.pattern import Query
@@ -78,11 +78,9 @@ class _Search:
             raise self.invalid([language or "any language"])
 
     def invalid(self, languages: list[str]) -> SiftlineError:
-        return SiftlineError(
-            "invalid_pattern",
-            f"the pattern {self.pattern!r} is not one piece of code in {' or '.join(languages)}; "
-            "write one expression, statement or definition, with $NAME for any node and $$$ for several",
-        )
+        fault = f"the pattern {self.pattern!r} is not one piece of code in {' or '.join(languages)}"
+        advice = "write one expression, statement or definition, with $NAME for any node and $$$ for several"
+        return SiftlineError("invalid_pattern", f"{fault}; {advice}")
 
     def outcome(self, path: str) -> str:
         """The count that a file adds to by its name: `files` if it is searched, none if not asked for."""
@@ -173,7 +171,7 @@ class _Search:
         if language and (record["type"] != "file" or (self.language and path.endswith(".h"))):
             found = [Part(language, text, text)]
         else:
-            found = parts(path, text, self.words[0] if self.words else "") or []
+            found = parts_to_search(path, text, self.words[0] if self.words else "") or []
         if found and found[0].language == "c" and self.pattern.lstrip().startswith("#"):
             # A conditional may reach across the parts.
             found = [Part("c", text, text)]

@@ -80,7 +80,7 @@ class _Modules:
     def __init__(self, paths: Sequence[str], share: Callable[[str], float]) -> None:
         self._share = share
         self._by_name: defaultdict[str, list[str]] = defaultdict(list)
-        self._packages: defaultdict[str, list[str]] = defaultdict(list)
+        self.packages: defaultdict[str, list[str]] = defaultdict(list)
         """Go's files by their folder, since it imports whole folders."""
         self._named = cache(self._files_named)
         for path in paths:
@@ -89,7 +89,7 @@ class _Modules:
             self._by_name[stem].append(path)
             if name.endswith(".go"):
                 if share(path) == 1:
-                    self._packages[_folder(path)].append(path)
+                    self.packages[_folder(path)].append(path)
             elif stem in INDEX_FILES:
                 self._by_name[_stem(folder)].append(path)
 
@@ -121,7 +121,7 @@ class _Modules:
                 return []
             folders = [name[start:] + "/" for start in starts]
             above = [""] + [importer[: at + 1] for at, char in enumerate(importer) if char == "/"]
-            packages = (self._packages.get(top + folder) for folder in folders for top in above)
+            packages = (self.packages.get(top + folder) for folder in folders for top in above)
             return next(filter(None, packages), [])
         if name.startswith("."):
             name = normpath(_folder(importer) + name)
@@ -157,9 +157,6 @@ class _Modules:
         named = map(self._named, set(_TYPE_NAME.findall(text)))
         return {files[0][0] for files in named if len(files) == 1} - {importer}
 
-    def of_package(self, importer: str) -> list[str]:
-        return self._packages.get(_folder(importer), [])
-
 
 def _uses(paths: Sequence[str], modules: _Modules, tree: Tree) -> Iterator[_Uses]:
     for path in paths:
@@ -172,7 +169,8 @@ def _uses(paths: Sequence[str], modules: _Modules, tree: Tree) -> Iterator[_Uses
             used |= {target: [_stem(target)] for target in modules.of_types(path, text)}
         elif path.endswith(".go"):
             words = set(_WORD.findall(text.lower()))
-            used |= {each: [] for each in modules.of_package(path) if each != path and _stem(each) in words}
+            package = modules.packages.get(_folder(path), [])
+            used |= {each: [] for each in package if each != path and _stem(each) in words}
         yield _Uses(path, used, set(_CALLED.findall(text)))
 
 

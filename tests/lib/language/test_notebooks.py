@@ -81,6 +81,11 @@ def test_what_is_no_notebook_has_no_symbols(text):
     assert symbols("a.ipynb", text) is None
 
 
+def test_a_broken_notebook_is_reported_by_a_syntax_search(tree, sh):
+    tree({"a.ipynb": notebook()[:-9]})
+    assert "not JSON in notebook format 4" in sh("siftline --ast 'trim($A)'").err
+
+
 def test_a_notebook_over_the_limit_is_reported(tree, monkeypatch):
     tree({"a.ipynb": notebook(indent=1)})
     monkeypatch.setattr(notebooks, "MAX_NOTEBOOK", 100)
