@@ -26,6 +26,7 @@ from siftline.tree.stamps import stamp, stamps_of
 
 _REVISION = re.compile(r"(?:refs/heads/|refs/tags/)?(?P<name>[^~^]+)(?P<steps>(?:[~^]\d{0,9}){0,64})")
 _COMMIT_ID = re.compile(r"[0-9a-fA-F]{4,64}")
+_MAX_NAMED = 20
 
 
 class State(BaseModel):
@@ -165,7 +166,10 @@ class Clone(NamedTuple):
                 start = name
             if start and (commit := self._allowed_commit(state, start + steps)):
                 return commit
-        known = ", ".join(sorted(tips)[:20])
+        names = sorted(tips, key=lambda name: (name != self.repository.branch, name))
+        known = ", ".join(names[:_MAX_NAMED]) + (
+            f" and {len(names[_MAX_NAMED:])} more" if names[_MAX_NAMED:] else ""
+        )
         older = "their older commits" if self.has_history(state) else "no older commits (see history_depth)"
         message = f"The repository serves no revision {revision!r}; it has {known}, and {older}"
         raise SiftlineError("unknown_revision", message, {"revision": revision})

@@ -201,6 +201,20 @@ def test_a_revision_and_history_are_served_without_their_secrets(tree, sh, serve
         assert session.text("search_history", pattern="chan", messages=True).count("test: change") == 2
 
 
+def test_a_team_says_what_it_lacks_in_a_clients_terms(tree, sh):
+    remote, _ = with_a_past("shop")
+    remote.commit({"more": "tea\n"})
+    for number in range(25):
+        git(remote.path, "tag", f"0.{number}")
+    configure({"shop": remote}, 'branches = ["0.*"]\nhistory_depth = 2\n')
+    sh("codesearch-sync")
+    with connect(["codesearch-mcp", "serve"]) as session:
+        message = session.error("list_tree", revision="nope")["message"]
+        assert "it has main, 0.0," in message and "and 6 more" in message
+        (notice,) = session("search_history", pattern="brew")["notices"]
+        assert "lacks older commits" in notice and "git fetch" not in notice
+
+
 def test_a_team_keeps_no_history_unless_it_is_set(tree, sh):
     configure({"shop": with_a_past("shop")[0]})
     sh("codesearch-sync")

@@ -21,7 +21,10 @@ _SKIPPED = {
     "ignored": "ignored files and directories",
 }
 # The stages' own words for these have advice for someone at a shell.
-_WARNINGS = {"not_utf8": "in another encoding than UTF-8, so a match may be hidden"}
+_WARNINGS = {
+    "not_utf8": "in another encoding than UTF-8, so a match may be hidden",
+    "shallow_history": "this clone lacks older commits, so its oldest seems to add every line that it has",
+}
 _SENTENCES = {
     "no_files_selected": "The filters select no file: a glob matches a whole name (*word*), or with a slash "
     "a whole path from the repository root (**/dir/**); glob and type must both match",
