@@ -140,7 +140,9 @@ def speed(tree, home):
 
 async def around_edits(clone, home):
     """The median seconds of a search as usual, after an edit and after a new file."""
-    edited, added = next(clone.glob("*/*/*.c")), next(clone.glob("*/*/*.h")).with_name("bench_new.h")
+    files = git(clone, "ls-files", "-z").split("\0")
+    edited = clone / files[len(files) // 2]
+    added = edited.with_name("bench_new.h")
     original, times = edited.read_bytes(), defaultdict(list)
     async with AsyncExitStack() as stack:
         search = await server(stack, ["serve-mcp", str(clone)], home, clone.name)
