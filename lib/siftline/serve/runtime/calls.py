@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, nullcontext
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -82,8 +82,9 @@ class Calls:
 
     async def _in_turn(self, task: Task, arguments: dict[str, Any]) -> Reply:
         limit = {"queue_timeout_seconds": MAX_SECONDS}
+        lane = nullcontext() if task.runs_in == "server" else self._lane()
         try:
-            async with asyncio.timeout(MAX_SECONDS), self._turns, self._lane():
+            async with asyncio.timeout(MAX_SECONDS), self._turns, lane:
                 limit = {"timeout_seconds": task.seconds}
                 async with asyncio.timeout(task.seconds):
                     return await self._run(task, arguments)
