@@ -74,8 +74,7 @@ class Walker:
             from siftline.walk.replay import Replay
 
             self._replay = Replay(indexed, selection)
-        # What a replay or an observer learned in a fork would be lost.
-        self._may_fork = on_disk and not self._replay and not observe
+        self._may_fork = on_disk and not observe
         self._seconds_busy = 0.0
 
     def first_visit(self) -> Visit:
@@ -144,6 +143,8 @@ class Walker:
         steps = self._replay.steps(visit) if self._replay else None
         if steps is None:
             steps = self._enter(visit)
+        else:
+            self._may_fork = False  # The index serves this walk, which is faster than forks would be.
         return [event("entered", self._shown(visit.folder)), *steps] if scope.trace else steps
 
     def _shown(self, folder: str) -> str:
