@@ -26,6 +26,7 @@ _VISITS_PER_CHECK = 200
 _BUSY_SHARE = 0.7
 """A walk that has taken more of the time than this goes on with every core."""
 _VISITS_TO_SHARE = 100
+"""With fewer subtrees than this, a large one would leave the other cores idle."""
 _MAX_FILES_HELD = 100_000
 _TASKS = 200
 _ITEMS_PER_MESSAGE = 500
@@ -114,8 +115,9 @@ class Walker:
                 for step in steps
                 for each in (self._steps_of(step) if isinstance(step, Visit) else [step])
             ]
-        totals, self._selection = self._selection.counts, self._selection.counting_apart()
-        counts = self._selection.counts
+        # From here on, the counts travel with the items, since a fork cannot add to the totals.
+        totals = self._selection.counts
+        self._selection.counts = counts = Counter[str]()
         run = len(steps) // _TASKS + 1
 
         def work(start: int) -> Iterator[tuple[list[Any], Counter[str]]]:

@@ -97,9 +97,14 @@ def test_forks_walk_a_large_tree_in_the_same_order_and_with_the_same_counts(tree
     monkeypatch.setattr(walker, "_VISITS_PER_CHECK", 10**6)
     alone = list(walk((), scope))
     assert (alone[-1]["files"], alone[-1]["ignored"]) == (1801, 900)
-    monkeypatch.setattr(walker, "_VISITS_PER_CHECK", 5)
+    monkeypatch.setattr(walker, "_VISITS_PER_CHECK", 1)
     monkeypatch.setattr(walker, "_BUSY_SHARE", 0)
     monkeypatch.setenv("SIFTLINE_WORKERS", "3")
+    assert list(walk((), scope)) == alone
+    time.sleep(0.05)
+    refresh(".")
+    for top in "xyz":  # The index then answers only for the folders that are dealt out.
+        os.utime(top)
     assert list(walk((), scope)) == alone
 
 
