@@ -24,7 +24,7 @@ from siftline.records import STDIN, Files, Item, Record, batches, diagnostic, st
 from siftline.tree import HERE, Tree
 
 MAX_QUESTION = 100_000
-_QUIET_SECONDS = 3
+_QUIET_SECONDS = 3.0
 _UNIT = Chunking(unit="symbol", max_chars=40_000)
 
 
@@ -118,12 +118,13 @@ def ask(
 
 
 def _telling(say: Callable[[str], None]) -> Progress:
-    due = time.monotonic() + _QUIET_SECONDS
+    """It speaks each time that the wait has doubled."""
+    started, due = time.monotonic(), _QUIET_SECONDS
 
     def progress(done: int, total: int) -> None:
         nonlocal due
-        if time.monotonic() >= due and done < total:
-            due = time.monotonic() + _QUIET_SECONDS
+        if (waited := time.monotonic() - started) >= due and done < total:
+            due = 2 * waited
             say(f"storing the words of {total:,} files, which later questions reuse: {done / total:.0%}")
 
     return progress
