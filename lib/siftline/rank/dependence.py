@@ -236,6 +236,6 @@ def by_dependence(paths: Sequence[str], top: int, tree: Tree) -> list[MappedFile
         return MappedFile(path, score(path), importers[path], list(dict(counts.most_common(_USED_NAMES))))
 
     others = sorted(_evenly(sources, top + 10 * MAX_FILES_READ), key=share, reverse=True)
-    voted_for = sorted(votes, key=lambda path: -votes[path] * share(path))
+    voted_for = sorted(votes, key=lambda path: (-votes[path] * share(path), path))
     likeliest = list(dict.fromkeys(voted_for + others))[: top + MAX_FILES_READ]
     return list(map(mapped, sorted(likeliest, key=score, reverse=True)[:top]))
