@@ -33,6 +33,7 @@ def chunk(
     """
     overlap = window_overlap(lines, overlap)
     options = Chunking(unit, input, lines, overlap, context_lines, text_field, chunk_chars, encoding)
+    options = options._replace(named=frozenset(files or ()))
     options.check()
     write_records(chunk_stage(_named(files) if files else _piped(), options))
 

@@ -170,13 +170,18 @@ def whole_lines(chunks: Iterable[bytes | Nul], line: int = 1, offset: int = 0) -
 
 
 def read_lines(
-    file: BinaryIO, encoding: str | None = None, on_long_line: Callable[[LongLine], object] | None = None
+    file: BinaryIO,
+    encoding: str | None = None,
+    on_long_line: Callable[[LongLine], object] | None = None,
+    *,
+    is_text: bool = False,
 ) -> Iterator[str]:
     """Each line of an open file, with an empty one for a line over the limit.
 
-    For a binary file it raises `Skipped` at once, before any line is asked for.
+    For a binary file it raises `Skipped` at once, before any line is asked for, unless it `is_text`.
     """
-    chunks = unless_binary(as_utf8(chunks_of(file), encoding), live=not file.seekable())
+    chunks = as_utf8(chunks_of(file), encoding)
+    chunks = chunks if is_text else unless_binary(chunks, live=not file.seekable())
 
     def runs() -> Iterator[list[str]]:
         for part in whole_lines(chunks):

@@ -84,7 +84,10 @@ def _definitions_among(mentioned: list[Mentions], lookup: Lookup) -> list[Found]
     parse([each for each in mentioned if each.path not in unparsed and guesses[each.path] == LIKELY])
     # An owner rules most files out before they are parsed, so then there is no need for a limit.
     if not lookup.name.owners:
-        files = [_unparsed(file, guesses[path]) for path, file in unparsed.items()]
+        scores = {file.path: file_points(kinds_of(file.path)) for file in at_least(POSSIBLE)}
+        files = [
+            Unparsed(path, unparsed[path].tree, True, guesses[path], scores.get(path, 0)) for path in unparsed
+        ]
         parse([unparsed[files[index].path] for index in worth_parsing(files)])
     if lookup.name.owners or not found:
         parse(at_least(POSSIBLE))
@@ -95,11 +98,6 @@ def _definitions_among(mentioned: list[Mentions], lookup: Lookup) -> list[Found]
         lookup.notices.append(diagnostic("warning", "parse_budget_spent", message))
     order = {path: at for at, path in enumerate(guesses)}
     return sorted(found, key=lambda each: order[each.span["path"]])
-
-
-def _unparsed(file: Mentions, best_guess: int) -> Unparsed:
-    file_score = file_points(kinds_of(file.path)) if best_guess >= POSSIBLE else 0
-    return Unparsed(file.path, file.tree, True, best_guess, file_score)
 
 
 def _best_guess(file: Mentions, name: Name) -> int:

@@ -134,7 +134,8 @@ def find(
     if search.unit:
         from siftline.chunk import Chunking, chunk
 
-        records = chunk(records, Chunking(cast("Unit", search.unit)), tree=tree)
+        chunking = Chunking(cast("Unit", search.unit), named=frozenset(search.reading.named))
+        records = chunk(records, chunking, tree=tree)
     if (search.rank or search.top) and search.kind != "ask":
         from siftline.rank import rank
 

@@ -86,3 +86,9 @@ def test_symbols_in_another_encoding_are_decoded_or_left_alone(sh, tree):
     assert texts(sh(widened)) == [source]
     done = sh(widened.replace("|", """| sed 's/,"encoding":"cp932"//' |"""))
     assert texts(done) == ['    return "お茶"'] and "--encoding" in done.records("diagnostic")[0]["message"]
+
+
+def test_a_named_text_file_is_cut_despite_a_nul(tree, sh):
+    tree({"a.js": "const end = '\0'\nfunction pour() {\n  steep()\n}\n"})
+    assert len(sh("chunk a.js").records("span")) == 4
+    assert sh("siftline steep a.js --unit symbol -IN").lines == ["function pour() {", "  steep()", "}"]

@@ -25,6 +25,8 @@ class Chunking(NamedTuple):
     max_chars: int = MAX_CHARS
     """A longer paragraph, window or symbol is split. A longer line, document or record is reported."""
     encoding: str | None = None
+    named: frozenset[str] = frozenset()
+    """The paths that the user typed. They are cut despite a NUL, unless they are plainly binary."""
 
     def check(self) -> None:
         if self.encoding:

@@ -10,10 +10,11 @@ from siftline.blocks import LongLine, read_lines
 from siftline.chunk.chunking import Chunking
 from siftline.context import surround
 from siftline.records import Record, diagnostic
-from siftline.text import Skipped
+from siftline.text import Skipped, is_plainly_binary
 
 MAX_PARSED_CHARS = 8 << 20
 """A larger file is cut into windows, not symbols."""
+_SMALLER_UNITS = "use --unit paragraph or --unit window"
 
 
 class Source(NamedTuple):
@@ -25,17 +26,20 @@ class Source(NamedTuple):
     """The lines read so far that were over the limit, and so came as empty ones."""
 
 
-def read_source(path: str, file: BinaryIO, encoding: str | None = None) -> Source:
+def read_source(path: str, file: BinaryIO, options: Chunking) -> Source:
     """Raises `Skipped` for a binary file."""
-    sha256 = None
+    sha256, is_text = None, False
     if file.seekable():
         start = file.tell()
-        read_lines(file, encoding)  # A binary file is refused before all of it is hashed.
+        is_text = path in options.named and not is_plainly_binary(file.read(1 << 16))
+        file.seek(start)
+        read_lines(file, options.encoding, is_text=is_text)  # A binary file is refused before it is hashed.
         file.seek(start)
         sha256 = hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
         file.seek(start)
     long_lines: list[LongLine] = []
-    return Source(path, read_lines(file, encoding, long_lines.append), sha256, long_lines)
+    lines = read_lines(file, options.encoding, long_lines.append, is_text=is_text)
+    return Source(path, lines, sha256, long_lines)
 
 
 def cut(source: Source, options: Chunking, around: Sequence[int] | None = None) -> Iterator[Record]:
@@ -71,11 +75,9 @@ def cut(source: Source, options: Chunking, around: Sequence[int] | None = None) 
 
 
 def _too_long(span: Record, options: Chunking) -> Record:
-    advice = "" if options.input == "jsonl" else ", or use --unit paragraph or --unit window"
-    message = (
-        f"line {span['line']} has {len(span['text']):,} characters, over the limit of {options.max_chars:,};"
-        f" raise --chunk-chars{advice}"
-    )
+    advice = "raise --chunk-chars" + ("" if options.input == "jsonl" else f", or {_SMALLER_UNITS}")
+    size, limit = len(span["text"]), options.max_chars
+    message = f"line {span['line']} has {size:,} characters, over the limit of {limit:,}; {advice}"
     return diagnostic("warning", "unit_too_long", message, span["path"], line=span["line"])
 
 
@@ -135,7 +137,7 @@ def _document(path: str, lines: Iterator[str], options: Chunking) -> Iterator[Re
     limit = options.max_chars
     pieces = list(islice(_fitted(path, enumerate(lines, 1), limit), 2))
     if len(pieces) > 1:
-        advice = "raise --chunk-chars, or use --unit paragraph or --unit window"
+        advice = f"raise --chunk-chars, or {_SMALLER_UNITS}"
         raise Skipped("unit_too_long", f"the document is over the limit of {limit:,} characters; {advice}")
     yield from pieces
 

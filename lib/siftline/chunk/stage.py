@@ -69,13 +69,13 @@ def _work(options: Chunking, tree: Tree, task: list[Record]) -> Iterator[Record]
     try:
         tree = tree.of(first)
         with open(sys.stdin.fileno(), "rb", closefd=False) if is_piped else tree.open(path) as file:
-            codec = tree.encoding(path)
+            options = options._replace(encoding=(codec := tree.encoding(path)))
             if first["type"] == "span":
-                yield from widen(read_source(path, file, codec), task, options)
+                yield from widen(read_source(path, file, options), task, options)
                 return
             # The spans get the file's other keys, such as its commit.
             keys: Record = first if codec == "utf-8" else {**first, "encoding": codec}
-            records = chunk_file(path, file, options._replace(encoding=codec))
+            records = chunk_file(path, file, options)
             if len(keys) > 2:
                 records = (keys | record if record["type"] == "span" else record for record in records)
             yield from records
@@ -87,7 +87,7 @@ def _work(options: Chunking, tree: Tree, task: list[Record]) -> Iterator[Record]
 def chunk_file(path: str, file: BinaryIO, options: Chunking) -> Iterator[Record]:
     """The units of one open file, and diagnostics for what could not be cut."""
     try:
-        yield from cut(read_source(path, file, options.encoding), options)
+        yield from cut(read_source(path, file, options), options)
     except Skipped as skipped:
         yield skipped.diagnostic(path)
 

@@ -42,9 +42,7 @@ _IMPORT = re.compile(
 )
 _QUOTED = re.compile(r"""["'<]([^"'<>\s]+)["'>]""")
 _DOTTED = re.compile(r"\.*\w+(?:(?:\.|::|\\)\w+)*|\.+")
-_KEYWORD = re.compile(
-    "import|from|use|using|pub|static|as|require|alias|qualified|extern|crate|mod|namespace|global"
-)
+_KEYWORD = re.compile("import|from|use|using|pub|static|as|require|alias|qualified|crate|mod|namespace")
 _WORD = re.compile(r"\w+")
 _CALLED = re.compile(r"\.(\w++)(?=[(\[]| \{)")
 _TYPE_NAME = re.compile(r"\b[A-Z]\w+")
