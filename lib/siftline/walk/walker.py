@@ -28,7 +28,7 @@ _BUSY_SHARE = 0.7
 _VISITS_TO_SHARE = 100
 """With fewer subtrees than this, a large one would leave the other cores idle."""
 _MAX_FILES_HELD = 100_000
-_TASKS = 200
+_TASKS = 100
 _ITEMS_PER_MESSAGE = 500
 
 
@@ -105,16 +105,21 @@ class Walker:
             else:
                 yield step
 
-    def _on_every_core(self, steps: list[Step]) -> Iterator[Item]:
-        """Open directories a level at a time until there are enough to share, and deal them out in runs."""
-        while 0 < sum(isinstance(step, Visit) for step in steps) < _VISITS_TO_SHARE:
-            if sum(len(step.names) for step in steps if isinstance(step, Files)) > _MAX_FILES_HELD:
+    def _opened(self, steps: list[Step]) -> list[Step]:
+        """The same walk in smaller subtrees: the shallowest directories are entered until they are many."""
+        while depths := [step.depth for step in steps if isinstance(step, Visit)]:
+            top, held = min(depths), sum(len(step.names) for step in steps if isinstance(step, Files))
+            if depths.count(top) >= _VISITS_TO_SHARE or held > _MAX_FILES_HELD:
                 break
-            steps = [
-                each
-                for step in steps
-                for each in (self._steps_of(step) if isinstance(step, Visit) else [step])
-            ]
+            opened: list[Step] = []
+            for step in steps:
+                opened += self._steps_of(step) if isinstance(step, Visit) and step.depth == top else [step]
+            steps = opened
+        return steps
+
+    def _on_every_core(self, steps: list[Step]) -> Iterator[Item]:
+        """Deal the steps out to forks, in runs."""
+        steps = self._opened(steps)
         # From here on, the counts travel with the items, since a fork cannot add to the totals.
         totals = self._selection.counts
         self._selection.counts = counts = Counter[str]()
