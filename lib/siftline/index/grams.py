@@ -18,7 +18,8 @@ BEYOND_ASCII = b"\0\xff\x01\xfe\x02\xfd\x03\xfc\x04\xfb"
 SHAPE_BYTES = 8
 SHAPE_STARTS = (2, 4, 6)
 """A shape is recorded for each window in which a number starts at one of these positions."""
-SHAPE_MULTIPLIER = 0x9E3779B97F4A7C15
+SHAPE_MULTIPLIERS = (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+"""A shape sets a bit for each, since a pattern has too few shapes for one bit each to rule much out."""
 SHAPES = b"-" * 48 + b"0" * 10 + b"-" * 7 + b"A" * 26 + b"-" * 6 + b"a" * 26 + b"-" * 133
 """The class of each byte."""
 
@@ -39,5 +40,5 @@ def gram_hash(gram: bytes) -> int:
     return (product if len(gram) == GRAM else product << 8) & 0xFFFFFFFF
 
 
-def shape_hash(shape: bytes) -> int:
-    return (int.from_bytes(shape, "little") * SHAPE_MULTIPLIER >> 32) & 0xFFFFFFFF
+def shape_hashes(shape: bytes) -> list[int]:
+    return [(int.from_bytes(shape, "little") * each >> 32) & 0xFFFFFFFF for each in SHAPE_MULTIPLIERS]

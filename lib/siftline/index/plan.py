@@ -147,7 +147,8 @@ def _spell_shape(chars: Chars) -> Strings | None:
 def _holding_shape(shape: str) -> Plan:
     starts = (at for at in range(1, len(shape)) if shape.startswith("000", at) and shape[at - 1] != "0")
     windows = (shape[at - lead :][:SHAPE_BYTES] for at in starts for lead in SHAPE_STARTS if lead <= at)
-    return _all_of(grams.shape_hash(window.encode()) for window in windows if len(window) == SHAPE_BYTES)
+    whole = [window.encode() for window in windows if len(window) == SHAPE_BYTES]
+    return _all_of(each for window in whole for each in grams.shape_hashes(window))
 
 
 _TEXT = _Alphabet(_spell_text, _holding_text, GRAM - 1)

@@ -24,7 +24,8 @@ _MAX_LOAD = 0.26
 """A signature is halved while its grams would fill no more of it than this."""
 _HALVINGS = (np.uint8, np.uint16, np.uint32, np.uint64)
 _CASE_BITS, _MULTIPLIER = np.uint32(CASE_BITS), np.uint32(MULTIPLIER)
-_SHAPE_MULTIPLIER, _ZERO = np.uint64(grams.SHAPE_MULTIPLIER), np.uint8(ord("0"))
+_SHAPE_MULTIPLIERS = np.array([[each] for each in grams.SHAPE_MULTIPLIERS], np.uint64)
+_ZERO = np.uint8(ord("0"))
 _SHAPE_OFFSETS = np.array([[1 - start] for start in grams.SHAPE_STARTS])
 _ASCII = bytes(range(128))
 _PAGE = re.compile(rb"[\xe0-\xef][\x80-\xbf]|[\xc2-\xdf\xf0-\xf4]")
@@ -138,5 +139,5 @@ def _shape_hashes(block: bytes) -> NDArray[np.uint64]:
     is_before_number &= is_digit[3:]
     windows = np.ndarray(len(padded) - SHAPE_BYTES + 1, "<u8", padded, strides=(1,))
     shapes = windows[is_before_number.nonzero()[0] + _SHAPE_OFFSETS].tobytes().translate(grams.SHAPES)
-    hashes: NDArray[np.uint64] = np.frombuffer(shapes, "<u8") * _SHAPE_MULTIPLIER
+    hashes: NDArray[np.uint64] = np.frombuffer(shapes, "<u8") * _SHAPE_MULTIPLIERS
     return hashes

@@ -25,7 +25,7 @@ import stringzilla
 
 from siftline.cache import cache_path
 
-FORMAT = f"siftline index 9 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
+FORMAT = f"siftline index 10 {sys.byteorder} {sys.implementation.cache_tag}\n".encode()
 PAGE = 4096
 KEY_BYTES = 20
 NAME_BYTES = 6
