@@ -8,7 +8,7 @@ from siftline.records import Files, Hits, Item, Record
 
 _FIRST_TASK = 32
 _LARGEST_TASK = 512
-_CANDIDATE_WEIGHT = 8
+_CANDIDATE_WEIGHT = 16
 """A candidate counts as this many files. Most have a hit, and a short search must not end on a long task."""
 
 Task = list[Record | Hits | Candidates | str]
