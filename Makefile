@@ -26,6 +26,7 @@ bench:
 	$(INSTALLED)/bin/python tests/bench/bench_search.py $(or $(TREE),$(error name a tree: make bench TREE=DIR))
 	$(INSTALLED)/bin/python tests/bench/bench_watched.py $(TREE)
 	$(INSTALLED)/bin/python tests/bench/bench_mcp.py $(TREE)
+	$(INSTALLED)/bin/python tests/bench/bench_tools.py $(TREE)
 	$(INSTALLED)/bin/python tests/bench/bench_features.py $(TREE)
 	$(INSTALLED)/bin/python tests/bench/bench_lookups.py $(TREE)
 	$(INSTALLED)/bin/python tests/bench/bench_history.py --tree $(TREE) $(addprefix --repository ,$(or $(REPOSITORIES),.))

@@ -14,9 +14,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from timing import MODES, RG, header, race, row, run, watched
+from timing import FILES, MODES, RG, header, race, row, run, watched
 
-FILES = "rg --files --hidden -g '!.git'"
 PYTHON_API = """from siftline.match import Query, match
 from siftline.walk import walk
 print(sum(1 for _ in match(walk(), Query(["kfree"]))))"""

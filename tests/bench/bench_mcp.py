@@ -83,8 +83,8 @@ def csearch(tree, home):
     return command(["csearch", "-n"], env=variables)
 
 
-async def server(stack, words, home, repository):
-    """An entrant that is ready once its index is. No call repeats the pattern text of another."""
+async def started(stack, words, home):
+    """The client of a server with an empty cache, once that has built its index."""
     cache = stack.enter_context(tempfile.TemporaryDirectory())
     log, variables = Path(cache, "log"), {**os.environ, "XDG_CACHE_HOME": cache}
     parameters = StdioServerParameters(command=words[0], args=words[1:], cwd=home, env=variables)
@@ -92,6 +92,12 @@ async def server(stack, words, home, repository):
         Client(stdio_client(parameters, stack.enter_context(log.open("w"))))
     )
     await asyncio.to_thread(wait_for, lambda: "index_ready" in log.read_text(), NO_LIMIT)
+    return client
+
+
+async def server(stack, words, home, repository):
+    """An entrant. No call repeats the pattern text of another."""
+    client = await started(stack, words, home)
 
     async def search(query, run):
         arguments = {"pattern": "(?:)" * run + query.pattern, "case_sensitive": not query.ignore_case}

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 BIN = os.path.dirname(sys.executable)
 RG = "rg -n --hidden -g '!.git'"
+FILES = "rg --files --hidden -g '!.git'"
 MODES = ("no index", "indexed", "watched")
 
 
