@@ -18,7 +18,7 @@ def walk(line: CommandLine, tree: Tree, console: Console) -> int:
 
     Examples:
       walk -t py src | match TODO | render
-      git diff --name-only | walk --from - | match TODO | render
+      git diff --name-only --diff-filter=d | walk --from - | match TODO | render
     """
     settings = Settings()
     line.apply(settings)
@@ -31,8 +31,17 @@ def walk(line: CommandLine, tree: Tree, console: Console) -> int:
         )
     paths, listed = starts_of(settings, line.operands, console), settings.path_list is not None
     records, tree = open_source(paths, scope_of(settings), tree, past_of(settings), listed=listed)
-    write_records(with_commit(records, tree.commit) if tree.commit else records, console)
-    return 0
+    records = with_commit(records, tree.commit) if tree.commit else records
+    if not listed:
+        write_records(records, console)
+        return 0
+    from siftline.render import Tally
+
+    tally = Tally()
+    write_records(tally.watch(records), console)
+    if tally.error:
+        console.say(tally.error)
+    return 2 if tally.error else 0
 
 
 command = Command(walk, "[PATH]...", for_stages(GROUPS, "walk"), writes_records=True)

@@ -71,6 +71,13 @@ def find_root(path: str, is_top: Callable[[str], object] = has_dot_git) -> str |
     return path
 
 
+def unquoted_path(shown: bytes) -> str:
+    """Git prints an unusual path as a string of C."""
+    if shown.startswith(b'"'):
+        shown = shown[1:-1].decode("unicode_escape").encode("latin-1")
+    return os.fsdecode(shown)
+
+
 def split_range(revision: str) -> tuple[str, str, str] | None:
     """The old side, the dots and the new side of `A..B`, `A...B` or `B^!`. None for a single revision."""
     if revision.endswith("^!"):

@@ -183,6 +183,24 @@ def test_history_reports_the_files_that_git_takes_for_binary(ids, tree, sh, step
     assert as_text.err == "" and {"keys.js", "a and é.png", "old.bin"} < set(as_text.lines)
 
 
+@pytest.mark.parametrize("codec", ["utf-16", "utf-32"])
+def test_history_gives_the_lines_of_a_named_file_in_a_wide_encoding(ids, tree, sh, codec):
+    for text in ("green\r\noolong 1\r\nblack\r\n", "white\r\ngreen\r\noolong 2\r\nblack\r\n"):
+        tree({"menu.txt": text.encode(codec), "other": "oolong\n"})
+        sh("git add menu.txt other; git commit -qm menu")
+    sh("git rm -q menu.txt; git commit -qm remove")
+    changes = ["menu.txt:3:-oolong 2", "menu.txt:2:-oolong 1", "menu.txt:3:+oolong 2", "menu.txt:2:+oolong 1"]
+    for arguments in ("oolong menu.txt", "-a 'oolong .$'"):
+        assert [line for line in sh(f"siftline --history {arguments}").lines if ":" in line] == changes
+    assert "not searched: 1 binary file (menu.txt)" in sh("siftline --history oolong").err
+
+
+def test_history_reports_data_that_an_attribute_makes_binary_even_beside_hits(ids, tree, sh):
+    tree({".gitattributes": "*.json -diff\n", "lock.json": '"boil"\n'})
+    sh("git add .; git commit -qm lock")
+    assert "not searched: 1 binary file (lock.json)" in sh("siftline --history boil").err
+
+
 def test_history_finds_a_path_in_either_unicode_form(ids, tree, sh):
     tree({"cafe\u0301/menu.txt": "oolong\n"})
     sh("git add .; git commit -qm menu")

@@ -82,6 +82,17 @@ def test_a_list_from_find_gives_each_file_once(tree, sh):
     assert sh(f"walk --from - {FILES}").out == ""
 
 
+def test_a_list_from_git_may_have_quoted_names_and_deleted_files(tree, sh):
+    tree({"café.txt": "tea\n", 'say "tea"': "tea\n", '"plain"': "tea\n", "gone": "tea\n"})
+    sh("git init -q; git add .; rm gone")
+    for search in ("siftline --from - tea -l", "walk --from - | match tea | render -l"):
+        done = sh(f"git ls-files | {search}")
+        assert (done.lines, done.status) == (['"plain"', "café.txt", 'say "tea"'], 2)
+        assert "gone: No such file" in done.err
+    assert sh("echo gone | walk --from -").status == 2
+    assert sh(f"walk --from - {FILES}", '"plain"\n').lines == ['"plain"']
+
+
 def test_links_and_special_files_are_reported_and_not_followed(tree, sh):
     tree({"d/a": ""})
     sh("ln -s . loop; ln -s d link; mkfifo pipe")

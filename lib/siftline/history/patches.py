@@ -1,14 +1,13 @@
 """Asks Git what some commits changed, and reads its patches into blocks, in bounded memory."""
 
 import codecs
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
 from siftline.blocks import MAX_LINE_BYTES
 from siftline.errors import SiftlineError
-from siftline.git import Git
+from siftline.git import Git, unquoted_path
 from siftline.history.changes import PLACEHOLDER, Changes, ChangesBuilder
 
 RENAME_LIMIT = 1000
@@ -115,13 +114,6 @@ def _with_all_objects(git: Git, commits: Sequence[str], paths: Sequence[str]) ->
     return [commit for commit in commits if commit in needs and present.issuperset(needs[commit])]
 
 
-def _path(shown: bytes) -> str:
-    """Git quotes an unusual path as a string of C."""
-    if shown.startswith(b'"'):
-        shown = shown[1:-1].decode("unicode_escape").encode("latin-1")
-    return os.fsdecode(shown)
-
-
 def _binary_path(sides: bytes) -> str:
     """The path in "a/PATH and b/PATH", where either side may be /dev/null and PATH may hold " and "."""
     side = sides.removeprefix(b"/dev/null and ")
@@ -129,7 +121,7 @@ def _binary_path(sides: bytes) -> str:
         side = sides.removesuffix(b" and /dev/null")
     if side == sides:
         side = sides[: (len(sides) - len(b" and ")) // 2]
-    return _path(side).partition("/")[2]
+    return unquoted_path(side).partition("/")[2]
 
 
 def _pieces(output: BinaryIO) -> Iterator[bytes]:
@@ -242,13 +234,13 @@ class _Parser:
 
     def _read_header(self, kind: str, value: bytes) -> None:
         if kind == "old_path":
-            self._old_path = _path(value).removeprefix("a/")
+            self._old_path = unquoted_path(value).removeprefix("a/")
         elif kind == "new_path":
-            self._new_path = _path(value).removeprefix("b/")
+            self._new_path = unquoted_path(value).removeprefix("b/")
         elif kind == "renamed_from":
-            self._old_path = _path(value)
+            self._old_path = unquoted_path(value)
         elif kind == "renamed_to":
-            self._new_path = _path(value)
+            self._new_path = unquoted_path(value)
             self._note_rename(self._old_path, self._new_path)
         elif kind == "binary":
             self._block.add(PLACEHOLDER, 1, self._new_path or _binary_path(value), "binary", 1)

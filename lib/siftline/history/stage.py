@@ -11,13 +11,14 @@ from typing import cast
 from siftline.blocks import MAX_LINE_BYTES
 from siftline.checks import check_strings
 from siftline.errors import SiftlineError
-from siftline.history.changes import Changes
+from siftline.history.changes import Changes, Commit
 from siftline.history.commits import Range, in_batches, resolve_revisions
 from siftline.history.database import DAMAGE, Database, Step
 from siftline.history.patches import Lacking, changed_paths, read_changes
 from siftline.history.screening import Candidate, Screening
 from siftline.history.shown_paths import ShownPaths
-from siftline.language.kinds import is_code
+from siftline.history.wide_text import wide_changes
+from siftline.language.kinds import is_named_as_text
 from siftline.pattern import Query
 from siftline.records import Item, Record, diagnostic, stage, summary
 from siftline.tree import HERE, Tree
@@ -79,9 +80,8 @@ def _not_searched(path: str, change: str) -> Record:
         message = f"a commit changes a line that is over the limit of {MAX_LINE_BYTES:,} bytes"
         return diagnostic("warning", "max_line_chars_exceeded", message, path)
     message = "Git takes the file for binary in a commit, and so gives no lines for that change"
-    return diagnostic(
-        "warning", "binary_file_skipped", message, path, details={"looks_like_text": is_code(path)}
-    )
+    details = {"looks_like_text": is_named_as_text(path)}
+    return diagnostic("warning", "binary_file_skipped", message, path, details=details)
 
 
 def _warn_if_cut(commits: Range, shallow: set[str]) -> Iterator[Record]:
@@ -159,7 +159,8 @@ class _Search:
 
     def _spans(self, candidates: list[Candidate]) -> Iterator[Record]:
         shown = self._paths.shown
-        for _, (commit, parent, date, author, subject), path, change, line, text in candidates:
+        for _, header, path, change, line, text in candidates:
+            commit, parent, date, author, subject = header
             span: Record = {"type": "span"}
             if change == "message":
                 if self._paths.narrows and not self._touches_kept_file(commit):
@@ -167,7 +168,7 @@ class _Search:
             elif not (name := shown(path)):
                 continue
             elif change == "binary" and (self._binary_as_text or path in self._paths.starts):
-                yield from self._of_binary_file(commit, path)
+                yield from self._of_binary_file(header, path)
                 continue
             elif change == "binary" or change == "oversized":
                 self.unread[name, change] = None
@@ -180,8 +181,12 @@ class _Search:
             span |= {"date": date, "author": author, "subject": subject}
             yield span
 
-    def _of_binary_file(self, commit: str, path: str) -> Iterator[Record]:
-        for block in read_changes(self._commits.git, [commit], [path], messages=False, as_text=True):
+    def _of_binary_file(self, header: Commit, path: str) -> Iterator[Record]:
+        git, commit = self._commits.git, header[0]
+        if lines := wide_changes(git, commit, path, self._paths.encoding(path)):
+            yield from self._spans([(0, header, path, *line) for line in lines])
+            return
+        for block in read_changes(git, [commit], [path], messages=False, as_text=True):
             if isinstance(block, Changes):
                 yield from self._spans(self._screening.among(block.text, partial(getattr, block, "origins")))
 

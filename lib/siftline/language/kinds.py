@@ -9,8 +9,6 @@ from siftline.language.languages import language_of
 from siftline.text import Skipped
 from siftline.tree import HERE, Tree
 
-INDEX_FILES = ("__init__", "index", "mod", "lib", "init")
-"""A file of one of these names stands for its folder in an import."""
 HEAD_BYTES = 1024
 """A file that says it is generated does so this close to its start."""
 
@@ -23,6 +21,10 @@ h hh hpp hrl hs hsc hxx ipynb java jl js jsx kt kts lisp lua m mjs ml mli mm mts
 pxd py pyi pyx r rake rb rkt rs s scala scm sh sol sql sv svelte swift tcl tf ts tsx v vb vhd vim vue zig zsh
 """
 _CODE_SUFFIXES = frozenset(_SUFFIXES.split())
+_DATA_FILE = re.compile(
+    r"(?i)\.(?:cfg|conf|css|csv|html?|in[fi]|jsonl?|lock|log|properties|rc|reg|resx|strings|toml|tsv|xml|ya?ml)$"
+)
+_INDEX_FILE = re.compile(r"(?:^|/)(?:__init__\.\w+|(?:mod|lib)\.rs|mod\.ts|init\.lua|index\.(?!py)[^/]+)$")
 _BY_FOLDER = {
     "vendored": re.compile(
         r"/(?:_?vendor(?:ed)?|node_modules|bower_components|(?:third|3rd)[-_]?party|externals|"
@@ -76,6 +78,16 @@ def is_code(path: str) -> bool:
     if dot and suffix.lower() in _CODE_SUFFIXES:
         return True
     return language_of(path) is not None and not is_document(path)
+
+
+def is_named_as_text(path: str) -> bool:
+    """Whether a file is code, prose, or settings or data that people read, going by its name."""
+    return is_code(path) or is_document(path) or _DATA_FILE.search(path) is not None
+
+
+def is_index_file(path: str) -> bool:
+    """Whether a file stands for its folder in an import."""
+    return _INDEX_FILE.search(path) is not None
 
 
 def kinds_of(path: str) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from siftline.language.kinds import INDEX_FILES, shared_start
+from siftline.language.kinds import is_index_file, shared_start
 from siftline.language.names import Name, module_names
 from siftline.language.parsed_part import ParsedPart
 from siftline.language.symbol_builder import FUNCTIONS, Symbol
@@ -226,7 +226,7 @@ def _imported(homes: list[Module], statement: str, module: Module) -> list[Modul
     def fit(home: Module) -> tuple[int, int]:
         *folders, stem = home.path.replace("-", "_").split("/")
         stem = stem.partition(".")[0]
-        steps = folders if stem in INDEX_FILES or module.family == "go" else [*folders, stem]
+        steps = folders if is_index_file(home.path) or module.family == "go" else [*folders, stem]
         if module.family == "go" and home.package:
             steps = [*steps[-1:], home.package] if home.package in words else []
         named = sum(1 + at for at, step in enumerate(steps[-4:], 4 - len(steps[-4:])) if step in words)

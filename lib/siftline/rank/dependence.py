@@ -14,7 +14,14 @@ from itertools import compress
 from os.path import normpath
 from typing import NamedTuple
 
-from siftline.language.kinds import INDEX_FILES, is_code, kinds_of, outside_prefix, shared_start, size_or_zero
+from siftline.language.kinds import (
+    is_code,
+    is_index_file,
+    kinds_of,
+    outside_prefix,
+    shared_start,
+    size_or_zero,
+)
 from siftline.text import Skipped
 from siftline.tree import Tree
 from siftline.workers import in_lists, in_parallel
@@ -88,7 +95,7 @@ class _Modules:
             if name.endswith(".go"):
                 if share(path) == 1:
                     self.packages[_folder(path)].append(path)
-            elif stem in INDEX_FILES:
+            elif is_index_file(name):
                 self._by_name[_stem(folder)].append(path)
 
     def _files_named(self, name: str) -> list[tuple[str, str]]:
@@ -219,7 +226,7 @@ def by_dependence(paths: Sequence[str], top: int, tree: Tree) -> list[MappedFile
             words[target].update(dict.fromkeys(names, 1))
     # An index file mostly exports what it imports, so it hands on its votes.
     for importer, used, _ in uses:
-        if _stem(importer) in INDEX_FILES:
+        if is_index_file(importer):
             for target in used:
                 votes[target] += votes.get(importer, 0) / math.sqrt(len(used)) / 2
 

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable
 
 from siftline.errors import SiftlineError
-from siftline.git import find_root
+from siftline.git import find_root, unquoted_path
 from siftline.text import decode_names, split_lines
 from siftline.tree import HERE, Tree
 from siftline.walk.glob_syntax import Syntax
@@ -19,7 +19,16 @@ def read_path_list(data: bytes, *, null: bool = False) -> list[str]:
     text = decode_names(data)
     if "\0" in text:
         raise SiftlineError("invalid_path_list", "the list of paths has NUL bytes; add -0")
-    return [line for line in split_lines(text) if line.strip()]
+    lines = [line for line in split_lines(text) if line.strip()]
+    return [unquoted_path(os.fsencode(line)) if _is_quoted_by_git(line) else line for line in lines]
+
+
+def _is_quoted_by_git(line: str) -> bool:
+    if not line.startswith('"'):
+        return False
+    import re
+
+    return "\\" in line and re.fullmatch(r'"(?:[^"\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})+"', line) is not None
 
 
 def git_root(path: str = ".") -> str:
@@ -66,13 +75,20 @@ def kind_of(path: str, tree: Tree) -> int:
         raise SiftlineError("path_not_found", message, {"errno": number}) from None
 
 
-def sorted_starts(paths: Iterable[str], tree: Tree) -> dict[str, int]:
-    """Each path once, tidied, with its kind. That of a directory is empty or ends in a slash."""
-    starts = {}
+def sorted_starts(paths: Iterable[str], tree: Tree) -> tuple[dict[str, int], list[SiftlineError]]:
+    """Each path once, tidied, with its kind, and an error for each that is missing.
+
+    The path of a directory is empty or ends in a slash.
+    """
+    starts, failures = {}, []
     for path in paths:
         try:
             kind = kind_of(path, tree)
         except SiftlineError:
-            kind = kind_of(path := stored_spelling(path, tree), tree)
+            try:
+                kind = kind_of(path := stored_spelling(path, tree), tree)
+            except SiftlineError as error:
+                failures.append(error)
+                continue
         starts[os.path.join(tidy(path), "") if kind == stat.S_IFDIR else tidy(path)] = kind
-    return dict(sorted(starts.items()))
+    return dict(sorted(starts.items())), failures

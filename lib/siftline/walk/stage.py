@@ -71,7 +71,11 @@ class _Walk:
         if STDIN in paths and not self._listed:
             yield {"type": "stdin"}
             paths = without(paths, [STDIN])
-        starts = sorted_starts(paths, self._tree)
+        starts, failures = sorted_starts(paths, self._tree)
+        # Git's list of changes names deleted files too, which must not keep the others from being searched.
+        if failures and not self._listed:
+            raise failures[0]
+        yield from (diagnostic("error", error.code, error.message) for error in failures)
         nested = any(b.startswith(a) for a, b in pairwise(starts) if starts[a] == stat.S_IFDIR)
         others = {path.removesuffix("/") for path in starts} if nested else ()
         for kind, group in groupby(starts, starts.__getitem__):
