@@ -47,7 +47,8 @@ def siftline(line: CommandLine, tree: Tree, console: Console) -> int:
             raise usage_error("stdin can be read only once; put the question or the paths in a file")
         settings.subject = read_question(settings.question_file, console)
     lacks_pattern = settings.kind == "pattern" and not line.operands and not settings.patterns
-    if lacks_pattern and settings.format in ("outline", "tree"):
+    shows_files = settings.format in ("outline", "tree")
+    if lacks_pattern and shows_files:
         settings.kind = "files"  # With no pattern, these formats show the whole tree.
     takes_pattern = settings.kind in KINDS_WITH_PATTERN and not settings.patterns
     pattern, paths = (line.operands[:1], line.operands[1:]) if takes_pattern else ([], line.operands)
@@ -59,6 +60,8 @@ def siftline(line: CommandLine, tree: Tree, console: Console) -> int:
         console.print(explain(configured.given + line.given, settings, pattern, [STDIN] if piped else paths))
         return 0
     search = search_of(line, settings, console)
+    if shows_files and pattern and not paths and search.messages and os.path.exists(pattern[0]):
+        console.say(f"{pattern[0]} is taken as the pattern; to show what is at that path, add --files")
     with worker_limit(settings.threads):
         return _run_on_stdin(search, tree, console) if piped else run(search, tree, console)
 
@@ -76,8 +79,10 @@ def _configuration(console: Console) -> CommandLine:
     try:
         configured = command.parse(words, console.name)
         configured.apply(Settings())
-        if configured.operands:
-            raise usage_error(f"{configured.operands[0]!r} is no flag; write one --flag=value on each line")
+        # In `-g *.py`, the space would become a part of the value.
+        spaced = [word for word in words if word[:1] == "-" and word[1:2].isalpha() and word[2:3].isspace()]
+        if stray := [*configured.operands, *spaced]:
+            raise usage_error(f"{stray[0]!r} is no flag; write one --flag=value on each line")
     except SiftlineError as error:
         raise usage_error(f"{path}: {error.message}") from None
     return configured

@@ -142,7 +142,7 @@ def _show_status(path: str, console: Console) -> int:
     from siftline.index.status import status
 
     if not (found := status(path)):
-        _report(console, path, "no index; `siftline-index` builds one")
+        _report(console, path, "no index for patterns; `siftline-index` builds one")
         return 1
     rows = {
         "root": printable(found.root),

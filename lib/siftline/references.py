@@ -80,7 +80,9 @@ def find_references(
             spans.append(span)
     yield from sorted(spans, key=lambda span: -span["score"])
     yield from lookup.notices
-    if not spans and not candidates:
+    # An owner that neither a definition nor a use bears out may be mistyped.
+    is_unknown = lookup.name.owners and not (targets or choices or any(span["sure"] for span in spans))
+    if is_unknown or not (spans or candidates):
         from siftline.spellings import not_found
 
         yield not_found(lookup)

@@ -99,6 +99,21 @@ def test_an_outline_or_a_tree_needs_no_pattern(tree, sh):
     assert "def boil" in sh("siftline --format outline").out
 
 
+def test_a_path_that_is_taken_as_the_pattern_of_an_outline_is_pointed_out(tree, sh):
+    tree({"src/a.py": "def boil(): pass\n"})
+    assert "add --files" in sh("siftline --format outline src").err
+    for arguments in ("--files src", "boil", "boil src"):
+        done = sh(f"siftline --format outline {arguments}")
+        assert "def boil" in done.out and done.err == ""
+
+
+def test_a_vain_search_for_line_endings_says_why(tree, sh):
+    tree({"a": "tea\r\n"})
+    assert "use siftline-rg" in sh(r"siftline -l '\r$'").err
+    assert sh(r"siftline-rg -l '\r$'").lines == ["a"]
+    assert sh(r"siftline 'tea\r?$'; siftline 'coffee\s'").err == ""
+
+
 def test_a_layout_in_the_configuration_file_does_not_forbid_a_budget(tree, sh):
     tree({"a": "tea\n", "config": "--max-columns=150\n-N\n"})
     assert sh("SIFTLINE_CONFIG_PATH=config siftline --budget 500 tea a").status == 0
@@ -134,7 +149,8 @@ def test_the_configuration_file(tree, sh, monkeypatch):
     assert sh("siftline --explain tea").out == "walk -g '!config' | match -S tea | render -N\n"
     assert sh("siftline --no-config tea a || SIFTLINE_CONFIG_PATH= siftline tea a").status == 1
     assert sh("siftline --ast 'f($A)'").status == 1
-    for name in ("bad", "loose", "missing"):
+    tree({"spaced": "-g *.py\n"})
+    for name in ("bad", "loose", "spaced", "missing"):
         done = sh(f"SIFTLINE_CONFIG_PATH={name} siftline tea")
         assert (done.status, done.err.startswith(f"siftline: {name}: ")) == (2, True)
 

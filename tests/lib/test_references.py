@@ -217,6 +217,18 @@ def test_a_name_that_is_nowhere_gets_its_near_spellings(tree, sh):
     assert "near spellings: Kettle.boil" in sh("siftline --refs boyl").err
 
 
+def test_a_mistyped_owner_gets_its_near_spellings(tree, sh):
+    tree({"kettle.py": KETTLE})
+    assert "near spellings: Kettle.boil" in sh("siftline --refs Ketle.boil").err
+    assert sh("siftline --refs Kettle.boil").err == ""
+
+
+@pytest.mark.parametrize("module", ["lib", "mod", "index", "init"])
+def test_a_python_module_may_be_named_like_an_index_file_of_another_language(uses, module):
+    found = uses("fill", {f"{module}.py": KETTLE, "app.py": f"from {module} import fill\nfill()\n"})
+    assert [span["sure"] for span in found] == [True, True]
+
+
 def test_the_template_of_a_component_uses_names_too(uses):
     text = '<p @click="refill">refill</p>\n<p>refill</p>\n<script setup>\nfunction refill() {}\n</script>\n'
     (span,) = uses("refill", {"a.vue": text})

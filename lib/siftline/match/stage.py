@@ -22,6 +22,7 @@ from siftline.records import (
     Item,
     Record,
     batches,
+    diagnostic,
     stage,
     summary,
     unbatch,
@@ -78,6 +79,9 @@ def match(
                                 continue
                         counts["hits"] += item.get("count", 1)
                     yield item
+    if not counts["hits"] and not (query.verbatim or reading.strict) and search.pattern.names_cr:
+        cause = "the CR of a CR LF is not searched; to find such line endings, use siftline-rg"
+        yield diagnostic("warning", "line_ends_not_searched", cause)
     yield summary("match", **counts)
 
 
@@ -100,7 +104,8 @@ class _Search:
         self._paths = {"file", "dir", "span"} if "path" in query.targets else set(query.targets)
         self._tree = tree
         self._contents = ContentSearch(query, reading, tree, use_index and self._content)
-        self._records = RecordSearch(self._contents.search.pattern, query, tree)
+        self.pattern = self._contents.search.pattern
+        self._records = RecordSearch(self.pattern, query, tree)
 
         self._start_contents = partial(ContentSearch, query, reading, use_index=use_index)
         self._other_contents: dict[tuple[str | None, Encoding], ContentSearch] = {}

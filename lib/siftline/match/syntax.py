@@ -162,6 +162,9 @@ class _Search:
                 raise Skipped("too_large_to_parse", message)
             extents = list(map(extent, root.find_all(self.rule(part.language))))
             spans += _spans(record, part, part.shown(text), extents, counts) if extents else ()
+        if "path" not in record:
+            for span in spans:
+                del span["path"]
         counts.update(parsed=1 if of_file else 0, hits=len(spans))
         return spans
 

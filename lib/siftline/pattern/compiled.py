@@ -99,6 +99,11 @@ class Pattern:
     def needs_nul(self) -> bool:
         return Chars(((0, 0),)) in self._sets
 
+    @property
+    def names_cr(self) -> bool:
+        """Whether it spells out a CR, as opposed to a class that has one."""
+        return Chars(((13, 13),)) in self._sets
+
     @cached_property
     def needs_cr(self) -> bool:
         return any(nodes.holds(chars, 13) for chars in self._sets)

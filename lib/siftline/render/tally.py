@@ -118,7 +118,8 @@ class Tally:
         if filtered := self.total("filtered"):
             skipped.append(_counted(filtered, "path") + " outside the filters")
         if unjudged := self.total("unjudged"):
-            others.append(f"{unjudged:,} left unjudged")
+            what = "less likely parts not read by the model" if "ask" in self.summaries else "left unjudged"
+            others.append(f"{unjudged:,} {what}")
         if cut := self.total("cut"):
             others.append(f"{cut:,} more beyond --top")
         failed = [f"incomplete: {self.error}"] if self.error else []

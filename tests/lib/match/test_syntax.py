@@ -115,6 +115,10 @@ def test_files_are_read_in_the_encoding_of_the_tree(tree, sh):
     assert sh("siftline --encoding shift_jis --ast '表示($A)'").lines == ["a.py:1:表示(1)"]
 
 
+def test_hits_in_piped_text_have_no_path(sh):
+    assert sh("siftline --ast 'len($A)' --lang python -", "x = len(y)\n").out == "1:x = len(y)\n"
+
+
 def test_a_language_narrows_the_files(tree):
     tree({"a.py": "f(1)\n", "a.tsx": "f(2)\n"})
     assert matched(found("f($A)", "a.py", "a.tsx", language="TS")) == ["f(2)"]
