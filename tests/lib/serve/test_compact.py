@@ -130,11 +130,39 @@ def test_a_search_costs_no_more_than_grep_lines(shop, tokens):
     assert len(lines) == 40 and tokens(text) < tokens("\n".join(lines))
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("search_code", {"pattern": "steep", "max_results": 3}),
+        ("search_code", {"pattern": "steep", "max_results": 1, "output_mode": "count"}),
+        ("find_references", {"name": "steep", "budget": 200}),
+    ],
+)
+def test_a_cursor_passes_over_no_hit_when_each_page_is_edited_away(tree, tool, arguments):
+    root = tree(dict.fromkeys(("a.py", "b.py", "c.py"), "steep()\n" * 20))
+    with connect(["serve-mcp"], cwd=root) as session:
+        for at, text in enumerate(pages(session, tool, **arguments)):
+            assert ("first page again" in text) == bool(at)
+            for line in text.split("\n"):
+                if name := re.match(r"\w\.py", line):
+                    file = root / name[0]
+                if name and ":" in line:
+                    file.write_text("")
+                elif line[0].isdigit():
+                    file.write_text(file.read_text().replace("steep", "brew", 1))
+    assert at and not any("steep" in file.read_text() for file in root.glob("*.py"))
+
+
+def test_a_place_may_be_given_as_answers_write_it(shop):
+    assert shop.text("find_definition", name=f"{PATH}:2-6").startswith(f"{PATH}:2-6 Kettle.boil\n")
+    assert shop.text("read_file", file_path=f"{PATH}:2", num_lines=3).startswith(f"{PATH}:2-4 of 11\n")
+
+
 def test_files_and_counts_come_one_on_a_line(shop):
     names = shop.text("search_code", pattern="sieve", output_mode="files_with_matches")
     assert names.split("\n") == ["src/busy.py", "src/last.py", "a_tests/test_sieve.py", "docs/guide.md"]
     counts = "\n".join(pages(shop, "search_code", pattern="sieve", output_mode="count", max_results=3))
-    assert counts.startswith("src/busy.py:200\n") and counts.endswith("cursor=3]\nsrc/last.py:1")
+    assert counts.startswith("src/busy.py:200\n") and re.search(r"cursor=3\d{4}]\nsrc/last.py:1\Z", counts)
     assert sorted(shop.text("list_files", pattern="l*.py").split("\n")) == ["src/last.py", "src/long.py"]
     tree = shop.text("list_tree", path="src/kitchen")
     assert tree == "src/kitchen/\n appliances/\n  kettle.py"

@@ -28,6 +28,7 @@ _WARNINGS = {
 _SENTENCES = {
     "no_files_selected": "The filters select no file: a glob matches a whole name (*word*), or with a slash "
     "a whole path from the repository root (**/dir/**); glob and type must both match",
+    "started_again": "The results have changed since that cursor was given, so this is the first page again",
     "byte_limit": "The list stops at the limit of {limit} bytes; pass next_cursor for more",
     "text_limit": "The text stops at the limit of {limit} bytes; go on from line {line} of {path}",
     "ranges_left": "Ranges that did not fit: {count}",
@@ -44,7 +45,7 @@ _SENTENCES = {
     "not_outlined": "Not outlined: files in a language with no parser ({count})",
     "model_not_ready": "Ranked by words alone, since the model is not on disk yet; it is being fetched",
     "model_unavailable": "Ranked by words alone, since the model could not be fetched: {reason}",
-    "history_rules": "Changes to ignored and credential files are never searched",
+    "history_rules": "Merge commits, and changes to ignored and credential files, are never searched",
     "other_repositories": "Also in the repositories {names}",
 }
 

@@ -10,6 +10,8 @@ from siftline.serve.tools.replies import Call, Found, Reply
 from siftline.serve.tools.snapshot import Where, not_found
 from siftline.text import printable
 
+POSITION = re.compile(r"(.*[^:]):([1-9][0-9]{0,9})(?:-[0-9]+)?")
+"""A path with a line, or with the range that heads an answer."""
 _MAX_LINE = 1000
 
 
@@ -22,7 +24,7 @@ def definitions_of(call: Call, name: str, most: int, where: Where) -> Found:
     """The best in all the repositories. A name such as `src/a.py:12` means the one around that line."""
     from siftline import definitions
 
-    if position := re.fullmatch(r"(.*[^:]):([1-9][0-9]{0,9})", name):
+    if position := POSITION.fullmatch(name):
         return _around(call, position[1], int(position[2]))
     found = call.gather(
         where, lambda files, tree: definitions.find_definition(files, name, tree=tree, top=most)

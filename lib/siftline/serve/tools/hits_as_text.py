@@ -11,7 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from siftline.language.guesses import LIKELY
@@ -21,6 +21,7 @@ from siftline.records import Ranges
 from siftline.render.tokens import estimate
 from siftline.serve.tools.compact import KINDS, MAX_HIT_LINE, Page, by_kind, hit_text, kind_rank, spread
 from siftline.serve.tools.hits import Enclosing, FileCount, FileHits, HitFinder
+from siftline.serve.tools.paging import Paging
 from siftline.serve.tools.replies import Call, Reply
 from siftline.text import printable
 
@@ -39,7 +40,7 @@ _hits_of = attrgetter("hits")
 
 
 class Limits(NamedTuple):
-    offset: int
+    cursor: str | None
     results: int
     tokens: int
 
@@ -50,13 +51,16 @@ _Hit = tuple[FileCount, int]
 
 def files(call: Call, counts: list[FileCount], limits: Limits, *, with_counts: bool) -> Reply:
     ranked = sorted(counts, key=lambda file: (-file.hits, kind_rank(file.path)))
-    page, end = Page(call, limits.tokens), limits.offset
-    end += page.fill(
+    page, paging = Page(call, limits.tokens), Paging(call, limits.cursor, ranked, itemgetter(0, 1))
+    coming = list(islice(paging.rest, limits.results))
+    count = page.fill(
         (call.snapshots[at], printable(f"{path}:{hits}" if with_counts else path))
-        for at, path, hits in ranked[end : end + limits.results]
+        for at, path, hits in coming
     )
+    paging.give(coming[:count])
+    end = len(paging.given)
     rest = by_kind(file.path for file in ranked[end:])
-    note = rest and f"{len(ranked) - end} more of {len(ranked)} files ({rest}): cursor={end}"
+    note = rest and f"{len(ranked) - end} more of {len(ranked)} files ({rest}): cursor={paging.cursor}"
     return call.text(page.lines or ["No matches"], note, found=bool(counts))
 
 
@@ -68,27 +72,30 @@ def lines(finder: HitFinder, counts: list[FileCount], limits: Limits, with_symbo
         kinds[kind_rank(file.path)].append(file)
     totals = [sum(map(_hits_of, files)) for files in kinds]
     total, order = sum(totals), _in_order(finder, kinds, known)
-    page, passed = Page(call, limits.tokens), Counter(file for file, _ in islice(order, limits.offset))
+    page = Page(call, limits.tokens)
+    paging = Paging(call, limits.cursor, order, lambda hit: (*hit[0], hit[1]))
     groups: dict[FileCount, _Group] = {}
-    for file, position in _read_ahead(finder, islice(order, limits.results), limits.tokens, known):
+    for file, position in _read_ahead(finder, islice(paging.rest, limits.results), limits.tokens, known):
         if position < len(known[file].lines):
             group = groups.get(file) or _Group(finder, file)
             if not group.add(page, known[file], position, bool(with_symbols)):
                 break
             groups[file] = group
-        passed[file] += 1
+        paging.give([(file, position)])
     parsed = _MAX_PARSED_BYTES if with_symbols is None and not page.is_full else 0
     for file in sorted(groups, key=attrgetter("repository")):
         parsed -= groups[file].name_symbols(page, parsed)
         page.append(call.snapshots[file.repository], groups[file].lines())
         call.cite(call.snapshots[file.repository], file.path)
-    end, note = passed.total(), ""
+    end, note = len(paging.given), ""
     if end < total:
+        passed = Counter(file for file, _ in paging.given)
         for file, count in passed.items():
             totals[kind_rank(file.path)] -= count
         left = len(counts) - sum(1 for file, count in passed.items() if count == file.hits)
-        note = f"{total - end} more of {total} lines, in {left} files ({spread(totals)}): cursor={end}"
-    return call.text(page.lines or ["No matches"], note, found=bool(counts), is_first=not limits.offset)
+        rest = f"{total - end} more of {total} lines, in {left} files ({spread(totals)})"
+        note = f"{rest}: cursor={paging.cursor}"
+    return call.text(page.lines or ["No matches"], note, found=bool(counts), is_first=paging.is_first)
 
 
 def _in_order(

@@ -2,11 +2,14 @@
 
 import heapq
 import os
+from itertools import islice
+from operator import itemgetter
 
 from siftline.records import unbatch
 from siftline.serve.log import timestamp
 from siftline.serve.tools.compact import Page
-from siftline.serve.tools.replies import START, Answer, Call, Key, Reply, read_key, read_offset
+from siftline.serve.tools.paging import Paging
+from siftline.serve.tools.replies import Answer, Call, Key, Reply, read_key
 from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable
 from siftline.tree.commit import CommitTree
@@ -22,16 +25,19 @@ def list_files(call: Call, *, pattern: str, path: str | None, max_results: int, 
         keys += [(-time, at, file, 0) for file, time in zip(files, _times(snapshot, files), strict=True)]
     if not keys:
         call.notices.say("no_files_selected")
-    after, end = (START, read_offset(cursor)) if call.compact else (read_key(cursor), 0)
-    newest = heapq.nsmallest(end + max_results + 1, (key for key in keys if key > after))[end:]
-
     if not call.compact:
+        after = read_key(cursor)
+        newest = heapq.nsmallest(max_results + 1, (key for key in keys if key > after))
         items = ((key, _describe(call, key)) for key in newest[:max_results])
         return call.json(call.page("files", items, len(newest) > max_results), found=bool(keys))
-    page = Page(call)
-    end += page.fill((call.snapshots[at], printable(file)) for _, at, file, _ in newest[:max_results])
-    note = f"{len(keys) - end} more of {len(keys)} files: cursor={end}" if end < len(keys) else ""
-    return call.text(page.lines or ["No files"], note, found=bool(keys))
+    heapq.heapify(keys)
+    total = len(keys)
+    paging = Paging(call, cursor, (heapq.heappop(keys) for _ in range(total)), itemgetter(1, 2))
+    page, newest = Page(call), list(islice(paging.rest, max_results))
+    paging.give(newest[: page.fill((call.snapshots[at], printable(file)) for _, at, file, _ in newest)])
+    left = total - len(paging.given)
+    note = f"{left} more of {total} files: cursor={paging.cursor}" if left else ""
+    return call.text(page.lines or ["No files"], note, found=bool(total))
 
 
 def _describe(call: Call, key: Key) -> Answer:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
+from siftline.errors import SiftlineError
 from siftline.records import Files, Item, batch_files, batches
 from siftline.render.path_tree import tree_lines
 from siftline.serve.tools.replies import Call, Reply, to_json
-from siftline.serve.tools.snapshot import Snapshot, not_found
+from siftline.serve.tools.snapshot import Snapshot
 from siftline.text import printable
 
 _INDENT_BYTES = len("├── ".encode()) + 1
@@ -18,7 +19,8 @@ _Children = dict[str, set[str]]
 def list_tree(call: Call, *, path: str | None, max_depth: int, show_files: bool, max_entries: int) -> Reply:
     starts = [(snapshot, start) for snapshot, start in call.starts(path) if snapshot.is_folder(start)]
     if not starts:
-        raise not_found(path, "directory")
+        message = "This is a file; outline or read_file shows what is in it"
+        raise SiftlineError("PATH_NOT_FOUND", message, {"path": path or ""})
     children = [_children(call, snapshot, start, show_files) for snapshot, start in starts]
     room, most = call.room() // len(starts), max(max_entries // len(starts), 1)
     lines: list[str] = []

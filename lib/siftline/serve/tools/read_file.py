@@ -36,7 +36,9 @@ def read_file(
     if file_path and not ranges and ":" in file_path and re.match(RANGE, file_path):
         # Answers head their lines in this way, so models pass it back. A file of that very name comes first.
         is_file = any(each.is_file(each.relative(file_path)) for each in call.snapshots)
-        file_path, ranges = (file_path, None) if is_file else (None, [file_path])
+        path, first, last = re.findall(RANGE, file_path)[0]
+        if not is_file:
+            file_path, ranges, start_line = (None, [file_path], 1) if last else (path, None, int(first))
     wanted = [_parse(call, file_path, text) for text in ranges or ()]
     if symbol:
         wanted += _of_symbol(call, file_path, symbol)

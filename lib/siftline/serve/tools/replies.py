@@ -59,7 +59,7 @@ def read_key(cursor: str | None) -> Key:
 
 
 def read_offset(cursor: str | None) -> int:
-    """This cursor is the number of results that earlier answers gave, which is cheap for a model to copy."""
+    """A cursor that is a number: that of the results which earlier answers gave, or one of `paging`."""
     if cursor and not (cursor.isascii() and cursor.isdecimal() and len(cursor) < 16):
         raise _bad_cursor()
     return int(cursor or 0)

@@ -4,7 +4,7 @@ import heapq
 
 from siftline.serve.tools import hits_as_json, hits_as_text
 from siftline.serve.tools.hits import FileCount, HitFinder, pattern_query
-from siftline.serve.tools.replies import Answer, Call, Key, Reply, read_key, read_offset
+from siftline.serve.tools.replies import Answer, Call, Key, Reply, read_key
 from siftline.serve.tools.snapshot import Where
 
 
@@ -33,7 +33,7 @@ def search_code(
         counts = finder.count(count_matches=output_mode == "count")
 
     if call.compact:
-        limits = hits_as_text.Limits(read_offset(cursor), max_results, budget)
+        limits = hits_as_text.Limits(cursor, max_results, budget)
         if output_mode == "content":
             return hits_as_text.lines(finder, counts, limits, include_symbol)
         return hits_as_text.files(call, counts, limits, with_counts=output_mode == "count")

@@ -213,5 +213,7 @@ def _invalid(path: str, fault: str) -> SiftlineError:
 
 def not_found(path: str | None, kind: str, similar: Sequence[str] = ()) -> SiftlineError:
     advice = f"it has {some_of(similar)}" if similar else "look for it with list_files or list_tree"
+    if path and "*" in path:
+        advice = "a path takes no wildcards, so give them as glob, or as the pattern of list_files"
     message = f"The repository serves no {kind} at this path; {advice}"
     return SiftlineError("PATH_NOT_FOUND", message, {"path": path or ""})
