@@ -339,3 +339,23 @@ def test_more_repositories_than_descriptors_are_all_served(shop, sh):
         wait_for(lambda: not session.ask("call_tool", "list_repositories", {}).is_error)
         assert {each["status"]["state"] for each in session("list_repositories")["repositories"]} == {"ready"}
         assert session("search_code", "*", pattern="one", max_results=1)["total_matches"] == len(names)
+
+
+def test_a_greater_depth_holds_when_a_tag_is_added_with_it(shop, sh):
+    for number in range(4):
+        shop.commit({"a.txt": f"{number}\n"})
+    git(shop.path, "tag", "v1", "HEAD~")
+    sh("""codesearch-sync; printf 'history_depth = 4\\nbranches = ["v*"]\\n' >> config/repos.toml""")
+    assert sh("codesearch-sync").status == 0
+    assert git("workspaces/shop", "log", "--format=%H", "-4") == git(shop.path, "log", "--format=%H", "-4")
+
+
+def test_settings_that_do_nothing_are_pointed_out(shop, sh):
+    with open("config/repos.toml", "a") as file:
+        file.write('exclude_paths = ["*.txt", "Same", "./a."]\nbranches = ["devv", "ma*"]\n')
+    write_secrets('[secret.shop]\ntoken = "hush"\n')
+    done = sh("codesearch-sync")
+    warnings = [each["ctx"] for each in map(json.loads, done.err.splitlines()) if each["level"] == "WARNING"]
+    subjects = [each.get("exclude_path") or each.get("branch") or each["reason"] for each in warnings]
+    assert (done.status, subjects) == (0, ["unknown_secret_tables", "*.txt", "Same", "devv"])
+    assert "hush" not in done.err

@@ -35,7 +35,7 @@ def _named(flag: str | None, variable: str, in_file: str | None = None) -> str:
     return os.path.expanduser(flag or os.environ.get(variable) or in_file or "")
 
 
-def _warn(reason: str, advice: str, **fields: Any) -> None:
+def warn(reason: str, advice: str, **fields: Any) -> None:
     log.event("config_warning", logging.WARNING, reason=reason, advice=advice, **fields)
 
 
@@ -50,11 +50,13 @@ def load_config(
     catalogue = read_file(path, ReposFile)
     tables = _load_secrets(_named(secrets, "CODE_SEARCH_SECRETS_PATH", catalogue.secrets))
     if orphans := sorted(tables.keys() - {repository.id for repository in catalogue.repository}):
-        _warn("orphan_secret_entries", "remove these tables or correct their ids", orphan_secret_ids=orphans)
+        warn("orphan_secret_entries", "remove these tables or correct their ids", orphan_secret_ids=orphans)
     vague = [repository.id for repository in catalogue.repository if not repository.description]
     if vague and len(catalogue.repository) > 1:
         advice = "describe each repository, so that a model can choose between them"
-        _warn("repositories_without_description", advice, repositories=vague)
+        warn("repositories_without_description", advice, repositories=vague)
+    if relative := [each.id for each in catalogue.repository if "://" not in each.hosting_base_url]:
+        warn("base_url_without_scheme", "start hosting_base_url with https://", repositories=relative)
     root = _named(workspace_root, "CODE_SEARCH_WORKSPACE_ROOT", catalogue.workspace_root) or "workspaces"
     return Config(catalogue.repository, tables, os.path.realpath(root))
 
@@ -63,11 +65,14 @@ def _load_secrets(named: str) -> dict[str, Secret]:
     path = named or "config/secrets.toml"
     if not os.path.exists(path):
         if named:
-            _warn("secrets_file_missing", "remotes are reached anonymously; check the path", path=path)
+            warn("secrets_file_missing", "remotes are reached anonymously; check the path", path=path)
         return {}
     if (mode := os.stat(path).st_mode & 0o777) & 0o077:
         raise config_error(f"{path}: permissions {mode:o} let others at it; run `chmod 600` on it")
-    tables = read_file(path, SecretsFile).secrets
+    file = read_file(path, SecretsFile)
+    if any(isinstance(value, dict) for value in (file.model_extra or {}).values()):
+        warn("unknown_secret_tables", "only tables named [secrets.ID] are read", path=path)
+    tables = file.secrets
     for secret in tables.values():
         log.hide(secret.token)
         log.hide(secret.ssh_key_path)

@@ -125,7 +125,7 @@ class Secret(_Table):
 
 
 class SecretsFile(_Table):
-    model_config = ConfigDict(extra="ignore")
+    model_config = ConfigDict(extra="allow")
     secrets: dict[str, Secret] = {}
 
 
@@ -178,5 +178,11 @@ def _explain(fault: Any) -> str:
         key = str(fault["loc"][-1])
         close = difflib.get_close_matches(key.lower(), _KEYS, 1)
         hint = " in this table" if key in _KEYS else f" (did you mean {close[0]}?)" if close else ""
+        if key in ("workspace_root", "secrets"):
+            hint += "; it goes at the top of the catalogue, before the first table"
+        elif where == "server":
+            hint = "; write the settings with no table around them"
         cause = f"unknown key{hint}"
+    elif fault["type"] == "list_type" and where == "repository":
+        cause = "write [[repository]], with two pairs of brackets"
     return f"{where}: {cause}" if where else str(cause)

@@ -8,9 +8,10 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from fnmatch import fnmatchcase
 from typing import Any, BinaryIO
 
-from siftline.codesearch.config import Config
+from siftline.codesearch.config import Config, warn
 from siftline.codesearch.config_files import Repository
 from siftline.codesearch.ownership import check_replaceable, mark_as_ours, take_over
 from siftline.codesearch.remote import GitRunner, remote_of, without_remote
@@ -38,6 +39,7 @@ def sync(config: Config, repository: Repository) -> dict[str, Any]:
                 with closing(GitRunner(remote.environment, lock)) as runner:
                     state = _Update(clone, runner, remote.url).run()
                 commit, state.git_signature = state.commit, clone.git_signature()
+                _warn_of_idle_settings(clone, state)
             except (SiftlineError, OSError) as failure:
                 state, error = clone.stored(), _reason(clone, failure)
                 state.foreign = isinstance(failure, SiftlineError) and failure.code == "foreign_clone"
@@ -47,6 +49,20 @@ def sync(config: Config, repository: Repository) -> dict[str, Any]:
     except (SiftlineError, OSError) as failure:
         commit, error = None, error or _reason(clone, failure)
     return {"repository": repository.id, "success": not error, "head_commit": commit, "error": error}
+
+
+def _warn_of_idle_settings(clone: Clone, state: State) -> None:
+    """A mistyped exclusion would serve, without a word, what was meant to be hidden."""
+    repository = clone.repository
+    if repository.exclude_paths and state.commit:
+        paths = [f"{path}/" for path in clone.git.fields("ls-tree", "-r", "-z", "--name-only", state.commit)]
+        for prefix in repository.exclude_paths:
+            if not any(path.startswith(prefix.removeprefix("./")) for path in paths):
+                advice = "write the start of a path, in its own letter case and with no wildcard"
+                warn("exclusion_hides_nothing", advice, repository=repository.id, exclude_path=prefix)
+    for pattern in repository.branches:
+        if not any(fnmatchcase(name, pattern) for name in (repository.branch, *state.others)):
+            warn("no_such_branch", "check its spelling", repository=repository.id, branch=pattern)
 
 
 def _reason(clone: Clone, failure: Exception) -> str:
@@ -162,7 +178,9 @@ class _Update:
                 "update-ref", "--no-deref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in gone)
             )
         has_its_depth = old.commit and old.last_outcome == "success" and old.history_depth == self.depth
-        if not has_its_depth or any(ours.get(local) != theirs[ref] for ref, local in wanted.values()):
+        is_behind = any(ours.get(local) != theirs[ref] for ref, local in wanted.values())
+        # Git leaves the depth of an unchanged ref alone if another has changed, so both take a fetch each.
+        for _ in range(is_behind + (not has_its_depth)):
             refspecs = "".join(f"+{ref}:{local}\n" for ref, local in wanted.values())
             options = "--quiet", self.depth_option, "--no-tags", "--no-recurse-submodules", "--stdin"
             self._in_clone("fetch", *options, "origin", stdin=refspecs)
