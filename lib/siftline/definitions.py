@@ -9,7 +9,7 @@ from typing import NamedTuple
 from siftline.language.guesses import LIKELY, POSSIBLE, UNLIKELY, guess
 from siftline.language.kinds import is_code, kinds_of
 from siftline.language.languages import is_notebook, may_have_symbols
-from siftline.language.names import Name, module_names, package_names
+from siftline.language.names import Name, declared_package, module_names, package_names
 from siftline.language.parts import Part
 from siftline.language.symbol_builder import Symbol
 from siftline.language.symbols import syntax_of
@@ -31,6 +31,7 @@ class Found(NamedTuple):
     symbol: Symbol | None
     """None where there is no parser, and the line looks like a definition."""
     is_member: bool = False
+    package: str = ""
 
 
 @stage
@@ -59,7 +60,7 @@ def find_definition(
     kinds = kinds_and_copies({each.span["path"] for each in found}, tree)
     originals = {each.span["text"] for each in found if "copy" not in kinds[each.span["path"]]}
     spans, verdicts = [], []
-    for span, symbol, _ in found:
+    for span, symbol, *_ in found:
         if "copy" not in kinds[span["path"]] or span["text"] not in originals:
             spans.append(span)
             verdicts.append(verdict_on(Role("definition", True, symbol), kinds[span["path"]]))
@@ -117,6 +118,8 @@ def _best_kind(found: list[Found], name: Name) -> list[Found]:
     found = [each for each in found if not each.is_member] or found
     if name.owners:  # A folder far above a file is the last thing that an owner can mean.
         found = [each for each in found if _is_directly_in(each, name.owners[-1])] or found
+    if len(name.owners) > 1:
+        found = [each for each in found if _is_spelled_out(each, name)] or found
     if name.written != name.word:
         found = [each for each in found if each.symbol and each.symbol.name == name.written] or found
     defined = {each.span.get("symbol") for each in found if not (each.symbol and each.symbol.is_declaration)}
@@ -131,8 +134,13 @@ def _best_kind(found: list[Found], name: Name) -> list[Found]:
 
 
 def _is_directly_in(found: Found, owner: str) -> bool:
+    symbol, modules = found.symbol, [*module_names(found.span["path"]), found.package.rpartition(".")[2]]
+    return symbol is None or owner in (symbol.owner, symbol.within, *modules)
+
+
+def _is_spelled_out(found: Found, name: Name) -> bool:
     symbol = found.symbol
-    return symbol is None or owner in (symbol.owner, symbol.within, *module_names(found.span["path"]))
+    return symbol is not None and name.spells_out(symbol, found.span["path"], found.package)
 
 
 def _defined_in(file: Mentions, lookup: Lookup) -> Iterator[Found]:
@@ -150,15 +158,16 @@ def _defined_in(file: Mentions, lookup: Lookup) -> Iterator[Found]:
             for guessed in _guessed(path, lines, name):
                 yield Found(_span(file, part, lines, guessed, name), None)
             continue
+        package = declared_package(text, part.language) if owner else ""
         for member in syntax.members:
-            if name.is_of(member, path):
-                yield Found(_span(file, part, lines, member, name), member, is_member=True)
+            if name.is_of(member, path, package):
+                yield Found(_span(file, part, lines, member, name), member, is_member=True, package=package)
         reach = 0
         for at, symbol in enumerate(syntax.symbols):
             # A constructor is shown with its class.
-            if name.is_of(symbol, path) and symbol.line > reach:
+            if name.is_of(symbol, path, package) and symbol.line > reach:
                 whole = _with_overloads(syntax.symbols, at) if part.language in _OVERLOADING else symbol
-                yield Found(_span(file, part, lines, whole, name), symbol)
+                yield Found(_span(file, part, lines, whole, name), symbol, package=package)
                 if symbol.kind not in ("namespace", "module") and not symbol.is_declaration:
                     reach = symbol.end_line
 

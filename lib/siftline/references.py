@@ -97,11 +97,12 @@ def _targets(
     name: Name, candidates: list[Candidate], file_scores: dict[str, float]
 ) -> tuple[list[Candidate], list[str]]:
     """The definitions that a name means; or, if it could mean several things, a fuller name for each."""
-    named = [each for each in candidates if name.is_of(each.symbol, each.module.path)]
+    named = [each for each in candidates if each.is_called(name)]
 
     def precedence(each: Candidate) -> tuple[object, ...]:
         qualifiers = {*each.module.path.rpartition(".")[0].split("/"), *each.symbol.qualified.split(".")}
         return (
+            len(name.owners) > 1 and name.spells_out(each.symbol, each.module.path, each.module.package),
             len(qualifiers.intersection(name.owners)),
             not set(name.owners[-1:]).isdisjoint([each.symbol.owner, *module_names(each.module.path)]),
             each.symbol.name == name.written,

@@ -254,3 +254,34 @@ def test_the_pipeline_that_is_explained_gives_the_same(tree, sh, flag):
     explained = sh(f"siftline {flag} Kettle.boil --explain").out
     assert explained == f"walk | match {flag} Kettle.boil | render\n"
     assert sh(explained).lines == sh(f"siftline {flag} Kettle.boil").lines != []
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "name"),
+    [
+        ("src/a.php", "<?php\nnamespace Shop\\Tea;\nclass Pot {}\n", "Shop\\Tea\\Pot"),
+        ("src/a.cs", "namespace Shop.Tea;\npublic class Pot {}\n", "Shop.Tea.Pot"),
+        ("src/a.kt", "package shop.tea\nclass Pot\n", "shop.tea.Pot"),
+        ("src/a.rs", "fn r#type() {}\n", "r#type"),
+        ("src/a.rs", "fn r#type() {}\n", "type"),
+    ],
+)
+def test_a_name_may_be_spelled_as_its_language_does(tree, sh, path, text, name):
+    tree({path: text})
+    assert sh(f"siftline -l --def '{name}'").lines == [path]
+
+
+@pytest.mark.parametrize("module", ["pkg.main", "pkg.v1.main"])
+def test_a_whole_module_path_means_that_module_alone(tree, sh, module):
+    for each in ("pkg.main", "pkg.v1.main"):
+        tree({each.replace(".", "/") + ".py": "def make(): pass\n"})
+        tree({f"{each}_user.py": f"from {each} import make\nmake()\n"})
+    assert sh(f"siftline -l --def {module}.make").lines == [module.replace(".", "/") + ".py"]
+    found = sh(f"siftline --format ndjson --refs {module}.make").records("span")
+    assert {span["path"] for span in found if span["sure"]} == {f"{module}_user.py"}
+
+
+def test_an_argument_in_a_format_of_rust_is_a_use(uses):
+    text = 'const MOST: u8 = 3;\nfn f() {\n    println!("{MOST:>3}");\n    println!("{{MOST}} MOST");\n'
+    text += '    g("{MOST}");\n    // println!("{MOST}");\n}\n'
+    assert sorted(span["line"] for span in uses("MOST", {"a.rs": text})) == [1, 3]

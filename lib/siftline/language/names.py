@@ -8,6 +8,7 @@ from unicodedata import category, normalize
 
 from siftline.checks import check_string
 from siftline.errors import SiftlineError
+from siftline.language.kinds import is_index_file
 from siftline.language.parser import Extent
 from siftline.language.symbol_builder import Symbol
 
@@ -21,6 +22,8 @@ _OPERATOR = re.compile(
 )
 # Type arguments, and what tells overloads apart: `boil(int)`, Swift's `boil(to:)` or Elixir's `boil/1`.
 _ARGUMENTS = re.compile(r"<[^()]*>|\([^()]*\)$|/\d+$")
+_DECLARE_PACKAGES = ("go", "java", "kotlin", "scala", "csharp", "php")
+_PACKAGE = re.compile(r"(?m)^(?:<\?php )?(?:package|namespace) ([\w.\\]+)")
 
 
 class Name(NamedTuple):
@@ -40,15 +43,21 @@ class Name(NamedTuple):
         """The ways in which a file may spell the word: composed, and decomposed if that differs."""
         return list(dict.fromkeys((self.word, normalize("NFD", self.word))))
 
-    def is_of(self, symbol: Symbol, path: str) -> bool:
+    def is_of(self, symbol: Symbol, path: str, package: str = "") -> bool:
         """Whether a symbol in a file has this name. Of several owners, only the last must be right."""
         if not self.is_word_of(symbol):
             return False
         if not self.owners:
             return True
         # A Lua module keeps its functions in a table that is called `M` by custom.
-        packages = package_names(path) if symbol.owner in ("", "M", "_M") else ()
+        packages = [*package_names(path), *package.split(".")] if symbol.owner in ("", "M", "_M") else ()
         return self.owners[-1] in (symbol.owner, symbol.within, *packages)
+
+    def spells_out(self, symbol: Symbol, path: str, package: str = "") -> bool:
+        """Whether its owners end a symbol's full name, by its file or its package, with none left out."""
+        module = package_names(path)[:-1] if is_index_file(path) else package_names(path)
+        inner, asked = symbol.qualified.split(".")[:-1], ".".join(("", *self.owners))
+        return any(".".join(("", *outer, *inner)).endswith(asked) for outer in (module, package.split(".")))
 
     def is_word_of(self, symbol: Symbol) -> bool:
         return self.word in symbol.name and word_of(symbol) == self.word and symbol.kind != "heading"
@@ -84,7 +93,7 @@ def _continues_a_name(character: str) -> bool:
 def parse_name(asked: str) -> Name:
     """Raises `SiftlineError`."""
     check_string("name", asked)
-    plain = normalize("NFC", asked[:MAX_NAME].strip())
+    plain = re.sub(r"\br#", "", normalize("NFC", asked[:MAX_NAME].strip()))  # Rust's raw names start so.
     if len(asked) <= MAX_NAME and (operator := _OPERATOR.fullmatch(plain)):
         return Name(operator["signs"], tuple(re.findall(r"\w+", operator["owners"] or "")), operator["signs"])
     *owners, written = re.split(r"\.|::?|(?<=\w)#|\\|->", _ARGUMENTS.sub("", plain))
@@ -95,6 +104,12 @@ def parse_name(asked: str) -> Name:
         raise SiftlineError("invalid_pattern", message)
     kept = (owner.strip("(*&)") for owner in owners if owner not in ("", "prototype"))
     return Name(word, tuple(kept), written)
+
+
+def declared_package(text: str, language: str) -> str:
+    """The package or namespace that a file says it is in, with dots between its parts."""
+    found = _PACKAGE.search(text) if language in _DECLARE_PACKAGES else None
+    return found[1].replace("\\", ".") if found else ""
 
 
 def package_names(path: str) -> list[str]:

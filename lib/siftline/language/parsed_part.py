@@ -15,6 +15,7 @@ from siftline.language.symbols import is_prose, syntax_of
 _NOT_A_BASE = r"<[^<>]*>|\[[^\[\]]*\]|\w+\s*=\s*[\w.]+|\bwhere\b.*"
 # JavaScript allows these as names, which no other word can follow.
 _KEYWORD = re.compile(r"(?:is|as|of|from|get|set|type|async|static|module|namespace) +(?!as |in )[\w\"'{]")
+_IN_A_MACRO = re.compile(r'\w!\([^;]*"\Z')
 
 
 class _Nest:
@@ -63,6 +64,8 @@ class ParsedPart:
     def _is_code(self, at: int, word: str) -> bool:
         if not is_prose(self.syntax.prose, at):
             return self._is_a_name(at, at + len(word))
+        if self.language == "rust":
+            return self._is_captured(at, at + len(word))
         if self.language != "python":
             return False
         if self.is_exported(at):
@@ -70,6 +73,12 @@ class ParsedPart:
         # An annotation may be quoted.
         annotation = self.types.extents_around(at)
         return bool(annotation) and not re.search(r"Literal|Annotated|#", self.text[annotation[-1][0] : at])
+
+    def _is_captured(self, start: int, end: int) -> bool:
+        """Whether a word in a string of Rust is an argument of a format, as in `println!("{name}")`."""
+        opening = self.syntax.prose[bisect_right(self.syntax.prose, start) - 1]
+        is_in_braces = re.fullmatch(r"[^{]\{[}:]", self.text[start - 2 : start] + self.after(end, 1))
+        return bool(is_in_braces and _IN_A_MACRO.search(self.before(opening, 300)))
 
     def _is_a_name(self, start: int, end: int) -> bool:
         """Whether a word in code is neither a part of a longer name nor a keyword."""

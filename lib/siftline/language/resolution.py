@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from siftline.language.kinds import is_index_file, shared_start
-from siftline.language.names import Name, module_names
+from siftline.language.names import Name, declared_package, module_names
 from siftline.language.parsed_part import ParsedPart
 from siftline.language.symbol_builder import FUNCTIONS, Symbol
 from siftline.language.symbols import placed
@@ -17,7 +17,6 @@ _ONE_NAMESPACE = ("c", "csharp", "ruby", "php", "swift", "bash")
 """In these families, a name at the top level needs no import of its own."""
 _PACKAGES = ("go", "java")
 """In these, the files of a package see one another's names."""
-_PACKAGE = re.compile(r"(?m)^package ([\w.]+)")
 _WILDCARD = re.compile(r"(?:[.:]|import )[*_];?\s*$|^\. |^import [A-Z]")
 _HASKELL_WILDCARD = re.compile(r"\A(?!.*qualified)[^(]*\Z")
 _IMPLICIT_SELF = ("c", "java", "csharp", "ruby", "swift", "elixir", "haskell")
@@ -55,6 +54,9 @@ class Candidate(NamedTuple):
             return not is_shared and self.symbol.signature.startswith(("static ", "#", "struct "))
         return self.local_to is not None or self.symbol.signature.startswith("local ")
 
+    def is_called(self, name: Name) -> bool:
+        return name.is_of(self.symbol, self.module.path, self.module.package)
+
     def identity(self) -> tuple[object, ...]:
         """Equal for overloads, for a declaration and its definition, and for both arms of an `#if`."""
         module = self.module
@@ -66,9 +68,8 @@ class Candidate(NamedTuple):
 
 
 def module_of(path: str, language: str, text: str, statements: Iterable[str]) -> Module:
-    package = _PACKAGE.search(text) if _FAMILIES.get(language, language) in _PACKAGES else None
     wildcards = filter((_HASKELL_WILDCARD if language == "haskell" else _WILDCARD).search, statements)
-    return Module(path, language, package[1] if package else "", tuple(wildcards))
+    return Module(path, language, declared_package(text, language), tuple(wildcards))
 
 
 def candidates_in(source: ParsedPart, module: Module, name: Name) -> Iterator[Candidate]:
@@ -109,7 +110,7 @@ class Resolver:
         self.targets = {each.identity() for each in targets}
         self.families = {each.module.family for each in targets}
         self.owners = {each.owner or each.symbol.within for each in targets} - {""}
-        if not targets and name.owners and not any(name.is_of(c.symbol, c.module.path) for c in candidates):
+        if not targets and name.owners and not any(each.is_called(name) for each in candidates):
             # A field or an inherited member may have no definition of its own.
             self.owners = {name.owners[-1]}
         self.defining_types = {each.owner for each in candidates} | self.owners

@@ -58,7 +58,7 @@ class Symbol(NamedTuple):
 
 def _name_parts(written: str, language: str) -> list[str]:
     """`A<T>::b` and `A.prototype.b` are both `b` of `A`."""
-    written = normalize("NFC", written)
+    written = normalize("NFC", written.removeprefix("r#") if language == "rust" else written)
     if written.isidentifier() or language == "bash":
         return [written]
     if not re.search(r"\w", written):
@@ -181,7 +181,7 @@ class SymbolBuilder:
         while self.lead_above.get(first - 1, 0) > taken:
             first = self.lead_above[first - 1]
         last = self._last_line(definition, line)
-        within = within = parent.name if parent and parent is not owner else ""
+        within = parent.name if parent and parent is not owner else ""
         signature = self._signature(definition, kind)
         return Symbol(parts[-1], kind, line, last, signature, len(around), first, ".".join(parts), within)
 
