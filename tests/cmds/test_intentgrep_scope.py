@@ -84,3 +84,9 @@ def test_stray_space_in_an_instructions_file_changes_nothing(sh, tree, jev):
         sh(f"intentgrep --plan --instructions-file {name} x").json() for name in ("clean", "saved")
     )
     assert clean == saved
+
+
+def test_a_named_log_is_searched_despite_a_nul(sh, tree):
+    tree({"logs/crash.log": "a hit before the crash\n\0\0\nand a line after it\n"})
+    assert sh("intentgrep -c hit ./logs/crash.log; intentgrep -c hit <logs/crash.log").lines == ["1", "1"]
+    assert "1 binary" in sh("intentgrep -r hit logs").err

@@ -8,7 +8,7 @@ from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 from siftline.blocks import read_lines
 from siftline.judge.spool import temporary_file
-from siftline.text import BINARY_PROBE
+from siftline.text import BINARY_PROBE, is_plainly_binary
 
 _IN_MEMORY = 32 << 20
 
@@ -27,7 +27,7 @@ class Copy(NamedTuple):
         return cast(BinaryIO, io.BufferedReader(_Reader(self), 1 << 20))
 
     def lines(self) -> Iterator[str]:
-        return read_lines(self.open())
+        return read_lines(self.open(), is_text=True)
 
 
 class Copies(dict[str, Copy]):
@@ -36,10 +36,15 @@ class Copies(dict[str, Copy]):
     size = 0
     _file: IO[bytes] | None = None
 
-    def add(self, path: str, file: BinaryIO, limit: int) -> None:
-        """Reading stops soon after `limit` bytes. Raises `Skipped` for a binary file, however large."""
+    def add(self, path: str, file: BinaryIO, limit: int, *, is_named: bool) -> None:
+        """Reading stops soon after `limit` bytes. Raises `Skipped` for a binary file, however large.
+
+        A file that the user named may have a NUL, as a log has after a crash, if it looks like text.
+        """
         block = file.read(BINARY_PROBE)
-        read_lines(io.BytesIO(block))  # A binary file is refused before all of it is copied.
+        starts_with_a_line = 0 <= block.find(b"\n") < block.find(b"\0")
+        is_text = is_named and starts_with_a_line and not is_plainly_binary(block)
+        read_lines(io.BytesIO(block), is_text=is_text)  # A binary file is refused before all of it is copied.
         digest = hashlib.sha256(block)
         if len(block) < BINARY_PROBE and self.size < _IN_MEMORY:
             self[path] = Copy(len(block), digest.hexdigest(), block)

@@ -49,7 +49,7 @@ class Candidates:
     """
 
     def __init__(self, copies: Copies, request: Request, backend: Backend) -> None:
-        self._copies, self._chunking = copies, request.chunking
+        self._copies, self._chunking = copies, request.chunking._replace(named=frozenset(copies))
         self.counts: Counter[str] = Counter()
         self.rows_without_text: Counter[str] = Counter()
         self._kept: list[Record] = []
@@ -101,12 +101,13 @@ def check_operands(discovery: Discovery) -> None:
 
 def read_inputs(request: Request, stdin: BinaryIO) -> Inputs:
     inputs = Inputs(Copies(), [])
+    named = set(map(_shown, request.discovery.paths))
     for path in _find(request.discovery, inputs.skipped):
         if path in inputs.copies:
             continue
         try:
             with nullcontext(stdin) if path == STDIN else _open(path) as file:
-                inputs.copies.add(path, file, request.sizes.max_file_bytes)
+                inputs.copies.add(path, file, request.sizes.max_file_bytes, is_named=path in named)
         except Skipped as skipped:
             inputs.skipped.append((request.output.name_of(path), _REASONS[skipped.code]))
         else:
@@ -141,11 +142,8 @@ def _check_size(size: int, limit: int, subject: str, unit: str, flag: str) -> No
 def _find(discovery: Discovery, skipped: list[tuple[str, str]]) -> Iterator[str]:
     """Files in the order of the operands. What is left out goes into `skipped`."""
     for operand in discovery.paths:
-        if operand == STDIN:
-            yield operand
-            continue
-        if not os.path.isdir(operand):
-            yield _not_stdin(re.sub(r"^(?:\./+)+", "", operand))
+        if operand == STDIN or not os.path.isdir(operand):
+            yield _shown(operand)
             continue
         from siftline.walk import Scope, walk
 
@@ -162,6 +160,10 @@ def _find(discovery: Discovery, skipped: list[tuple[str, str]]) -> Iterator[str]
                 if record["code"] not in _REASONS:
                     raise SiftlineError(record["code"], f"{path}: {record['message']}")
                 skipped.append((path, _REASONS[record["code"]]))
+
+
+def _shown(operand: str) -> str:
+    return operand if operand == STDIN else _not_stdin(re.sub(r"^(?:\./+)+", "", operand))
 
 
 def _not_stdin(path: str) -> str:
