@@ -180,6 +180,7 @@ def _parse(line: bytes, name: str, number: int) -> Record:
     except ValueError as error:
         cause = f"not JSON ({error.msg})" if isinstance(error, orjson.JSONDecodeError) else error
         advice = "stages read records, such as those of `walk`; `walk --from -` reads a list of paths"
+        advice = "each must be on one line, as `jq -c` writes them" if line.strip() == b"{" else advice
         raise SiftlineError(
             "invalid_record", f"{name} line {number} is not a record: {cause}; {advice}"
         ) from None

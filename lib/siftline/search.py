@@ -60,7 +60,8 @@ class Search(NamedTuple):
         check_choice("Search.kind", self.kind, KINDS)
         check_strings("Search.paths", self.paths)
         if self.past.history and self.kind != "pattern":
-            advice = "to search its lines by meaning, pipe `walk --history` to `judge`"
+            by_meaning = "to search its lines by meaning, pipe `walk --history` to `judge`"
+            advice = by_meaning if self.kind == "ask" else "for the files of one commit, use --rev"
             raise usage_error(f"history is searched for a pattern of text; {advice}")
         if self.kind == "syntax" and len(self.query.patterns) != 1:
             raise invalid_option("a search by syntax takes one pattern")
@@ -72,6 +73,7 @@ class Search(NamedTuple):
 
 def run(search: Search, tree: Tree, console: Console) -> int:
     """Show the results. Gives 0 if there is a hit, 1 if there is none, and 2 on an error."""
+    tree = tree.with_encoding(search.reading.encoding)
     with closing(find_for(console, search, tree)) as records:
         return display(
             records, search.style, console, tree=tree, messages=search.messages, buffering=search.buffering

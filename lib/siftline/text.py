@@ -66,6 +66,11 @@ def binary_file(head: bytes | None = None) -> Skipped:
     return Skipped("binary_file_skipped", "binary file: it has a NUL byte", details)
 
 
+def not_utf8(path: str) -> Record:
+    cause = "a file is not UTF-8, so it may hide a match"
+    return diagnostic("warning", "not_utf8", f"{cause}; give its --encoding", path, details={"cause": cause})
+
+
 def unreadable_file(error: OSError) -> Skipped:
     return Skipped("file_not_readable", f"cannot read the file: {error.strerror}")
 

@@ -320,3 +320,19 @@ def test_an_endless_configuration_file_is_refused(tree, sh):
     assert "over 1 MiB" in sh("SIFTLINE_CONFIG_PATH=/dev/zero siftline tea").err
     done = sh("RIPGREP_CONFIG_PATH=/dev/zero siftline-rg tea")
     assert (done.out, "over 1 MiB" in done.err) == ("a.txt:tea\n", True)
+
+
+def test_a_compressed_file_is_known_in_capitals_and_says_that_it_is_not_widened(tree, sh):
+    sh("printf 'green\\ntea\\n' | gzip > A.GZ")
+    done = sh("siftline -z tea --unit document")
+    assert done.out == "A.GZ:2:tea\n" and "not widened" in done.err
+
+
+def test_an_outline_obeys_the_encoding_and_shows_a_statement_once(tree, sh):
+    tree({"a.py": b"def caf\xe9(): pass\n", "b.js": "export const { cup, pot } = set;\n"})
+    out = sh("siftline -E latin1 --format outline").out
+    assert "def café()" in out and out.count("cup") == 1
+
+
+def test_indented_records_bring_advice(tree, sh):
+    assert "jq -c" in sh("render", '{\n  "type": "file",\n  "path": "a"\n}\n').err

@@ -215,3 +215,49 @@ def test_history_reports_a_line_past_the_limit_and_reads_on(ids, tree, sh):
         f"big:{line}:{sign}oolong" for sign in "-+" for line in (1, 3)
     ]
     assert "not searched: 1 oversized line (big)" in done.err
+
+
+def test_history_in_markdown_stays_text_and_is_cut(ids, tree, sh):
+    tree({"e\x1b.txt": "oolong \x1b[31m" + "x" * 6000 + "\n", "*_.txt": "\0"})
+    sh("git add .; git commit -qm escape")
+    for flags in ("--format markdown", "--format markdown --budget 250"):
+        out = sh(f"siftline --history oolong {flags}").out
+        assert "e\\x1b.txt:1:+oolong \\x1b[31m" in out and "\x1b" not in out and len(out) < 600
+        assert out.endswith("> `not searched: 1 binary file (*_.txt)`\n")
+
+
+def test_a_unit_of_history_marks_its_hits(ids, sh):
+    lines = sh("siftline --history 'heat|warm' --rev HEAD~..HEAD --unit symbol src").lines
+    assert {"src/kettle.py:2:-    return heat(water)", "src/kettle.py:5:+    warm(cup)"} < set(lines)
+    assert "src/kettle.py:1:def boil(water):" in lines
+
+
+@pytest.mark.parametrize("flags", ["--history -U", "--history -z", "--history --stats", "--rev v1 --pre cat"])
+def test_a_flag_that_the_past_cannot_honour_is_an_error(ids, sh, flags):
+    done = sh(f"siftline {flags} boil src")
+    assert (done.status, done.out) == (2, "")
+
+
+@pytest.mark.parametrize("step", ["true", "siftline-index --history"])
+def test_history_says_that_another_encoding_may_hide_a_match(ids, tree, sh, step):
+    tree({"latin.txt": b"caf\xe9\n", "utf.txt": "café\n"})
+    sh(f"git add latin.txt; git commit -qm one; git add utf.txt; git commit -qm two; {step}")
+    done = sh("siftline --history café")
+    assert done.lines[1:] == ["utf.txt:1:+café"] and "give its --encoding (latin.txt)" in done.err
+    assert sh("siftline --history caf").err == ""
+
+
+def test_a_saved_hit_that_an_edit_has_moved_gets_no_other_code(ids, tree, sh):
+    tree({"src/kettle.py": OLD})
+    saved = sh("walk src | match 'boil.cup'").raw
+    assert "def pour" in sh("chunk --unit symbol | render", saved).out
+    tree({"src/kettle.py": "def other():\n" + "    pass\n" * 9 + OLD})
+    hit = "src/kettle.py:6:    boil(cup)\n"
+    widened = sh("chunk --unit symbol | render", saved)
+    assert widened.out == hit and "no longer has them" in widened.err
+    assert sh("match -C1 boil | render", saved).out == hit
+    assert "other" not in sh("render --format outline", saved).out
+    linked = sh("git checkout -q src; render --links", saved)
+    assert linked.out == hit and "no link" in linked.err
+    written = '{"type":"span","path":"src/kettle.py","line":5,"text":"undefined name"}'
+    assert "def pour" in sh("chunk --unit symbol | render", written).out

@@ -11,6 +11,10 @@ from siftline_cmds.cli.settings import Settings
 _TEXT_GROUPS = (flags.PATTERNS, flags.CONTEXT, flags.READING, own_flags.PATTERNS, own_flags.READING)
 _TEXT_OUTPUTS = ("--files-without-match", "--include-zero", "--json", "--stats", "--byte-offset")
 """What only a search of text can show."""
+_FOR_WHOLE_FILES = (
+    *("--multiline", "--passthru", "--stop-on-nonmatch", "--null-data", "--search-zip", "--pre"),
+    *("--files-without-match", "--include-zero", "--stats", "--byte-offset", "--max-filesize"),
+)
 _ALSO_FOR = {
     "syntax": ("--regexp", "--file"),
     "references": ("--after-context", "--before-context", "--context"),
@@ -25,6 +29,8 @@ def refuse_conflicts(line: CommandLine, settings: Settings) -> None:
     if settings.kind == "files":
         return
     typed = [flag.name() for flag, value in line.given if value is not False]
+    of_history = {"--history": settings.history, "--commit-messages": settings.commit_messages}
+    _refuse({name: name in typed for name in _FOR_WHOLE_FILES}, of_history)
     counting = {"a count of matches": settings.counts_matches}
     if settings.kind != "pattern":
         kind = next((flag.name() for flag in own_flags.KINDS.flags if flag.name() in typed), "this search")

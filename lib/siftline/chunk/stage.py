@@ -80,7 +80,10 @@ def _work(options: Chunking, tree: Tree, task: list[Record]) -> Iterator[Record]
                 records = (keys | record if record["type"] == "span" else record for record in records)
             yield from records
     except (Skipped, OSError) as error:
-        yield (error if isinstance(error, Skipped) else unreadable_file(error)).diagnostic(path)
+        cause = error if isinstance(error, Skipped) else unreadable_file(error)
+        if first["type"] == "span" and cause.code == "binary_file_skipped":
+            cause = Skipped("not_widened", "hits in a compressed or binary file are not widened")
+        yield cause.diagnostic(path)
         yield from (record for record in task if record["type"] == "span")
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-Change = Literal["added", "removed", "message", "binary", "oversized"]
+Change = Literal["added", "removed", "message", "binary", "oversized", "not_utf8"]
 UNREAD = ("binary", "oversized")
 PLACEHOLDER = b"\0\n"
 """The line that stands for what is `UNREAD`: a change to a binary file, or a line that is too long."""

@@ -1,7 +1,9 @@
 """The lines of a block that a query may select."""
 
+from bisect import insort
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from operator import itemgetter
 
 from siftline.history.changes import UNREAD, Change, Commit, Origins
 from siftline.match.lines import LineFinder
@@ -17,6 +19,8 @@ class Screening:
         """`encoding` gives the codec for a path, if any file is not in UTF-8."""
         self._encoding = encoding
         self._finder = None
+        self._wants_invalid = False
+        """Whether a line that is not UTF-8 is reported, since it may hide a match."""
         if (
             hint
             and tuple(hint.targets) == ("content",)
@@ -24,7 +28,9 @@ class Screening:
         ):
             plain = Query(hint.patterns, hint.dialect, hint.case, hint.word, hint.invert, ranges=False)
             plain = plain._replace(whole_line=hint.whole_line, unicode=hint.unicode, normalize=hint.normalize)
-            self._finder = LineFinder(compile_query(plain), plain)
+            pattern = compile_query(plain)
+            self._wants_invalid = pattern.is_beyond_ascii
+            self._finder = LineFinder(pattern, plain, self._wants_invalid)
         self.screen = self._finder.may_select if self._finder and not encoding else None
         """A quick test of raw lines, if there is one."""
 
@@ -39,14 +45,19 @@ class Screening:
             )
             numbers = sorted(lines)
             texts = [lines[number] for number in numbers]
-        if not texts:
+        invalid = _invalid_lines(text) if self._wants_invalid else []
+        if not texts and not invalid:
             return []
         origins = read_origins()
         commits = origins.commits
-        return [
+        found: list[Candidate] = [
             (position, commits[position], path, change, line, text)
             for ((position, path, change), line), text in zip(origins.locate(numbers), texts, strict=True)
         ]
+        for position, path, change in dict.fromkeys(source for source, _ in origins.locate(invalid)):
+            if change != "message":
+                insort(found, (position, commits[position], path, "not_utf8", 0, ""), key=itemgetter(0))
+        return found
 
     def _select(self, text: bytes) -> tuple[list[int], list[str]]:
         # A line that is too hard for the pattern is left for `match` to report.
@@ -58,6 +69,15 @@ class Screening:
                 return hits.lines, hits.texts
         texts = split_lines(text.decode(errors="replace"))
         return list(range(1, len(texts) + 1)), texts
+
+
+def _invalid_lines(text: bytes) -> list[int]:
+    """The numbers of the lines that are not UTF-8."""
+    kept = text.decode(errors="ignore").encode()
+    if len(kept) == len(text):
+        return []
+    pairs = zip(text.split(b"\n"), kept.split(b"\n"), strict=True)
+    return [number for number, (line, valid) in enumerate(pairs, 1) if line != valid]
 
 
 def _placeholders(text: bytes, origins: Origins) -> Iterator[int]:

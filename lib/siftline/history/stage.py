@@ -21,6 +21,7 @@ from siftline.history.wide_text import wide_changes
 from siftline.language.kinds import is_named_as_text
 from siftline.pattern import Query
 from siftline.records import Item, Record, diagnostic, stage, summary
+from siftline.text import not_utf8
 from siftline.tree import HERE, Tree
 from siftline.tree.commit import CommitTree
 from siftline.tree.repository_lookup import repository_of_operands
@@ -76,6 +77,8 @@ def history(
 
 
 def _not_searched(path: str, change: str) -> Record:
+    if change == "not_utf8":
+        return not_utf8(path)
     if change == "oversized":
         message = f"a commit changes a line that is over the limit of {MAX_LINE_BYTES:,} bytes"
         return diagnostic("warning", "max_line_chars_exceeded", message, path)
@@ -170,7 +173,7 @@ class _Search:
             elif change == "binary" and (self._binary_as_text or path in self._paths.starts):
                 yield from self._of_binary_file(header, path)
                 continue
-            elif change == "binary" or change == "oversized":
+            elif change == "binary" or change == "oversized" or change == "not_utf8":
                 self.unread[name, change] = None
                 continue
             else:

@@ -122,6 +122,8 @@ class Buffer:
         from siftline.match.unpacking import output_of, unpacked
 
         if self._is_preprocessed(path):
+            if self._tree.commit:
+                raise Failed("preprocessor_failed", "--pre reads files on disk, and not those of a commit")
             command = [self._reading.preprocessor or "", self._tree.location(path)]
             return output_of(command, file, "preprocessor_failed")
         return unpacked(path, file, self._tree.size(path))

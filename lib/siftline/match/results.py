@@ -10,6 +10,7 @@ from siftline.match.lines import MAX_HARD_LINES, TIME_LIMIT, LineFinder, line_st
 from siftline.match.neighbours import Neighbours, with_own_context
 from siftline.match.scanning import NOT_UTF8
 from siftline.records import Hits, Item, Record, diagnostic, searched
+from siftline.text import not_utf8
 
 
 def file_results(
@@ -249,9 +250,7 @@ class _File:
         keys = self._keys or {}
         is_stopped = nul is not None and self._buffer.mode == "stop"
         if not self._is_utf8:
-            message = "a file is not UTF-8, so it may hide a match"
-            advice = f"{message}; give its --encoding"
-            yield diagnostic("warning", "not_utf8", advice, path, details={"cause": message})
+            yield not_utf8(path)
         if query.count_only and is_stopped:
             yield diagnostic("info", "binary_file_skipped", "binary file: it has a NUL byte", path)
         elif query.without_match:

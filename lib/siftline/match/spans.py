@@ -3,7 +3,7 @@
 from contextlib import suppress
 from itertools import compress
 
-from siftline.context import attach
+from siftline.context import attach, is_in_place
 from siftline.match.lines import TIME_LIMIT
 from siftline.pattern import Pattern, Query
 from siftline.records import Files, Ranges, Record, diagnostic, version_of
@@ -51,14 +51,16 @@ class RecordSearch:
             at += len(line) + 1
         if bool(ranges) == query.invert:
             return None
+        wants_context = (query.before or query.after) and "line" in span and "path" in span
+        file_lines = self._lines(span) if wants_context and is_in_place(span, self._lines(span)) else []
         span = span.copy()
         if ranges:
             span["ranges"] = ranges
             span.pop("replacements", None)
         if ranges and query.replacement is not None:
             span["replacements"] = [each for line in seen for each in pattern.replacements(line, TIME_LIMIT)]
-        if (query.before or query.after) and "line" in span and "path" in span:
-            attach(span, self._lines(span), query.before, query.after)
+        if wants_context:
+            attach(span, file_lines, query.before, query.after)
         return span
 
     def _lines(self, span: Record) -> list[str]:

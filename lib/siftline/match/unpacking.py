@@ -29,11 +29,12 @@ _PROGRAMS = {
     "zstd": ["zstd", "-q", "-d", "-c"],
     "Z": ["gzip", "-d", "-c"],
 }
-PACKED = tuple(f".{suffix}" for suffix in (*_MODULES, *_PROGRAMS))
+_SUFFIXES = {spelled: each for each in (*_MODULES, *_PROGRAMS) for spelled in (each, each.upper())}
+PACKED = tuple(f".{suffix}" for suffix in _SUFFIXES)
 
 
 def unpacked(path: str, file: BinaryIO, size: int) -> Iterator[bytes]:
-    suffix = path.rpartition(".")[2]
+    suffix = _SUFFIXES[path.rpartition(".")[2]]
     if suffix in _MODULES:
         chunks = _with_module(_MODULES[suffix], file)
     else:

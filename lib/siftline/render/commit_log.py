@@ -1,7 +1,8 @@
 """Lines of history, under a heading for each commit, with `+` or `-` before an added or removed one."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, pairwise
 from operator import itemgetter
 
 from siftline.records import HIT_TYPES, Hits, Item, Record, unbatch
@@ -36,7 +37,9 @@ def by_commit(items: Iterable[Item], style: Style, tally: Tally, grep: Printer) 
         return
     yield from _commits(spans, style, grep)
     if style.format == "markdown" and (notice := tally.notice()):
-        yield f"{printable(notice)}\n"
+        from siftline.render.layouts import LAYOUTS
+
+        yield LAYOUTS["markdown"].last(notice) + "\n"
 
 
 def _commits(spans: Iterable[Record], style: Style, grep: Printer) -> Iterator[str]:
@@ -47,7 +50,8 @@ def _commits(spans: Iterable[Record], style: Style, grep: Printer) -> Iterator[s
         if style.format == "markdown":
             from siftline.render.markdown import code, fence, link
 
-            plain = lines_style._replace(terminal=False, color=False)
+            # Markdown needs what a terminal does: control characters as escapes, and long lines cut.
+            plain = lines_style._replace(terminal=True, color=False)
             lines = "".join(text for run in runs for text in grep(run, plain))
             name, date, subject = _facts(first)
             yield f"### {link(code(name), first.get('url'))} {date} {code(subject)}\n\n"
@@ -88,23 +92,27 @@ def _facts(span: Record) -> tuple[str, str, str]:
 
 
 def _signed(span: Record) -> Record:
-    """A unit of several lines is code around a change, and is left as it is. The heading has the link."""
-    signed = span.copy()
-    signed.pop("url", None)
-    if span["type"] == "span" and "\n" not in span["text"] and (sign := _SIGNS.get(span.get("change", ""))):
-        signed["text"] = sign + span["text"]
-        if "ranges" in span:
-            signed["ranges"] = [(start + 1, end + 1) for start, end in span["ranges"]]
+    """In a unit of several lines, only those with a match are known to have changed."""
+    signed, text = span.copy(), span["text"]
+    signed.pop("url", None)  # The heading has the link.
+    if span["type"] != "span" or not (sign := _SIGNS.get(span.get("change", ""))):
+        return signed
+    ranges = span.get("ranges", [])
+    starts = sorted({text.rfind("\n", 0, start) + 1 for start, _ in ranges}) if "\n" in text else [0]
+    signed["text"] = sign.join([text[start:end] for start, end in pairwise([0, *starts, len(text)])])
+    if ranges:
+        signed["ranges"] = [(a + (shift := bisect_right(starts, a)), b + shift) for a, b in ranges]
     return signed
 
 
 def _within_budget(spans: Iterable[Record], style: Style, tally: Tally, grep: Printer) -> str:
     """The first lines that fit. No line costs less than a token, so only so many are held."""
     from siftline.render.budget import brief_notice
+    from siftline.render.layouts import LAYOUTS, many
     from siftline.render.tokens import most_that_fit
 
     tokens = style.budget or 0
-    style = style._replace(color=False, max_columns=_BUDGETED_COLUMNS)
+    style = style._replace(color=False, max_columns=min(_BUDGETED_COLUMNS, max(tokens // 2, 1)))
     held: list[Record] = []
     lines = commits = 0
     last_commit = None
@@ -116,13 +124,14 @@ def _within_budget(spans: Iterable[Record], style: Style, tally: Tally, grep: Pr
             held.append(span)
             commits_before.append(commits - 1)
 
-    notice = brief_notice(tally, tokens)
+    notice, layout = brief_notice(tally, tokens), LAYOUTS.get(style.format, LAYOUTS["grep"])
 
     def answer(count: int) -> str:
         said = [notice]
         if count < lines:
-            said.insert(0, f"{lines - count:,} more lines in {commits - commits_before[count]:,} commits")
-        last_line = printable("; ".join(filter(None, said)))
-        return "".join(_commits(held[:count], style, grep)) + (f"[{last_line}]\n" if last_line else "")
+            rest = many(lines - count, "more line"), many(commits - commits_before[count], "commit")
+            said.insert(0, " in ".join(rest))
+        text, last = "".join(_commits(held[:count], style, grep)), "; ".join(filter(None, said))
+        return f"{text}{layout.last(last)}\n" if last else text
 
     return answer(most_that_fit(min(len(held), tokens), answer, tokens))

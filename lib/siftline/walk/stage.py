@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 def walk(paths: Sequence[str] = (), scope: Scope = Scope(), *, tree: Tree = HERE) -> Stream:
     """Walk `paths`, or the tree's root. `-` gives a `stdin` record, which `match` reads."""
-    if isinstance(paths, str):
+    if isinstance(paths, str | os.PathLike):
         raise SiftlineError("invalid_option", f"paths must be a list of strings, not {paths!r}")
     return Stream(_Walk(scope.checked(), tree, listed=False).run(list(map(os.fspath, paths)) or None))
 
