@@ -27,23 +27,6 @@ def attach(span: Record, lines: Sequence[str], before: int, after: int, first: i
     return span
 
 
-def has_moved(span: Record, line: str | None, sha256: str | None = None) -> bool:
-    """Whether a span was read from a file that has changed since, and is no longer on its line.
-
-    `line` and `sha256` are the file's now. A span that no stage made may have any text, such as a message.
-    """
-    is_doubtful = sha256 not in (None, span["sha256"]) if "sha256" in span else "ranges" in span
-    if not is_doubtful or span["path"].lower().endswith(".ipynb"):  # A cell's code is spelled in JSON.
-        return False
-    return line is None or span["text"].partition("\n")[0] not in line
-
-
-def is_in_place(span: Record, lines: Sequence[str]) -> bool:
-    """Whether a span has not moved, for a file whose lines are all at hand."""
-    number = span.get("line", 0)
-    return not number or not has_moved(span, lines[number - 1] if number <= len(lines) else None)
-
-
 def surround(
     spans: Iterable[Record], lines: Iterable[tuple[int, str]], before: int, after: int, lookback: int = 0
 ) -> Iterator[Record]:

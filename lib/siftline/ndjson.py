@@ -13,6 +13,7 @@ import orjson
 
 from siftline.errors import SiftlineError
 from siftline.records import Files, Hits, Item, Ranges, Record, batches, stage
+from siftline.text import CONTROL_CODES
 
 MAX_RECORD_BYTES = 256 << 20
 _READ_BYTES = 1 << 16
@@ -28,6 +29,7 @@ _KINDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("ranges", "before", "after", "replacements", "reasons", "focus", "copies"), (list,)),
     "score": (int, float),
 }
+_ESCAPES = {code: f"\\u{code:04x}" for code in CONTROL_CODES if code >= 127}
 _SEARCHED_COUNTS = ("files", "bytes", "lines", "matches")
 _KNOWN_TYPES = {*_NEEDS, "count", "binary", "searched", "diagnostic", "summary"}
 
@@ -78,6 +80,11 @@ def encode(source: Iterable[Item]) -> Iterator[bytes]:
             yield _dumps_all(item.records())
         else:
             yield b"".join(map(dumps, item.records()))
+
+
+def for_terminal(json: bytes) -> bytes:
+    """The same value, with escapes for the control characters that JSON lets through."""
+    return json.decode().translate(_ESCAPES).encode()
 
 
 def _bare_spans(path: str, lines: list[int], texts: list[str], ranges: list[Ranges]) -> list[Record]:

@@ -80,8 +80,11 @@ def find_references(
             spans.append(span)
     yield from sorted(spans, key=lambda span: -span["score"])
     yield from lookup.notices
-    # An owner that neither a definition nor a use bears out may be mistyped.
-    is_unknown = lookup.name.owners and not (targets or choices or any(span["sure"] for span in spans))
+    # An owner that is in no definition and no use may be mistyped.
+    uses_of_name = (use for file in files for _, on_line in file.lines for use in on_line)
+    receivers = {use.receiver for use in uses_of_name}
+    is_known = targets or choices or any(span["sure"] for span in spans)
+    is_unknown = not (is_known or receivers.issuperset(lookup.name.owners[-1:]))
     if is_unknown or not (spans or candidates):
         from siftline.spellings import not_found
 

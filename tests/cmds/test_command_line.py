@@ -111,7 +111,7 @@ def test_a_vain_search_for_line_endings_says_why(tree, sh):
     tree({"a": "tea\r\n"})
     assert "use siftline-rg" in sh(r"siftline -l '\r$'").err
     assert sh(r"siftline-rg -l '\r$'").lines == ["a"]
-    assert sh(r"siftline 'tea\r?$'; siftline 'coffee\s'").err == ""
+    assert sh(r"siftline 'tea\r?$'; siftline 'coffee\s|milk\r?$'").err == ""
 
 
 def test_a_layout_in_the_configuration_file_does_not_forbid_a_budget(tree, sh):
@@ -336,3 +336,26 @@ def test_an_outline_obeys_the_encoding_and_shows_a_statement_once(tree, sh):
 
 def test_indented_records_bring_advice(tree, sh):
     assert "jq -c" in sh("render", '{\n  "type": "file",\n  "path": "a"\n}\n').err
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--target path --files-without-match",
+        "--target path -r pot",
+        "--unit symbol -r pot",
+        "--unit symbol -o",
+        "--format ranked -o",
+        "--rank -c --include-zero",
+    ],
+)
+def test_a_flag_that_another_would_defeat_is_refused(tree, sh, flags):
+    tree({"tea": "tea\n"})
+    done = sh(f"siftline {flags} tea")
+    assert (done.status, done.out) == (2, "") and "does not go with" in done.err
+
+
+@pytest.mark.parametrize("line", ["siftline --format json tea", "siftline --json tea", "match tea a"])
+def test_json_on_a_terminal_has_no_control_character(tree, sh, line):
+    tree({"a": "tea \x9b31m \u202e\n"})
+    assert r"tea \u009b31m \u202e" in sh(f"script -qec '{line}' /dev/null").out

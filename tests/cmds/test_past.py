@@ -260,4 +260,10 @@ def test_a_saved_hit_that_an_edit_has_moved_gets_no_other_code(ids, tree, sh):
     linked = sh("git checkout -q src; render --links", saved)
     assert linked.out == hit and "no link" in linked.err
     written = '{"type":"span","path":"src/kettle.py","line":5,"text":"undefined name"}'
-    assert "def pour" in sh("chunk --unit symbol | render", written).out
+    assert "def pour" in sh("match name | chunk --unit symbol | render", written).out
+
+
+def test_a_list_of_files_may_have_links(ids, sh):
+    listing = f".gitignore\thttps://github.com/shop/tea/blob/{ids[1]}/.gitignore\n"
+    assert sh("siftline --files --links .gitignore").out == listing
+    assert sh(sh("siftline --explain --files --links .gitignore").out).out == listing

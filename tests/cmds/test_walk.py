@@ -119,3 +119,18 @@ def test_paths_and_counts_follow_the_order_of_time(tree, sh):
         assert sh(f"{command} --sort modified -c tea").lines == ["b:2", "a:1", "d/e:1"]
         assert sh(f"{command} --sortr modified -l tea").lines == ["a", "d/e", "b"]
         assert sh(f"{command} --sort modified --files-without-match tea").lines == ["f", "c"]
+
+
+def test_a_list_from_git_starts_at_the_top_with_git_root(tree, sh):
+    tree({"s/a": "", "s/b": "", "c": ""})
+    sh("git init -q")
+    assert sh(f"cd s; walk --git-root --from - {FILES}", "s/a\nc\n").lines == ["../c", "../s/a"]
+    assert "nowhere: No such file" in sh("walk --git-root nowhere").err
+
+
+def test_a_range_of_changes_has_uncommitted_work_unless_only_tracked_is_asked_for(tree, sh):
+    tree({"committed": "", "edited": "", "same": ""})
+    sh("git init -qb main; git add .; git commit -qm one; git checkout -qb topic")
+    sh("echo 1 >committed; git commit -qam two; echo 1 | tee edited new")
+    assert sh(f"walk --changed main... {FILES}").lines == ["committed", "edited", "new"]
+    assert sh(f"walk --changed main... --tracked {FILES}").lines == ["committed"]

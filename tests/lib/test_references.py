@@ -220,7 +220,8 @@ def test_a_name_that_is_nowhere_gets_its_near_spellings(tree, sh):
 def test_a_mistyped_owner_gets_its_near_spellings(tree, sh):
     tree({"kettle.py": KETTLE})
     assert "near spellings: Kettle.boil" in sh("siftline --refs Ketle.boil").err
-    assert sh("siftline --refs Kettle.boil").err == ""
+    tree({"app.py": "import stove\nstove.light()\n"})
+    assert sh("siftline --refs Kettle.boil; siftline --refs stove.light").err == ""
 
 
 @pytest.mark.parametrize("module", ["lib", "mod", "index", "init"])

@@ -29,8 +29,12 @@ def refuse_conflicts(line: CommandLine, settings: Settings) -> None:
     if settings.kind == "files":
         return
     typed = [flag.name() for flag, value in line.given if value is not False]
+
+    def given(*names: str) -> dict[str, bool]:
+        return {name: name in typed for name in names}
+
     of_history = {"--history": settings.history, "--commit-messages": settings.commit_messages}
-    _refuse({name: name in typed for name in _FOR_WHOLE_FILES}, of_history)
+    _refuse(given(*_FOR_WHOLE_FILES), of_history)
     counting = {"a count of matches": settings.counts_matches}
     if settings.kind != "pattern":
         kind = next((flag.name() for flag in own_flags.KINDS.flags if flag.name() in typed), "this search")
@@ -39,21 +43,25 @@ def refuse_conflicts(line: CommandLine, settings: Settings) -> None:
         if name := next((name for name in typed if name in for_text), None):
             raise usage_error(f"{name} is for patterns of text, and does not apply to {kind}")
         _refuse(counting, {kind: True})
+    ranking = {"--rank": settings.rank, "--top": bool(settings.top)}
     budget = {"--budget": settings.budget is not None}
     _refuse(
         {**counting, "--passthru": settings.passthru, "--json": settings.format == "rg-json"},
-        {"--rank": settings.rank, "--top": bool(settings.top), "--unit": bool(settings.unit), **budget},
+        {**ranking, "--unit": bool(settings.unit), **budget},
     )
+    widens, of_paths = {"--unit": bool(settings.unit)}, {"--target": bool({*settings.targets} - {"content"})}
     _refuse(
-        {"--replace": settings.replacement is not None, "--only-matching": "--only-matching" in typed},
-        {f"--format {settings.format}": settings.format in ("markdown", "outline"), **budget},
+        {"--replace": settings.replacement is not None, **given("--only-matching", "--byte-offset")},
+        {f"--format {settings.format}": settings.format in ("markdown", "outline", "ranked")}
+        | {"--def": settings.kind == "definition", **budget, **widens, **of_paths},
     )
+    _refuse(given("--files-without-match", "--include-zero"), {**ranking, **widens, **of_paths})
 
 
 def refuse_layout_with_budget(line: CommandLine, settings: Settings) -> None:
     typed = {flag.name(value is not False) for flag, value in line.given}
-    if settings.budget is not None and typed & {"--null", "--no-line-number", "--max-columns"}:
-        raise usage_error("--budget lays the answer out itself; drop -0, -N and --max-columns")
+    if settings.budget is not None and typed & {"--null", "--no-line-number", "--max-columns", "--column"}:
+        raise usage_error("--budget lays the answer out itself; drop -0, -N, --column and --max-columns")
 
 
 def _refuse(these: dict[str, bool], those: dict[str, bool]) -> None:

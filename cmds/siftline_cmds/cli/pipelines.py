@@ -30,7 +30,9 @@ def explain(given: Given, settings: Settings, pattern: Sequence[str], paths: Seq
             render += ["--format", "ranked"]
     elif settings.kind == "files":
         stages = [walk]
-        if settings.format in (None, "rg-json", "count", "count-matches"):
+        if settings.format in ("rg-json", "count", "count-matches") or not (
+            settings.format or settings.links
+        ):
             render.append("-l")
     else:
         stages = _matching(given, settings, pattern, paths, walk)

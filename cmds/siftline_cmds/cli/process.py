@@ -125,4 +125,5 @@ def write_records(
 ) -> None:
     from siftline import ndjson
 
-    (console or own_console()).write_pieces(ndjson.encode(_marking_a_cut(source)), buffering)
+    console, pieces = console or own_console(), ndjson.encode(_marking_a_cut(source))
+    console.write_pieces(map(ndjson.for_terminal, pieces) if console.is_terminal else pieces, buffering)

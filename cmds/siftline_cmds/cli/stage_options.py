@@ -25,10 +25,13 @@ def starts_of(settings: Settings, operands: Sequence[str], console: Console) -> 
     """The paths at which a walk starts."""
     from siftline.walk import git_root, read_path_list
 
-    paths = [git_root(path) for path in operands or ["."]] if settings.git_root else list(operands)
-    if settings.path_list is not None:
-        paths += read_path_list(read_list(settings.path_list, console), null=settings.null)
-    return paths
+    paths = list(map(git_root, operands) if settings.git_root else operands)
+    if settings.path_list is None:
+        return paths or ([git_root()] if settings.git_root else [])
+    listed = read_path_list(read_list(settings.path_list, console), null=settings.null)
+    # Git's own lists, such as that of `git diff --name-only`, start at the top of the repository.
+    top = git_root() if settings.git_root else ""
+    return paths + ([os.path.join(top, path) for path in listed] if top else listed)
 
 
 def scope_of(settings: Settings, base: "Scope | None" = None) -> "Scope":
@@ -208,7 +211,7 @@ def _format(settings: Settings) -> str:
     if lists_answers(settings):
         return "ranked"
     if settings.kind == "files" and settings.format in (None, "count", "count-matches", "rg-json"):
-        return "files"
+        return "grep" if settings.links and settings.format is None else "files"
     if settings.format is None:
         return "vimgrep" if settings.vimgrep else "grep"
     return {"files-without-match": "files", "count-matches": "count"}.get(settings.format, settings.format)

@@ -3,15 +3,17 @@
 import sys
 from collections.abc import Generator, Iterable, Iterator
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, compress, groupby
+from operator import not_
 from typing import BinaryIO
 
 from siftline.chunk.chunking import Chunking
-from siftline.chunk.cutting import cut, read_source
+from siftline.chunk.cutting import Source, cut, read_source
 from siftline.chunk.widen import widen
-from siftline.records import STDIN, Item, Record, stage, summary, unbatch, version_of
+from siftline.records import STDIN, Item, Record, diagnostic, stage, summary, unbatch, version_of
 from siftline.text import Skipped, unreadable_file
 from siftline.tree import HERE, Tree
+from siftline.tree.moved_spans import MovedSpans
 from siftline.workers import in_lists, in_parallel
 
 _WHOLE = ("file", "stdin")
@@ -71,7 +73,7 @@ def _work(options: Chunking, tree: Tree, task: list[Record]) -> Iterator[Record]
         with open(sys.stdin.fileno(), "rb", closefd=False) if is_piped else tree.open(path) as file:
             options = options._replace(encoding=(codec := tree.encoding(path)))
             if first["type"] == "span":
-                yield from widen(read_source(path, file, options), task, options)
+                yield from _widened(read_source(path, file, options), task, options, tree)
                 return
             # The spans get the file's other keys, such as its commit.
             keys: Record = first if codec == "utf-8" else {**first, "encoding": codec}
@@ -85,6 +87,15 @@ def _work(options: Chunking, tree: Tree, task: list[Record]) -> Iterator[Record]
             cause = Skipped("not_widened", "hits in a compressed or binary file are not widened")
         yield cause.diagnostic(path)
         yield from (record for record in task if record["type"] == "span")
+
+
+def _widened(source: Source, hits: list[Record], options: Chunking, tree: Tree) -> list[Record]:
+    has_moved = list(map(MovedSpans(tree).__contains__, hits))
+    units = widen(source, list(compress(hits, map(not_, has_moved))), options)
+    if not any(has_moved):
+        return units
+    message = "some hits are not widened, since the file no longer has them at their lines"
+    return [*units, *compress(hits, has_moved), diagnostic("warning", "not_widened", message, source.path)]
 
 
 def chunk_file(path: str, file: BinaryIO, options: Chunking) -> Iterator[Record]:

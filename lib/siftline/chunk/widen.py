@@ -1,23 +1,19 @@
 """Replaces hits with the units that hold them."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
 
 from siftline.chunk.chunking import Chunking
 from siftline.chunk.cutting import Source, cut
-from siftline.context import has_moved
-from siftline.records import Record, diagnostic
+from siftline.records import Record
 from siftline.text import Skipped
 
 # These describe the hit's own lines, and would be wrong for a wider span.
-_OF_THE_HIT = ("ranges", "before", "after", "url", "symbol", "offset", "replacements")
+_OF_THE_HIT = ("ranges", "before", "after", "url", "symbol", "offset", "replacements", "role", "sure")
 
 
 def widen(source: Source, hits: list[Record], options: Chunking) -> list[Record]:
-    """Each unit once, in the order of its first hit. A hit that has moved or is in no unit stays as it is."""
-    moved = {at for at, hit in enumerate(hits) if has_moved(hit, None, source.sha256)}
-    source = source._replace(lines=_finding_hits(source, hits, moved))
+    """Each unit once, in the order of its first hit. A hit that lies in no unit stays as it is."""
     waiting = sorted(range(len(hits)), key=lambda at: hits[at]["line"], reverse=True)
     placed: list[tuple[int, Record]] = []
     units = cut(source, options, [hits[at]["line"] for at in reversed(waiting)])
@@ -27,34 +23,14 @@ def widen(source: Source, hits: list[Record], options: Chunking) -> list[Record]
             continue
         while waiting and hits[waiting[-1]]["line"] <= unit["end_line"]:
             held.append(waiting.pop())
-        outside = {at for at in held if at in moved or _last_line(hits[at]) < unit["line"]}
-        placed += [(at, hits[at]) for at in outside]
-        if inside := sorted(set(held) - outside):
+        placed += [(at, hits[at]) for at in held if _last_line(hits[at]) < unit["line"]]
+        if inside := sorted(at for at in held if _last_line(hits[at]) >= unit["line"]):
             placed.append((inside[0], _merged(unit, [hits[at] for at in inside])))
         held = [at for at in inside if _last_line(hits[at]) > unit["end_line"]]
         if not waiting and not held:
             break
     placed += [(at, hits[at]) for at in waiting]
-    records = [record for _, record in sorted(placed, key=lambda pair: pair[0])]
-    if moved:
-        message = "some hits are not widened, since the file no longer has them at their lines"
-        records.append(diagnostic("warning", "not_widened", message, source.path))
-    return records
-
-
-def _finding_hits(source: Source, hits: list[Record], moved: set[int]) -> Iterator[str]:
-    """The file's lines. A hit is taken out of `moved` once its text is seen on its line."""
-    by_line = defaultdict(list)
-    for at in moved:
-        by_line[max(hits[at]["line"], 1)].append(at)
-    for number, line in enumerate(source.lines, 1):
-        for at in by_line.get(number, ()):
-            if not has_moved(hits[at], line, source.sha256):
-                moved.remove(at)
-            elif "\ufffd" in line and "\ufffd" not in hits[at]["text"]:
-                message = "its hits are not widened; give chunk the --encoding that match had"
-                raise Skipped("other_encoding", message)
-        yield line
+    return [record for _, record in sorted(placed, key=lambda pair: pair[0])]
 
 
 def _last_line(hit: Record) -> int:
@@ -66,12 +42,12 @@ def _merged(unit: Record, hits: list[Record]) -> Record:
     for key in _OF_THE_HIT:
         span.pop(key, None)  # type: ignore[misc]
     span.update(unit)
-    if ranges := sorted(set(_ranges_within(unit, hits))):
+    if ranges := sorted(set(_moved_ranges(unit, hits))):
         span["ranges"] = ranges
     return span
 
 
-def _ranges_within(unit: Record, hits: list[Record]) -> Iterator[tuple[int, int]]:
+def _moved_ranges(unit: Record, hits: list[Record]) -> Iterator[tuple[int, int]]:
     starts = [0, *accumulate(len(line) + 1 for line in unit["text"].split("\n"))]
     for hit in hits:
         row = hit["line"] - unit["line"]
@@ -80,6 +56,9 @@ def _ranges_within(unit: Record, hits: list[Record]) -> Iterator[tuple[int, int]
         if unit["text"].startswith(hit["text"], starts[row]):
             for start, end in hit.get("ranges", ()):
                 yield starts[row] + start, starts[row] + end
+        elif "\ufffd" in unit["text"][starts[row] : starts[row + 1]] and "\ufffd" not in hit["text"]:
+            message = "its hits are not widened; give chunk the --encoding that match had"
+            raise Skipped("other_encoding", message)
         else:  # The hit is in a notebook's JSON, and the unit has the code that it spells.
             for start, end in hit.get("ranges", ()):
                 if (at := unit["text"].find(hit["text"][start:end], starts[row], starts[row + 1])) >= 0:

@@ -1,16 +1,15 @@
 """The `link` stage."""
 
 import os
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from functools import lru_cache
 
-from siftline.context import is_in_place
 from siftline.errors import SiftlineError
 from siftline.git import Git
 from siftline.links.published import Links, find_published, find_site, unpushed
 from siftline.records import STDIN, Item, Record, diagnostic, stage, unbatch
-from siftline.text import Skipped
 from siftline.tree import HERE
+from siftline.tree.moved_spans import MovedSpans
 from siftline.tree.repository_lookup import repository_of_record
 
 
@@ -19,8 +18,7 @@ def link(source: Iterable[Item]) -> Generator[Item, None, None]:
     """Add `url` to the records of files in Git working trees and commits."""
     known: dict[tuple[Git | None, bool], Links | None] = {}
     reported = None
-    locate = lru_cache(maxsize=256)(_locate)
-    read_lines = lru_cache(maxsize=8)(lambda path, encoding: HERE.with_encoding(encoding).read_lines(path))
+    locate, moved = lru_cache(maxsize=256)(_locate), MovedSpans(HERE)
     for record in unbatch(source):
         commit = record.get("commit")
         path = record.get("path", "." if commit else STDIN)
@@ -39,9 +37,9 @@ def link(source: Iterable[Item]) -> Generator[Item, None, None]:
                 yield diagnostic("warning", "no_links", error.message, path)
         links = known[key]
         url = links and _url(links, relative, record)
-        if url and not commit and "line" in record and _has_moved(record, read_lines):
+        if url and record in moved:
             if path != reported:
-                yield diagnostic("warning", "no_link", "no link: the file no longer has this hit", path)
+                yield diagnostic("warning", "no_link", "no link: an edit has moved this hit", path)
             reported = path
         elif url:
             record = {**record, "url": url}
@@ -49,13 +47,6 @@ def link(source: Iterable[Item]) -> Generator[Item, None, None]:
             reported = commit or path
             yield diagnostic("warning", "no_link", _why_no_url(links, commit), path)
         yield record
-
-
-def _has_moved(span: Record, read_lines: Callable[[str, str | None], list[str]]) -> bool:
-    try:
-        return not is_in_place(span, read_lines(span["path"], span.get("encoding")))
-    except Skipped:
-        return False
 
 
 def _links_of_commits(git: Git, commit: str) -> Links:

@@ -1,9 +1,11 @@
 """Searches what is already in a record: the text of a span, or a path."""
 
+from collections.abc import Container
 from contextlib import suppress
+from functools import cached_property
 from itertools import compress
 
-from siftline.context import attach, is_in_place
+from siftline.context import attach
 from siftline.match.lines import TIME_LIMIT
 from siftline.pattern import Pattern, Query
 from siftline.records import Files, Ranges, Record, diagnostic, version_of
@@ -25,6 +27,12 @@ class RecordSearch:
         self._query = query
         self._tree = tree
         self._file: tuple[object, list[str]] = (None, [])
+
+    @cached_property
+    def _moved(self) -> Container[Record]:
+        from siftline.tree.moved_spans import MovedSpans
+
+        return MovedSpans(self._tree)
 
     def paths(self, files: Files) -> list[Record]:
         """The records of a batch whose paths may be selected. One call for all is far cheaper than `path`."""
@@ -51,16 +59,14 @@ class RecordSearch:
             at += len(line) + 1
         if bool(ranges) == query.invert:
             return None
-        wants_context = (query.before or query.after) and "line" in span and "path" in span
-        file_lines = self._lines(span) if wants_context and is_in_place(span, self._lines(span)) else []
         span = span.copy()
         if ranges:
             span["ranges"] = ranges
             span.pop("replacements", None)
         if ranges and query.replacement is not None:
             span["replacements"] = [each for line in seen for each in pattern.replacements(line, TIME_LIMIT)]
-        if wants_context:
-            attach(span, file_lines, query.before, query.after)
+        if (query.before or query.after) and "line" in span and "path" in span:
+            attach(span, [] if span in self._moved else self._lines(span), query.before, query.after)
         return span
 
     def _lines(self, span: Record) -> list[str]:

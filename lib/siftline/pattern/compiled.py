@@ -101,8 +101,8 @@ class Pattern:
 
     @property
     def names_cr(self) -> bool:
-        """Whether it spells out a CR, as opposed to a class that has one."""
-        return Chars(((13, 13),)) in self._sets
+        """Whether every match has a CR that the pattern spells out."""
+        return nodes.always_has(self._tree, Chars(((13, 13),)))
 
     @cached_property
     def needs_cr(self) -> bool:

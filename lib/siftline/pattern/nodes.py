@@ -124,6 +124,16 @@ def at_edge(node: Node, edge: int, test: Callable[[Chars], bool]) -> bool:
     return is_needed and at_edge(children(node)[0], edge, test)
 
 
+def always_has(node: Node, chars: Chars) -> bool:
+    """Whether no match can do without this very set."""
+    if isinstance(node, Chars):
+        return node == chars
+    if isinstance(node, Choice):
+        return all(always_has(item, chars) for item in node.items)
+    is_needed = isinstance(node, Sequence | Group) or (isinstance(node, Repeat) and node.least > 0)
+    return is_needed and any(always_has(child, chars) for child in children(node))
+
+
 def holds(chars: Chars, code: int) -> bool:
     """Whether a set has an ASCII character."""
     return any(first <= code <= last for first, last in chars.spans)

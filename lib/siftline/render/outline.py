@@ -8,13 +8,13 @@ from contextlib import closing
 from itertools import groupby, zip_longest
 from typing import Any, NamedTuple, cast
 
-from siftline.context import is_in_place
 from siftline.language.languages import JAVASCRIPTS, language_of, may_have_symbols
 from siftline.language.symbol_builder import FUNCTIONS, MAX_SIGNATURE, TYPES, VALUES, Symbol
 from siftline.language.symbols import symbols
 from siftline.records import Item, Record, unbatch
-from siftline.text import Skipped, printable, split_lines
+from siftline.text import Skipped, printable
 from siftline.tree import HERE, Tree
+from siftline.tree.moved_spans import MovedSpans
 from siftline.workers import in_parallel
 
 _LONG_SYMBOL = 60
@@ -73,10 +73,9 @@ def _outline(records: list[Record], tree: Tree) -> Outline:
     path = records[0].get("path", "-")
     heading = f"{path} {records[0]['url']}" if "url" in records[0] else path
     found: list[Symbol] | None = []
-    text = ""
     try:
         if may_have_symbols(path):
-            found = symbols(path, text := tree.of(records[0]).read_text(path))
+            found = symbols(path, tree.of(records[0]).read_text(path))
         if found is None and language_of(path):
             heading += " (could not be parsed)"
     except Skipped as skipped:
@@ -85,8 +84,7 @@ def _outline(records: list[Record], tree: Tree) -> Outline:
     if any(record["type"] == "file" for record in records):
         entries = _weighed(found or [], language_of(path) or "", cast(Any, records[0]).get("used", []))
     else:
-        lines = split_lines(text)
-        if found and not all(is_in_place(hit, lines) for hit in records):
+        if found and any(map(MovedSpans(tree).__contains__, records)):
             found, heading = [], f"{heading} (changed since it was searched)"
         entries = _around(records, found or [])
     entries.insert(0, Entry(0, -1, heading, math.inf))

@@ -20,7 +20,10 @@ def render(
     # Under `quiet`, ripgrep still writes the summary of its JSON.
     is_silent = style.quiet and not (style.format == "rg-json" and (style.stats or style.ripgrep))
     if style.format in ("rg-json", "ndjson", "json") and style.budget is None and not is_silent:
-        return _json(items, style, tally)
+        from siftline.ndjson import for_terminal
+
+        pieces = _json(items, style, tally)
+        return map(for_terminal, pieces) if style.terminal and not style.ripgrep else pieces
     # The bytes of a name or a line that is not UTF-8 go out as they came in.
     return (text.encode(errors="surrogateescape") for text in _text(items, style, tally, tree) if text)
 

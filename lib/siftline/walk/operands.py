@@ -33,6 +33,7 @@ def _is_quoted_by_git(line: str) -> bool:
 
 def git_root(path: str = ".") -> str:
     """The top of the repository that holds `path`, from the working directory."""
+    kind_of(path, HERE)
     root = find_root(os.path.abspath(path))
     if root is None:
         raise SiftlineError("no_repository", f"{path} is not in a Git repository; drop --git-root")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 
 from siftline.errors import SiftlineError
 from siftline.git import Git, git_directory, split_range
@@ -16,7 +17,10 @@ def named_by_git(directory: str, tracked: bool, changed: str | None) -> set[str]
     if changed is None:
         paths = _all_files(git, prefix, untracked=False)
     else:
-        paths = _changed_files(git, prefix, *_compared(git, changed), untracked=not tracked)
+        old, new = _compared(git, changed)
+        paths = _changed_files(git, prefix, old, new, untracked=not tracked)
+        if new and not tracked:  # Beside a range, edits count as untracked files do.
+            paths = chain(paths, _differing_on_disk(git, prefix, git.resolve("HEAD", "tree")))
     named = set()
     for path in paths:
         path = path[len(prefix) :]

@@ -153,6 +153,15 @@ def test_a_cursor_passes_over_no_hit_when_each_page_is_edited_away(tree, tool, a
     assert at and not any("steep" in file.read_text() for file in root.glob("*.py"))
 
 
+def test_a_file_that_grows_can_be_paged_to_its_end(tree):
+    root = tree({"log.txt": "".join(f"steep {number}\n" for number in range(30))})
+    with connect(["serve-mcp"], cwd=root) as session:
+        for text in pages(session, "search_code", pattern="steep", max_results=10):
+            assert "first page again" not in text
+            with open("log.txt", "a") as file:
+                file.write("steep again\n")
+
+
 def test_a_place_may_be_given_as_answers_write_it(shop):
     assert shop.text("find_definition", name=f"{PATH}:2-6").startswith(f"{PATH}:2-6 Kettle.boil\n")
     assert shop.text("read_file", file_path=f"{PATH}:2", num_lines=3).startswith(f"{PATH}:2-4 of 11\n")

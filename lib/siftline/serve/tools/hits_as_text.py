@@ -8,9 +8,10 @@ tens of thousands of hits reads just one page of them.
 """
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from siftline.records import Ranges
 from siftline.render.tokens import estimate
 from siftline.serve.tools.compact import KINDS, MAX_HIT_LINE, Page, by_kind, hit_text, kind_rank, spread
 from siftline.serve.tools.hits import Enclosing, FileCount, FileHits, HitFinder
-from siftline.serve.tools.paging import Paging
+from siftline.serve.tools.paging import Paging, count_given
 from siftline.serve.tools.replies import Call, Reply
 from siftline.text import printable
 
@@ -72,8 +73,7 @@ def lines(finder: HitFinder, counts: list[FileCount], limits: Limits, with_symbo
         kinds[kind_rank(file.path)].append(file)
     totals = [sum(map(_hits_of, files)) for files in kinds]
     total, order = sum(totals), _in_order(finder, kinds, known)
-    page = Page(call, limits.tokens)
-    paging = Paging(call, limits.cursor, order, lambda hit: (*hit[0], hit[1]))
+    page, paging = Page(call, limits.tokens), _resumed(finder, order, limits.cursor, known)
     groups: dict[FileCount, _Group] = {}
     for file, position in _read_ahead(finder, islice(paging.rest, limits.results), limits.tokens, known):
         if position < len(known[file].lines):
@@ -96,6 +96,19 @@ def lines(finder: HitFinder, counts: list[FileCount], limits: Limits, with_symbo
         rest = f"{total - end} more of {total} lines, in {left} files ({spread(totals)})"
         note = f"{rest}: cursor={paging.cursor}"
     return call.text(page.lines or ["No matches"], note, found=bool(counts), is_first=paging.is_first)
+
+
+def _resumed(
+    finder: HitFinder, order: Iterator[_Hit], cursor: str | None, known: dict[FileCount, FileHits]
+) -> Paging[_Hit]:
+    """The hits of the earlier pages are read again, to see whether they are still the same."""
+
+    def identity(hit: _Hit) -> object:
+        file, at = hit
+        return file.repository, file.path, known[file].lines[at : at + 1], known[file].texts[at : at + 1]
+
+    earlier = list(_read_ahead(finder, islice(order, count_given(cursor)), sys.maxsize, known))
+    return Paging(finder.call, cursor, chain(earlier, order), identity)
 
 
 def _in_order(

@@ -15,6 +15,10 @@ _Result = TypeVar("_Result")
 _CHECKSUMS = 10_000
 
 
+def count_given(cursor: str | None) -> int:
+    return read_offset(cursor) // _CHECKSUMS
+
+
 class Paging(Generic[_Result]):
     def __init__(
         self,
@@ -28,9 +32,8 @@ class Paging(Generic[_Result]):
         self.given: list[_Result] = []
         """The results of the earlier pages, and those of this one so far."""
         self.rest: Iterator[_Result] = iter(results)
-        asked = read_offset(cursor)
-        self.give(islice(self.rest, asked // _CHECKSUMS))
-        if self.cursor != asked:
+        self.give(islice(self.rest, count_given(cursor)))
+        if self.cursor != read_offset(cursor):
             call.notices.say("started_again")
             self.rest, self.given, self._sum = chain(self.given, self.rest), [], 0
         self.is_first = not self.given
