@@ -114,7 +114,8 @@ def in_parallel(
 ) -> Generator[Result, None, None]:
     """The results of `work(task)` for each task in turn, in bounded memory.
 
-    Each result is one message, so it should be worth sending: a list, not a single record.
+    Each result is one message, so it should be worth sending: a list, not a single record. An empty list
+    may be dropped: a long task gives one now and then, so that the parent can keep the others supplied.
     """
     tasks = iter(tasks)
     count = worker_count()
@@ -149,7 +150,8 @@ class _Own(Generic[Result]):
 
     def step(self) -> None:
         try:
-            self.ready.append(next(self.pending or iter(())))
+            if (result := next(self.pending or iter(()))) != []:
+                self.ready.append(result)
         except Exception as error:
             self.pending = None
             if not isinstance(error, StopIteration):

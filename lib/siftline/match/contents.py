@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 _MAX_HELD_BYTES = 8 << 20
 _PAGE = 4096
 _FIRST_BOM_BYTE = 0xEF
+LARGE_FILE_DONE = Files("", [])
+"""It is no result. It lets the caller see to other work, which a run of large files would hold up."""
 
 
 class ContentSearch:
@@ -133,6 +135,8 @@ class ContentSearch:
                     passed_bytes += size
             else:
                 yield from search.read(path, size if size == PIECE else 0)
+                if size == PIECE:
+                    yield LARGE_FILE_DONE
         if passed and search.query.stats:
             yield searched(files=passed, bytes=passed_bytes)
 

@@ -10,7 +10,7 @@ from typing import cast
 
 from siftline.errors import SiftlineError
 from siftline.index.extents import Candidates
-from siftline.match.contents import ContentSearch
+from siftline.match.contents import LARGE_FILE_DONE, ContentSearch
 from siftline.match.reading import Reading
 from siftline.match.spans import RecordSearch, timed_out
 from siftline.match.tasks import Task, tasks
@@ -123,6 +123,10 @@ class _Search:
         hits = chars = 0
         for item in task:
             for result in self._results(Files("", item.split("\0")) if isinstance(item, str) else item):
+                if result is LARGE_FILE_DONE:
+                    yield message
+                    message, hits, chars = [], 0, 0
+                    continue
                 message.append(result)
                 if isinstance(result, Hits):
                     hits += len(result.lines)
