@@ -352,7 +352,7 @@ def test_a_greater_depth_holds_when_a_tag_is_added_with_it(shop, sh):
 
 def test_settings_that_do_nothing_are_pointed_out(shop, sh):
     with open("config/repos.toml", "a") as file:
-        file.write('exclude_paths = ["*.txt", "Same", "./a."]\nbranches = ["devv", "ma*"]\n')
+        file.write('exclude_paths = ["*.txt", "Same", "./a.", "later/"]\nbranches = ["devv", "ma*"]\n')
     write_secrets('[secret.shop]\ntoken = "hush"\n')
     done = sh("codesearch-sync")
     warnings = [each["ctx"] for each in map(json.loads, done.err.splitlines()) if each["level"] == "WARNING"]

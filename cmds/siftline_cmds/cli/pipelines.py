@@ -30,9 +30,8 @@ def explain(given: Given, settings: Settings, pattern: Sequence[str], paths: Seq
             render += ["--format", "ranked"]
     elif settings.kind == "files":
         stages = [walk]
-        if settings.format in ("rg-json", "count", "count-matches") or not (
-            settings.format or settings.links
-        ):
+        is_bare = settings.format is None and not settings.links
+        if is_bare or settings.format in ("rg-json", "count", "count-matches"):
             render.append("-l")
     else:
         stages = _matching(given, settings, pattern, paths, walk)

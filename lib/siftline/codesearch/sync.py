@@ -57,7 +57,10 @@ def _warn_of_idle_settings(clone: Clone, state: State) -> None:
     if repository.exclude_paths and state.commit:
         paths = [f"{path}/" for path in clone.git.fields("ls-tree", "-r", "-z", "--name-only", state.commit)]
         for prefix in repository.exclude_paths:
-            if not any(path.startswith(prefix.removeprefix("./")) for path in paths):
+            start = prefix.removeprefix("./")
+            is_idle = not any(path.startswith(start) for path in paths)
+            # An entry for a folder that is not there yet is no slip.
+            if is_idle and any(fnmatchcase(path.lower(), start.strip().lower() + "*") for path in paths):
                 advice = "write the start of a path, in its own letter case and with no wildcard"
                 warn("exclusion_hides_nothing", advice, repository=repository.id, exclude_path=prefix)
     for pattern in repository.branches:
