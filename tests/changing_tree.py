@@ -18,8 +18,9 @@ def content(rng):
 
 def change(rng):
     """Do one of the things that happen to a tree."""
-    files = sorted(path for path in Path().rglob("*") if path.is_file() and not path.is_symlink())
-    dirs = sorted(path for path in Path().rglob("*") if path.is_dir())
+    paths = sorted(path for path in Path().rglob("*") if ".git" not in path.parts)
+    files = [path for path in paths if path.is_file() and not path.is_symlink()]
+    dirs = [path for path in paths if path.is_dir()]
     folder = rng.choice([Path(), *dirs])
     new = folder / f"f{rng.randrange(10**6)}.{rng.choice(['txt', 'log'])}"
     file = rng.choice(files)
@@ -42,6 +43,8 @@ def change(rng):
     elif action == "rename":
         file.rename(new)
     elif action == "swap":
+        for name in "pq":  # A checkout removes a folder that an ignore rule kept out of the commit.
+            os.makedirs(name, exist_ok=True)
         for old, name in (("p", "swap"), ("q", "p"), ("swap", "q")):
             os.rename(old, name)
     elif action == "ignore":

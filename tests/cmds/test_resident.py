@@ -180,7 +180,8 @@ def test_it_is_never_stale(tree, watch, sh, relayed, seed):
         if mishap == "overflow":
             overflow()
         elif mishap == "checkout":
-            sh("git add -A; git commit -qm next; git checkout -qf $(git rev-list --all | shuf -n 1)")
+            commits = sh("git add -A; git commit -qm next >&2; git rev-list --all --topo-order").lines
+            assert sh(f"git checkout -qf {rng.choice(commits)}").status == 0
         for _ in range(3):
             change(rng)
         if mishap == "overflow":
