@@ -232,6 +232,11 @@ def test_a_unit_of_history_marks_its_hits(ids, sh):
     assert "src/kettle.py:1:def boil(water):" in lines
 
 
+def test_each_match_of_history_has_its_sign(ids, sh):
+    lines = sh("siftline --history -o 'warm|cup|heat' --rev HEAD~..HEAD src").lines
+    assert {"src/kettle.py:2:-heat", "src/kettle.py:5:+warm", "src/kettle.py:5:+cup"} < set(lines)
+
+
 @pytest.mark.parametrize("flags", ["--history -U", "--history -z", "--history --stats", "--rev v1 --pre cat"])
 def test_a_flag_that_the_past_cannot_honour_is_an_error(ids, sh, flags):
     done = sh(f"siftline {flags} boil src")

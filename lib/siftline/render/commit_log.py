@@ -46,7 +46,7 @@ def _commits(spans: Iterable[Record], style: Style, grep: Printer) -> Iterator[s
     lines_style = style._replace(format="grep", budget=None, heading=False, stats=False)
     for group in map(itemgetter(1), groupby(spans, lambda span: span.get("commit"))):
         first = next(group)
-        runs = _runs(chain([first], group))
+        runs = _runs(_signed(span, style.only_matching) for span in chain([first], group))
         if style.format == "markdown":
             from siftline.render.markdown import code, fence, link
 
@@ -67,7 +67,7 @@ def _commits(spans: Iterable[Record], style: Style, grep: Printer) -> Iterator[s
 def _runs(spans: Iterable[Record]) -> Iterator[Iterable[Item]]:
     """One commit's lines, in runs that are each given to a printer of their own."""
     for version, run in groupby(spans, _version_to_merge):
-        yield map(_signed, run) if version else _batches(run)  # noqa: B031
+        yield run if version else _batches(run)  # noqa: B031
 
 
 def _version_to_merge(span: Record) -> str | None:
@@ -81,7 +81,7 @@ def _version_to_merge(span: Record) -> str | None:
 def _batches(spans: Iterable[Record]) -> Iterator[Hits]:
     """A batch is printed several times as fast as its records."""
     for path, group in groupby(spans, lambda span: span.get("path", "")):
-        while signed := list(map(_signed, islice(group, 1000))):
+        while signed := list(islice(group, 1000)):
             lines, texts = [span["line"] for span in signed], [span["text"] for span in signed]
             yield Hits(path, lines, texts, [span.get("ranges", []) for span in signed])
 
@@ -91,7 +91,7 @@ def _facts(span: Record) -> tuple[str, str, str]:
     return printable(name), printable(date), printable(span.get("subject", ""))
 
 
-def _signed(span: Record) -> Record:
+def _signed(span: Record, only_matching: bool) -> Record:
     """In a unit of several lines, only those with a match are known to have changed."""
     signed, text = span.copy(), span["text"]
     signed.pop("url", None)  # The heading has the link.
@@ -99,9 +99,13 @@ def _signed(span: Record) -> Record:
         return signed
     ranges = span.get("ranges", [])
     starts = sorted({text.rfind("\n", 0, start) + 1 for start, _ in ranges}) if "\n" in text else [0]
+    if only_matching and ranges:  # Each match is shown by itself, and so takes a sign into its range.
+        starts = [start for start, _ in ranges]
+        ranges = [(start - 1, end) for start, end in ranges]
     signed["text"] = sign.join([text[start:end] for start, end in pairwise([0, *starts, len(text)])])
     if ranges:
-        signed["ranges"] = [(a + (shift := bisect_right(starts, a)), b + shift) for a, b in ranges]
+        shifts = [bisect_right(starts, start) for start, _ in span["ranges"]]
+        signed["ranges"] = [(start + by, end + by) for (start, end), by in zip(ranges, shifts, strict=True)]
     return signed
 
 
