@@ -16,7 +16,7 @@ def content(rng):
     return (rng.choice(odd) if rng.random() < 0.3 else b"") + body.encode()
 
 
-def change(rng):
+def change(rng, may_build=True):
     """Do one of the things that happen to a tree."""
     paths = sorted(path for path in Path().rglob("*") if ".git" not in path.parts)
     files = [path for path in paths if path.is_file() and not path.is_symlink()]
@@ -52,7 +52,7 @@ def change(rng):
         (folder / rng.choice([".gitignore", ".ignore"])).write_text("\n".join(rules))
     elif action == "link":
         new.symlink_to("a.txt")
-    elif action == "refresh":
+    elif action == "refresh" and may_build:
         refresh(".")
 
 

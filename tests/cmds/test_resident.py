@@ -183,7 +183,8 @@ def test_it_is_never_stale(tree, watch, sh, relayed, seed):
             commits = sh("git add -A; git commit -qm next >&2; git rev-list --all --topo-order").lines
             assert sh(f"git checkout -qf {rng.choice(commits)}").status == 0
         for _ in range(3):
-            change(rng)
+            # Builds take turns, so one would wait for ever behind a build that has been stopped.
+            change(rng, may_build=mishap not in ("overflow", "stop"))
         if mishap == "overflow":
             signal_all(root, signal.SIGCONT)
         word = rng.choice(WORDS)
