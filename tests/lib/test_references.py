@@ -286,3 +286,10 @@ def test_an_argument_in_a_format_of_rust_is_a_use(uses):
     text = 'const MOST: u8 = 3;\nfn f() {\n    println!("{MOST:>3}");\n    println!("{{MOST}} MOST");\n'
     text += '    g("{MOST}");\n    // println!("{MOST}");\n}\n'
     assert sorted(span["line"] for span in uses("MOST", {"a.rs": text})) == [1, 3]
+
+
+def test_a_widened_use_keeps_its_role_but_labels_no_other_line(tree, sh):
+    tree({"a.py": "def pour():\n    fill()\n"})
+    search = "siftline --refs fill --unit symbol --format"
+    assert [span["role"] for span in sh(f"{search} ndjson").records("span")] == ["call"]
+    assert sh(f"{search} grep").out == "a.py:1:def pour():\na.py:2:    fill()\n"

@@ -9,7 +9,7 @@ from siftline.records import Record
 from siftline.text import Skipped
 
 # These describe the hit's own lines, and would be wrong for a wider span.
-_OF_THE_HIT = ("ranges", "before", "after", "url", "symbol", "offset", "replacements", "role", "sure")
+_OF_THE_HIT = ("ranges", "before", "after", "url", "symbol", "offset", "replacements")
 
 
 def widen(source: Source, hits: list[Record], options: Chunking) -> list[Record]:

@@ -8,7 +8,7 @@ from operator import itemgetter
 from siftline.records import STDIN, Hits, Item, Record, unbatch
 from siftline.render.paint import Painter
 from siftline.render.printed_lines import LineWriter, byte_length, replaced
-from siftline.render.rows import Row, Rows, role_of
+from siftline.render.rows import Row, Rows, has_role, role_of
 from siftline.render.style import Style
 
 _ESCAPES = r"\x1b\[[0-9;]*m|\x1b\]8;;[^\x1b]*\x1b\\"
@@ -208,7 +208,7 @@ class GrepPrinter:
 
     def _asides(self, record: Record) -> str:
         """What a record says beside its text."""
-        asides = [f"[{role_of(record)}]"] if "role" in record else []
+        asides = [f"[{role_of(record)}]"] if has_role(record) else []
         asides += [record["url"]] if "url" in record else []
         return "".join("\t" + self._paint.aside(text) for text in asides)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from siftline.records import Item, unbatch
 from siftline.render.clip import clip
-from siftline.render.rows import Row, Rows, role_of
+from siftline.render.rows import Row, Rows, has_role, role_of
 from siftline.render.style import Style
 from siftline.render.tally import Tally
 from siftline.text import printable
@@ -77,7 +77,7 @@ def _section(block: list[Row], style: Style) -> str:
         if lines and has_context and not row.follows:
             lines.append("--")
         number = "" if row.number is None else f"{row.number}{':' if row.span else '-'} "
-        role = f"\t[{role_of(row.span)}]" if row.span and "role" in row.span else ""
+        role = f"\t[{role_of(row.span)}]" if row.span and has_role(row.span) else ""
         lines.append(number + printable(clip(row.text, row.ranges, style.width or len(row.text))[0] + role))
     url = next((row.span.get("url") for row in block if row.span), None)
     heading = f"### {link(code(block[0].path), url)}\n\n" if block[0].path else ""

@@ -38,6 +38,11 @@ def lines_of(span: Record) -> list[tuple[str, Ranges]]:
     return lines
 
 
+def has_role(span: Record) -> bool:
+    """A role is that of one line, so it is not shown for the unit to which that line was widened."""
+    return "role" in span and "\n" not in span.get("text", "")
+
+
 def role_of(span: Record) -> str:
     """How a line uses a name, such as `call in Shop.open`."""
     inside = f" in {span['symbol']}" if span.get("symbol") else ""
